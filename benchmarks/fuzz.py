@@ -19,14 +19,14 @@ from pathlib import Path
 
 from benchmarks.rig import PROGRAM
 from bot.config.policy import Policy
-from bot.errors import TriageError
-from bot.parsers.digest_request import parse_digest_request
-from bot.parsers.jira_events import asked
-from bot.parsers.links import parse_target
-from bot.parsers.text import clean, from_slack
+from bot.features.digest.parsers.request import parse_digest_request
+from bot.features.paste.text import analyze_text
+from bot.formats.jira_events import asked
+from bot.formats.links import parse_target
+from bot.model.errors import TriageError
+from bot.model.report import fit_to_share
 from bot.render import jira, slack
-from bot.report import fit_to_share
-from bot.triage.text import analyze_text
+from bot.text.cleaning import clean, from_slack
 from handlers.demo import sample_runs
 
 SLOW_SECONDS = 2

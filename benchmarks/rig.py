@@ -17,8 +17,8 @@ import psycopg
 import requests
 from sqlalchemy import make_url
 
+from bot.engine.inbox import Inbox
 from bot.store.database import Database
-from bot.workflows.inbox import Inbox
 from handlers.demo.standins.gcs import GcsStandIn
 from handlers.demo.standins.github import GitHubStandIn
 from handlers.demo.standins.jira import JiraStandIn, signed_webhook

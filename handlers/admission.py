@@ -1,9 +1,9 @@
 """Turns work away quickly when one person, or everyone together, asks for too much."""
 
 from bot.config.limits import Limits
+from bot.engine.inbox import Inbox
+from bot.engine.metrics import REFUSALS
 from bot.store.memory import ProcessMemory
-from bot.workflows.inbox import Inbox
-from bot.workflows.metrics import REFUSALS
 
 
 class Admission:

@@ -11,7 +11,7 @@ from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 from sqlalchemy.exc import SQLAlchemyError
 
-from bot.workflows.inbox import QUEUES, Inbox
+from bot.engine.inbox import QUEUES, Inbox
 
 # Named conditions for being ready.
 Checks = Mapping[str, Callable[[], bool]]

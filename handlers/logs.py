@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextvars import ContextVar
 from datetime import UTC, datetime
 
-from bot.masking import MASK, mask
+from bot.text.masking import MASK, mask
 
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 

@@ -5,8 +5,8 @@ from slack_bolt import App
 from slack_bolt.adapter.flask import SlackRequestHandler
 
 from bot.config.settings import Settings
-from bot.parsers.streams import MEGABYTE
-from bot.workflows.inbox import Inbox
+from bot.engine.inbox import Inbox
+from bot.formats.streams import MEGABYTE
 from handlers.admission import Admission
 from handlers.health import Checks, add_health_routes
 from handlers.jira import webhook

@@ -10,8 +10,8 @@ import pytest
 from hypothesis import settings
 
 from benchmarks.rig import fresh_postgres
+from bot.clients.sources import Sources
 from bot.config.settings import Settings, load_settings
-from bot.triage.sources import Sources
 from handlers.cli.main import main
 from handlers.demo.standins.gcs import GcsStandIn
 from handlers.demo.standins.github import GitHubStandIn

@@ -8,9 +8,9 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from bot.errors import Missing, Unreadable
-from bot.parsers.globs import glob_pattern
-from bot.parsers.streams import CHUNK, MEGABYTE, content, last_bytes, too_large
+from bot.formats.globs import glob_pattern
+from bot.formats.streams import CHUNK, MEGABYTE, content, last_bytes, too_large
+from bot.model.errors import Missing, Unreadable
 
 T = TypeVar("T")
 R = TypeVar("R")

@@ -12,11 +12,11 @@ from bot.clients.artifacts import FILE_LIMIT, TAIL_SCAN_LIMIT, File, RunFiles
 from bot.clients.http import Http, stored_bytes
 from bot.clients.retry import Retry
 from bot.config.prow import ProwPolicy
-from bot.errors import Denied, Missing, Unreadable
-from bot.parsers.globs import glob_pattern
-from bot.parsers.links import PRIVATE, RunLink, parse_link
-from bot.parsers.streams import MEGABYTE, content, last_bytes, too_large
-from bot.parsers.text import decode
+from bot.formats.globs import glob_pattern
+from bot.formats.links import PRIVATE, RunLink, parse_link
+from bot.formats.streams import MEGABYTE, content, last_bytes, too_large
+from bot.model.errors import Denied, Missing, Unreadable
+from bot.text.cleaning import decode
 
 T = TypeVar("T")
 # Told the object's name, the bytes received so far and the total, if known.

@@ -13,11 +13,11 @@ from msgspec import Struct
 
 from bot.clients.http import Http, decode_answer, read_body
 from bot.clients.retry import Retry, Transient
-from bot.errors import BadRequest, Denied, Missing, Unavailable, Unreadable
-from bot.parsers.github import CheckRun, Comment, Issue, PullRequest, Repository, Status, User
-from bot.parsers.links import is_name
-from bot.parsers.rerun_commands import is_rerun
-from bot.wording import duration
+from bot.formats.github import CheckRun, Comment, Issue, PullRequest, Repository, Status, User
+from bot.formats.links import is_name
+from bot.formats.rerun_commands import is_rerun
+from bot.model.errors import BadRequest, Denied, Missing, Unavailable, Unreadable
+from bot.text.wording import duration
 
 T = TypeVar("T")
 

@@ -11,8 +11,8 @@ import urllib3
 from requests.adapters import HTTPAdapter
 
 from bot.clients.retry import TRANSIENT_STATUSES, Retry, Transient
-from bot.errors import Denied, Missing, Unreadable
-from bot.parsers.streams import CHUNK, MEGABYTE, content
+from bot.formats.streams import CHUNK, MEGABYTE, content
+from bot.model.errors import Denied, Missing, Unreadable
 
 T = TypeVar("T")
 Params = Mapping[str, str | int] | Sequence[tuple[str, str]]

@@ -12,8 +12,7 @@ from jira import JIRA, JIRAError
 from bot.clients.http import check_status, network_faults
 from bot.clients.retry import Retry, Transient
 from bot.config.settings import Settings
-from bot.errors import Denied, Missing, Unreadable
-from bot.parsers.jira_issue import (
+from bot.formats.jira_issue import (
     CUSTOM_FIELDS,
     STANDARD_FIELDS,
     JiraComment,
@@ -23,6 +22,7 @@ from bot.parsers.jira_issue import (
     parse_comment,
     parse_issue,
 )
+from bot.model.errors import Denied, Missing, Unreadable
 
 T = TypeVar("T")
 

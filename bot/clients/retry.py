@@ -10,7 +10,7 @@ from typing import TypeVar
 import tenacity
 
 from bot.config.limits import Limits
-from bot.errors import TRY_AGAIN, Unavailable
+from bot.model.errors import Unavailable
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
@@ -57,7 +57,7 @@ class Retry:
         try:
             return retrying(attempt)
         except Transient as error:
-            raise Unavailable(f"{service} is not answering ({error}); {TRY_AGAIN}.") from error
+            raise Unavailable(f"{service} is not answering ({error}); try again in a few minutes.") from error
 
 
 def _failure(state: tenacity.RetryCallState) -> Transient:

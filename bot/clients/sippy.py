@@ -10,8 +10,8 @@ from msgspec import Struct, field
 
 from bot.clients.http import Http, Params, decode_answer, read_body
 from bot.clients.retry import Retry
-from bot.errors import Missing, Unavailable, Unreadable
-from bot.parsers.readiness import DayResults, Details, PayloadPull, Regression, Triage, View, ViewReport
+from bot.formats.readiness import DayResults, Details, PayloadPull, Regression, Triage, View, ViewReport
+from bot.model.errors import Missing, Unavailable, Unreadable
 from bot.store.memory import Memory
 
 T = TypeVar("T")

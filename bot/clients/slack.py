@@ -13,7 +13,7 @@ from slack_sdk.errors import SlackApiError, SlackClientError
 from bot.clients.http import check_status, network_faults
 from bot.clients.retry import TRANSIENT_STATUSES, Retry, Transient
 from bot.config.settings import Settings
-from bot.errors import TriageError
+from bot.model.errors import TriageError
 from bot.store.posts import Post, Posts
 
 T = TypeVar("T")

@@ -8,7 +8,7 @@ from typing import Literal
 from zoneinfo import ZoneInfo, available_timezones
 
 from bot.config.section import Section
-from bot.wording import listed
+from bot.text.wording import listed
 
 Day = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 DAYS: tuple[Day, ...] = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")

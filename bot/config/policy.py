@@ -14,7 +14,7 @@ from bot.config.limits import Limits
 from bot.config.prow import ProwPolicy
 from bot.config.section import Section
 from bot.config.signatures import Signature
-from bot.errors import BadRequest
+from bot.model.errors import BadRequest
 
 CommandName = Annotated[str, msgspec.Meta(pattern=r"^/[a-z0-9_-]{1,31}$")]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 from urllib.parse import urlsplit
 
 from bot.config.policy import Policy, load_policy
-from bot.errors import BadRequest
+from bot.model.errors import BadRequest
 
 
 @dataclass(frozen=True, repr=False)  # no repr: a traceback must not print tokens

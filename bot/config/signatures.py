@@ -4,7 +4,7 @@ import re
 from typing import Literal
 
 from bot.config.section import Section
-from bot.report import Advice, Confidence
+from bot.model.diagnosis import Action, Confidence
 
 Category = Literal["infrastructure", "install", "upgrade", "test", "step", "build", "config", "timeout", "aborted"]
 # Prow's description of the job, the failed step's output, a failed test's name, and that test's failure text.
@@ -22,7 +22,7 @@ class Signature(Section, frozen=True):
     explanation: str
     example: str
     category: Category | None = None
-    advice: Advice | None = None
+    advice: Action | None = None
     next_step: str = ""
     where: tuple[Place, ...] = ("log", "failure")
     step: str = ""

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from urllib.parse import quote
 
-from bot.parsers.text import printable
+from bot.model.report import Report
 from bot.render.outline import Line, Paragraph, Span, detail, headline
-from bot.report import Report
+from bot.text.cleaning import printable
 
 # Jira takes 32,767 UTF-16 units, but nobody reads a comment of half that.
 COMMENT_LIMIT = 15_000

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from bot.report import Evidence, Finding, Link, Report, Suggestion
-from bot.wording import clip, counted, sentence
+from bot.model.evidence import Evidence, Link
+from bot.model.report import Finding, Report, Suggestion
+from bot.text.wording import clip, counted, sentence
 
 MOST_TESTS = 10
 MOST_UNREAD = 8

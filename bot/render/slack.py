@@ -10,10 +10,10 @@ from itertools import groupby
 from typing import Any
 from urllib.parse import quote
 
-from bot.parsers.text import printable
+from bot.model.report import Report
 from bot.render.outline import Line, Paragraph, Span, detail, headline, line
-from bot.report import Report
-from bot.wording import clip, counted
+from bot.text.cleaning import printable
+from bot.text.wording import clip, counted
 
 Block = dict[str, Any]
 Message = dict[str, Any]

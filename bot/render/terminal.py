@@ -6,8 +6,8 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from bot.parsers.text import printable
 from bot.render.outline import Line, Paragraph, Span
+from bot.text.cleaning import printable
 
 STYLES = {"plain": "", "bold": "bold", "code": "bold cyan", "faint": "dim"}
 

@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from bot.parsers.cluster.clock import day_of, time_of_day
-from bot.timeline import Row, Timeline
+from bot.formats.clock import day_of, time_of_day
+from bot.model.timeline import Row, Timeline
 
 # Okabe and Ito's palette, which holds up under the common kinds of colour blindness.
 COLOURS = {

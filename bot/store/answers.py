@@ -6,7 +6,7 @@ import time
 import msgspec
 from msgspec import Struct
 
-from bot.report import Report
+from bot.model.report import Report
 from bot.store.database import Database
 
 LONGEST_ANALYSIS_SECONDS = 1800
@@ -14,9 +14,12 @@ POLL_SECONDS = 0.05
 
 
 class Answer(Struct, frozen=True):
+    """`outage` says that the error may pass."""
+
     report: Report | None = None
     error: str | None = None
     final: bool = False
+    outage: bool = False
 
 
 class Answers:
@@ -60,11 +63,13 @@ class Answers:
 
     def publish(self, answer_id: str, answer: Answer, fresh_seconds: float = LONGEST_ANALYSIS_SECONDS) -> None:
         self._database.run(
-            """UPDATE triage_answers SET report = :report, error = :error, final = :final, shared_until = :until
+            """UPDATE triage_answers
+               SET report = :report, error = :error, outage = :outage, final = :final, shared_until = :until
                WHERE id = :id AND final = 0""",
             id=answer_id,
             report=answer.report and msgspec.json.encode(answer.report).decode(),
             error=answer.error,
+            outage=int(answer.outage),
             final=int(answer.final),
             until=time.time() + fresh_seconds,
         )
@@ -86,6 +91,7 @@ class Answers:
 
     def read(self, answer_id: str) -> Answer:
         """Empty until something is published, and again once the row has been cleaned up."""
-        for row in self._database.run("SELECT report, error, final FROM triage_answers WHERE id = :id", id=answer_id):
-            return Answer(row.report and msgspec.json.decode(row.report, type=Report), row.error, bool(row.final))
+        for row in self._database.run("SELECT * FROM triage_answers WHERE id = :id", id=answer_id):
+            report = row.report and msgspec.json.decode(row.report, type=Report)
+            return Answer(report, row.error, bool(row.final), bool(row.outage))
         return Answer()

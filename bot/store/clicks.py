@@ -5,7 +5,7 @@ import time
 import msgspec
 from msgspec import Struct
 
-from bot.report import Report
+from bot.model.report import Report
 from bot.store.database import Database
 
 _CLICK = 'click_id, slack_user AS "user", pull, command, at, url'

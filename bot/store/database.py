@@ -9,7 +9,7 @@ from filelock import FileLock
 from sqlalchemy import Row, create_engine, make_url, text
 from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 
-from bot.errors import BadRequest, Unavailable
+from bot.model.errors import BadRequest, Unavailable
 from bot.store.migrations import migrate
 
 

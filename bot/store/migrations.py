@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import Engine, text
 
-from bot.errors import BadRequest
+from bot.model.errors import BadRequest
 
 _CORE = """
 CREATE TABLE triage_cache (
@@ -45,7 +45,8 @@ CREATE TABLE triage_digests (
 )
 """
 
-MIGRATIONS: Sequence[str] = (_CORE, _DIGESTS)
+_TYPED_OUTAGES = "ALTER TABLE triage_answers ADD COLUMN outage INTEGER NOT NULL DEFAULT 0"
+MIGRATIONS: Sequence[str] = (_CORE, _DIGESTS, _TYPED_OUTAGES)
 
 _ADVISORY_LOCK = 0x7472_6961_6765
 

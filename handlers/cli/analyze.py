@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bot.clients.artifacts import TAIL_SCAN_LIMIT
-from bot.errors import BadRequest, Missing, Unreadable
-from bot.parsers.links import UNKNOWN_LINK, parse_target
-from bot.parsers.streams import CHUNK
-from bot.parsers.text import clean
-from bot.report import Report, fit_to_share
-from bot.triage.local import triage_path
-from bot.triage.sources import Sources
+from bot.clients.sources import Sources
+from bot.formats.links import UNKNOWN_LINK, parse_target
+from bot.formats.streams import CHUNK
+from bot.model.errors import BadRequest, Missing, Unreadable
+from bot.model.report import Report, fit_to_share
+from bot.routing.local import triage_path
+from bot.text.cleaning import clean
 from handlers.cli.console import Subcommands, open_sources, print_report
 
 
@@ -41,8 +41,8 @@ def _reports(target: str, sources: Sources) -> Iterator[Report]:
     elif _exists(target):
         yield from triage_path(Path(target), sources)
     elif parse_target(clean(target)):
-        from bot.triage.answerers import answer
-        from bot.triage.question import Question
+        from bot.engine.question import Question
+        from bot.routing.answerers import answer
 
         yield from answer(Question("triage", clean(target)), sources)
     elif "://" in target:

@@ -10,10 +10,10 @@ from typing import TypeAlias
 
 import msgspec
 
+from bot.clients.sources import Sources
 from bot.config.settings import load_settings
+from bot.model.report import Report, fit_to_share, public_json
 from bot.render.outline import Paragraph, detail, headline
-from bot.report import Report, fit_to_share
-from bot.triage.sources import Sources
 
 Subcommands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
@@ -41,7 +41,7 @@ def print_json(value: object) -> None:
 def print_report(report: Report, as_json: bool) -> None:
     report = fit_to_share(report)
     if as_json:
-        print_json(report)
+        print_json(public_json(report))
     else:
         print_paragraphs([headline(report), *detail(report)])
 

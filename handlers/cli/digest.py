@@ -3,7 +3,7 @@
 import argparse
 from datetime import UTC, datetime
 
-from bot.errors import BadRequest
+from bot.model.errors import BadRequest
 from handlers.cli.console import Subcommands, open_sources, print_json, print_paragraphs
 
 
@@ -19,8 +19,8 @@ def add_to(subcommands: Subcommands) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from bot.config.digests import Scope
-    from bot.render.digest import digest_entry, digest_root
-    from bot.triage.digest import make_digest
+    from bot.features.digest.fetch import make_digest
+    from bot.features.digest.messages import digest_entry, digest_root
 
     if args.job and args.component:
         raise BadRequest("--component goes with --view.")

@@ -6,7 +6,7 @@ from contextlib import closing
 from datetime import UTC, datetime
 
 from bot.config.settings import load_settings
-from bot.errors import Missing
+from bot.model.errors import Missing
 from bot.render.outline import Paragraph, Span, headline, line
 from handlers.cli.console import Subcommands, print_json, print_paragraphs
 

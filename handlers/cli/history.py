@@ -3,16 +3,16 @@
 import argparse
 from typing import TYPE_CHECKING
 
-from bot.errors import BadRequest, Missing, TriageError, Unreadable
-from bot.parsers.links import DeadLink, JobLink, RunLink, is_name, parse_target
-from bot.parsers.streams import MEGABYTE
-from bot.report import Report
-from bot.triage.sources import Sources
+from bot.clients.sources import Sources
+from bot.formats.links import DeadLink, JobLink, RunLink, is_name, parse_target
+from bot.formats.streams import MEGABYTE
+from bot.model.errors import BadRequest, Missing, TriageError, Unreadable
+from bot.model.report import Report
 from handlers.cli.console import Subcommands, open_sources, print_json, print_report
 from handlers.cli.inputs import input_name, is_input, naming, read_text
 
 if TYPE_CHECKING:
-    from bot.analyzers.history.detection import JobHistory
+    from bot.features.history.analysis.detection import JobHistory
 
 TABLE_LIMIT = 200 * MEGABYTE
 
@@ -58,7 +58,7 @@ def _sample_size(text: str) -> int:
 def _read(source: str, sample: int | None, sources: Sources) -> tuple["JobHistory", Report]:
     if is_input(source):
         return _of_table(source, sample, sources)
-    from bot.triage.history import job_history, job_report
+    from bot.features.history.answer import job_history, job_report
 
     target = parse_target(source)
     if isinstance(target, DeadLink):
@@ -78,9 +78,9 @@ def _read(source: str, sample: int | None, sources: Sources) -> tuple["JobHistor
 def _of_table(source: str, sample: int | None, sources: Sources) -> tuple["JobHistory", Report]:
     from msgspec.structs import replace
 
-    from bot.analyzers.history.detection import find_regressions
-    from bot.analyzers.history.wording import history_report
-    from bot.parsers.testgrid import parse_testgrid
+    from bot.features.history.analysis.detection import find_regressions
+    from bot.features.history.messages import history_report
+    from bot.features.history.parsers.testgrid import parse_testgrid
 
     text = read_text(source, TABLE_LIMIT)
     with naming(source):

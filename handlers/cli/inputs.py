@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from bot.clients.artifacts import FolderRun
-from bot.errors import Unreadable
-from bot.parsers.streams import CHUNK, content
-from bot.parsers.text import decode
+from bot.formats.streams import CHUNK, content
+from bot.model.errors import Unreadable
+from bot.text.cleaning import decode
 
 
 def is_input(argument: str) -> bool:

@@ -5,9 +5,9 @@ import io
 import sys
 from collections.abc import Sequence
 
-from bot.errors import BadRequest, TriageError
-from bot.masking import mask
-from bot.parsers.text import printable
+from bot.model.errors import BadRequest, TriageError
+from bot.text.cleaning import printable
+from bot.text.masking import mask
 from handlers.cli import analyze, demo, digest, doctor, feedback, history, manifest, regression, serve
 
 # Each has `add_to(subcommands)`, and imports what is slow to load only when it runs.

@@ -5,7 +5,7 @@ import json
 import os
 
 from bot.config.settings import load_settings
-from bot.errors import BadRequest
+from bot.model.errors import BadRequest
 from handlers.cli.console import Subcommands
 
 

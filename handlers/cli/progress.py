@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, SpinnerColumn, TextColumn
 
 from bot.clients import gcs
-from bot.parsers.text import printable
+from bot.text.cleaning import printable
 
 
 @contextmanager

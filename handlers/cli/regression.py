@@ -2,11 +2,11 @@
 
 import argparse
 
-from bot.errors import BadRequest
-from bot.parsers.links import BugLink, parse_target
-from bot.parsers.streams import MEGABYTE
-from bot.parsers.text import clean
-from bot.report import Report
+from bot.formats.links import BugLink, parse_target
+from bot.formats.streams import MEGABYTE
+from bot.model.errors import BadRequest
+from bot.model.report import Report
+from bot.text.cleaning import clean
 from handlers.cli.console import Subcommands, open_sources, print_report
 from handlers.cli.inputs import is_input, read_text
 
@@ -54,10 +54,10 @@ def _up_to_100(text: str) -> int:
 
 
 def _of_counts(args: argparse.Namespace) -> Report:
-    from bot.analyzers.regression.assessment import Assessment
-    from bot.analyzers.regression_text import assessment_report
-    from bot.parsers.readiness import Rules
-    from bot.parsers.regression_bug.numbers import read_counts
+    from bot.features.regression.analysis.assessment import Assessment
+    from bot.features.regression.analysis.pasted_text import assessment_report
+    from bot.features.regression.parsers.numbers import read_counts
+    from bot.formats.readiness import Rules
 
     rules = Rules(
         args.confidence,
@@ -73,8 +73,8 @@ def _of_counts(args: argparse.Namespace) -> Report:
 
 
 def _of_target(args: argparse.Namespace) -> Report:
-    from bot.parsers.sippy_links import read_time
-    from bot.triage.regression import triage_regression
+    from bot.features.regression.answer import triage_regression
+    from bot.formats.sippy_links import read_time
 
     fixed_at = read_time(args.fixed_at) if args.fixed_at else None
     if args.fixed_at and not fixed_at:
@@ -83,7 +83,7 @@ def _of_target(args: argparse.Namespace) -> Report:
     text = clean(read_text(target, TEXT_LIMIT) if is_input(target) else target)
     with open_sources(args.offline) as sources:
         if isinstance(bug := parse_target(text), BugLink):
-            from bot.triage.bug import triage_bug
+            from bot.features.bug.answer import triage_bug
 
             return [*triage_bug(bug.key, sources)][-1]
         return triage_regression(text, sources, fixed_at)

@@ -6,7 +6,7 @@ import tempfile
 
 from bot.config.completeness import gaps
 from bot.config.settings import load_settings
-from bot.errors import BadRequest
+from bot.model.errors import BadRequest
 from handlers.cli.console import Subcommands
 
 

@@ -4,7 +4,7 @@ import json
 from datetime import UTC, datetime
 from typing import Any
 
-from bot.parsers.links import first_id_at
+from bot.formats.links import first_id_at
 from handlers.demo.standins.gcs import GcsStandIn
 
 ORG, REPO = "sample-org", "sample-operator"

@@ -4,7 +4,7 @@ import zlib
 from dataclasses import dataclass, field
 from typing import Any
 
-from bot.parsers.links import first_id_at
+from bot.formats.links import first_id_at
 from handlers.demo.sample_runs import stamp
 from handlers.demo.standins.server import Call
 from handlers.demo.standins.sippy import SippyStandIn

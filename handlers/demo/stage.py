@@ -7,8 +7,8 @@ from typing import Any, Self
 from werkzeug.test import TestResponse
 
 from bot.config.settings import Settings
-from bot.errors import Unavailable
-from bot.workflows.worker import Worker
+from bot.engine.worker import Worker
+from bot.model.errors import Unavailable
 from handlers.demo.standins.jira import signed_webhook
 from handlers.demo.standins.slack_requests import signed
 from handlers.web import web_app

@@ -10,9 +10,9 @@ from flask import Request
 from sqlalchemy.exc import SQLAlchemyError
 
 from bot.config.settings import Settings
-from bot.parsers.jira_events import parse_event
-from bot.workflows.inbox import Inbox
-from bot.workflows.jira_comment import COMMENT, Look, submit_look
+from bot.engine.inbox import Inbox
+from bot.features.bug.comment import COMMENT, Look, submit_look
+from bot.formats.jira_events import parse_event
 from handlers.admission import Admission
 from handlers.logs import request_id
 

@@ -14,9 +14,9 @@ from contextlib import suppress
 import msgspec
 
 from bot.config.settings import load_settings
+from bot.engine.analyst import Analyst
+from bot.engine.question import Question
 from bot.store.database import Database
-from bot.triage.question import Question
-from bot.workflows.analyst import Analyst
 from handlers.logs import request_id, start_logging
 
 NICENESS = 10

@@ -10,11 +10,11 @@ import msgspec
 
 from bot.clients.artifacts import in_parallel
 from bot.clients.slack import SlackRefused, slack_call, web_client
+from bot.clients.sources import Sources
 from bot.config.completeness import gaps
 from bot.config.settings import load_settings
-from bot.errors import Denied, TriageError
+from bot.model.errors import Denied, TriageError
 from bot.store.database import Database
-from bot.triage.sources import Sources
 from handlers.slack.manifest import SCOPES
 
 PATIENCE_SECONDS = 5

@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from typing import NoReturn
 
 from bot.config.settings import Settings
-from bot.workflows.pictures import load_matplotlib
-from bot.workflows.worker import Worker
+from bot.engine.pictures import load_matplotlib
+from bot.engine.worker import Worker
 from handlers.service.analyst_process import AnalystProcess
 
 # Python's default of 5 ms lets a thread that is drawing keep the others, and any database lock they hold, waiting.

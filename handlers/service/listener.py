@@ -10,7 +10,7 @@ from typing import Any
 from flask import Flask
 from waitress.server import create_server
 
-from bot.errors import BadRequest
+from bot.model.errors import BadRequest
 from handlers.web import BODY_LIMIT
 
 THREADS = 8

@@ -11,9 +11,9 @@ from slack_bolt.adapter.socket_mode.builtin import SocketModeHandler
 from bot.clients.retry import Retry
 from bot.clients.slack import SlackRefused, slack_call
 from bot.config.settings import Settings
-from bot.errors import BadRequest
+from bot.engine.inbox import Inbox
+from bot.model.errors import BadRequest
 from bot.store.database import Database
-from bot.workflows.inbox import Inbox
 from handlers.service.lifetime import stop_signal, working
 from handlers.service.listener import bind, serving
 from handlers.service.worker_process import WorkerProcess

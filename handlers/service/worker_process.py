@@ -7,7 +7,7 @@ import sys
 import threading
 
 from bot.config.settings import load_settings
-from bot.errors import TriageError
+from bot.model.errors import TriageError
 from handlers.logs import start_logging
 from handlers.service.lifetime import leave, stop_signal, working
 

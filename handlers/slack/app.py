@@ -12,14 +12,14 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from bot.clients.slack import web_client
 from bot.config.settings import Settings
-from bot.errors import BadRequest
-from bot.parsers.slack_message import message_text
-from bot.parsers.text import from_slack
+from bot.engine.inbox import Inbox, short_hash
+from bot.engine.question import LONGEST_MESSAGE
+from bot.engine.slack_buttons import FEEDBACK, RETEST, Click
+from bot.engine.slack_origin import NOTICE, Notice, Origin
+from bot.formats.slack_message import message_text
+from bot.model.errors import BadRequest
 from bot.render import slack as render
-from bot.triage.question import LONGEST_MESSAGE
-from bot.workflows.inbox import Inbox, short_hash
-from bot.workflows.slack_buttons import FEEDBACK, RETEST, Click
-from bot.workflows.slack_origin import NOTICE, Notice, Origin
+from bot.text.cleaning import from_slack
 from handlers.admission import Admission
 from handlers.logs import request_id
 from handlers.slack.command import Order

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from bot.errors import BadRequest
-from bot.parsers.links import DeadLink, parse_target
-from bot.triage.question import Question
-from bot.workflows.inbox import Work
-from bot.workflows.slack_origin import Origin
-from bot.workflows.slack_reply import REPLY, Request
+from bot.engine.inbox import Work
+from bot.engine.question import Question
+from bot.engine.slack_origin import Origin
+from bot.engine.slack_reply import REPLY, Request
+from bot.formats.links import DeadLink, parse_target
+from bot.model.errors import BadRequest
 
 
 class Order(NamedTuple):

@@ -4,10 +4,10 @@ import re
 from difflib import get_close_matches
 
 from bot.config.policy import SlackPolicy
-from bot.parsers.links import parse_target
+from bot.engine.slack_origin import Origin
+from bot.formats.links import parse_target
 from bot.render import slack as render
 from bot.render.outline import Line, Paragraph, Span, bullet, line
-from bot.workflows.slack_origin import Origin
 from handlers.slack.command import Command, Order, asking
 from handlers.slack.digest import DIGEST
 

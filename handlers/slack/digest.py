@@ -1,7 +1,7 @@
 """`/triage digest`."""
 
-from bot.parsers.digest_request import parse_digest_request
-from bot.workflows.digest_commands import DIGEST_COMMAND, DigestOrder
+from bot.features.digest.commands import DIGEST_COMMAND, DigestOrder
+from bot.features.digest.parsers.request import parse_digest_request
 from handlers.slack.command import Command, Order
 
 DIGEST = Command(

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.clients.retry import Transient
-from bot.errors import Unavailable, Unreadable
-from bot.parsers.streams import content, last_bytes
+from bot.formats.streams import content, last_bytes
+from bot.model.errors import Unavailable, Unreadable
 from handlers.demo import sample_runs
 from handlers.demo.standins.server import Answer
 

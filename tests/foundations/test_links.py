@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.parsers import links
-from bot.parsers.links import BugLink, DeadLink, IssueLink, JobLink, PullLink, RunLink, SippyLink
-from bot.parsers.text import from_slack
+from bot.formats import links
+from bot.formats.links import BugLink, DeadLink, IssueLink, JobLink, PullLink, RunLink, SippyLink
+from bot.text.cleaning import from_slack
 
 DECK, APPS = "https://prow.ci.openshift.org", "apps.ci.l2s4.p1.openshiftapps.com"
 SIPPY = "https://sippy.dptools.openshift.org/sippy-ng"

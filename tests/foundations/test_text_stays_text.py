@@ -5,12 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.masking import mask
-from bot.parsers.adf import plain_text
-from bot.parsers.digest_request import DigestRequest, parse_digest_request
+from bot.features.digest.parsers.request import DigestRequest, parse_digest_request
+from bot.formats.adf import plain_text
+from bot.model.evidence import Evidence, Link, quote
+from bot.model.report import Finding, Report, Retest, Subject, Verdict, fit_to_share
 from bot.render import jira, slack
 from bot.render.outline import detail
-from bot.report import Evidence, Finding, Link, Report, Retest, Subject, Verdict, fit_to_share, quote
+from bot.text.masking import mask
 from handlers.demo.standins.slack_limits import refusal
 
 SECRET = "Zq7hunter2Zq7hunter2Zq7x"

@@ -9,7 +9,7 @@ from handlers.demo import sample_runs
 from handlers.demo.standins.jira import signed_webhook
 from handlers.demo.standins.slack_requests import CHANNEL
 from handlers.demo.transcript import words_of
-from tests.regressions.forms import FORMS, WITH_COUNTS
+from tests.features.regression.forms import FORMS, WITH_COUNTS
 
 KEY = "OCPBUGS-1"
 BUG = files("handlers.demo").joinpath("sample_bug.txt").read_text()

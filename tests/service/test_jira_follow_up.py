@@ -4,8 +4,8 @@ import pytest
 
 from handlers.demo.standins.slack_requests import CHANNEL
 from handlers.demo.transcript import words_of
-from tests.regressions.forms import FORMS, TESTS
-from tests.regressions.world import DAY, TODAY, World, runs
+from tests.features.regression.forms import FORMS, TESTS
+from tests.features.regression.world import DAY, TODAY, World, runs
 
 KEY = "OCPBUGS-1"
 FAILING = "x..x" * 7

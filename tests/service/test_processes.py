@@ -15,7 +15,7 @@ from websockets.sync.server import serve
 
 from benchmarks import faults
 from benchmarks.rig import Rig, send, wait_until
-from bot.workflows.analysis import MOST_ATTEMPTS
+from bot.engine.analysis import MOST_ATTEMPTS
 from handlers.demo import sample_runs
 from handlers.demo.standins.slack import APP_TOKEN, BOT_TOKEN
 from handlers.demo.standins.slack_requests import CHANNEL, command, mention

@@ -5,7 +5,7 @@ import jsonschema
 import pytest
 
 from bot.config.policy import SlackPolicy
-from bot.workflows.slack_origin import Origin
+from bot.engine.slack_origin import Origin
 from handlers.demo.standins import slack_requests as requests
 from handlers.demo.standins.slack_requests import CHANNEL
 from handlers.demo.transcript import words_of
@@ -108,7 +108,7 @@ def test_one_person_asking_too_often_is_refused(bot, slack, run_link, configure)
 
 def test_a_long_queue_is_refused_and_help_still_works(bot, slack, gcs, run_link, configure, monkeypatch):
     configure(limits="queue_depth = 2")
-    monkeypatch.setattr("bot.workflows.inbox.DEPTH_SECONDS", 0)
+    monkeypatch.setattr("bot.engine.inbox.DEPTH_SECONDS", 0)
     with gcs.lock:
         answers = [bot.stage.slack(requests.command(slack, text)).text for text in [run_link] * 3 + ["help"]]
     bot.stage.settle()

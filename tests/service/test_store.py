@@ -4,12 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy.exc import DBAPIError
 
-from bot.errors import BadRequest
+from bot.features.digest.store import Digests
+from bot.model.errors import BadRequest
 from bot.store.answers import Answers
 from bot.store.bugs import Bugs
 from bot.store.clicks import Clicks
 from bot.store.database import Database
-from bot.store.digests import Digests
 from bot.store.memory import ProcessMemory, Sighting
 from bot.store.migrations import MIGRATIONS, migrate
 from bot.store.shared_memory import SharedMemory

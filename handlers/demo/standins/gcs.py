@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from bot.config.prow import PUBLIC_BUCKET
-from bot.parsers.globs import glob_pattern
+from bot.formats.globs import glob_pattern
 from handlers.demo.standins.server import Answer, Call, StandIn, json_answer
 
 CLOSED_BUCKETS = ("test-platform-results", "origin-ci-test", "origin-ci-private", "qe-private-deck")

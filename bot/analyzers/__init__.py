@@ -1,1 +1,0 @@
-"""Records to findings, with no I/O."""

@@ -1,1 +1,0 @@
-"""From what is regressed today and what a channel was last told, to what it should read now."""

@@ -1,1 +1,0 @@
-"""Whether a test fails more than it used to, since when, and which regressions share a cause."""

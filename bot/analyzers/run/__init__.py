@@ -1,1 +1,0 @@
-"""Why a job run failed, and what to do about it."""

@@ -1,0 +1,66 @@
+"""Everything triage may read from. Clients are made on first use, so that one outage stops only what needs it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from bot.config.policy import Policy
+from bot.config.settings import Settings
+from bot.model.errors import Unreadable
+from bot.store.memory import Memory, ProcessMemory
+
+# Imported late below: their libraries take longer to load than a local file takes to analyze.
+if TYPE_CHECKING:
+    from bot.clients.gcs import Gcs, Progress
+    from bot.clients.github import GitHub
+    from bot.clients.jira import Jira
+    from bot.clients.retry import Retry
+    from bot.clients.sippy import Sippy
+
+
+@dataclass
+class Sources:
+    """When `offline`, asking for any client raises Unreadable."""
+
+    settings: Settings
+    memory: Memory = field(default_factory=ProcessMemory)
+    offline: bool = False
+    progress: "Progress | None" = None
+    on_failure: Callable[[str], None] = lambda _service: None
+
+    @property
+    def policy(self) -> Policy:
+        return self.settings.policy
+
+    @cached_property
+    def retry(self) -> "Retry":
+        if self.offline:
+            raise Unreadable("That needs the network, and --offline reads only files and text.")
+        from bot.clients.retry import Retry
+
+        return Retry(self.policy.limits, self.on_failure)
+
+    @cached_property
+    def gcs(self) -> "Gcs":
+        from bot.clients.gcs import Gcs
+
+        return Gcs(self.settings.gcs_url, self.policy.prow, self.retry, self.progress)
+
+    @cached_property
+    def sippy(self) -> "Sippy":
+        from bot.clients.sippy import Sippy
+
+        return Sippy(self.settings.sippy_url, self.retry, self.memory)
+
+    @cached_property
+    def github(self) -> "GitHub":
+        from bot.clients.github import GitHub
+
+        return GitHub(self.settings.github_api_url, self.settings.github_token, self.retry)
+
+    @cached_property
+    def jira(self) -> "Jira":
+        from bot.clients.jira import Jira
+
+        return Jira(self.settings, self.retry)

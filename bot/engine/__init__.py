@@ -1,0 +1,1 @@
+"""Durable work on DBOS: the inbox, workers, analyses and replies."""

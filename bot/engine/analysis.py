@@ -1,0 +1,69 @@
+"""The heavy work, done once for everyone who is asking the same thing."""
+
+import logging
+import threading
+import time
+from contextlib import nullcontext
+from typing import Any
+
+import msgspec
+from dbos import DBOS
+
+from bot.engine.analyst import cut_short
+from bot.engine.inbox import ANALYSES, Work, short_hash
+from bot.engine.question import Question, identity
+from bot.engine.runtime import runtime
+from bot.store.answers import LONGEST_ANALYSIS_SECONDS, POLL_SECONDS, Answer
+
+log = logging.getLogger(__name__)
+
+ANALYSIS = Work("analysis", ANALYSES)
+MOST_ATTEMPTS = 5
+
+GAVE_UP = f"The analysis was cut off by {MOST_ATTEMPTS} crashes, so it was given up. Tell the bot's operator"
+TOO_SLOW = "The analysis is taking far too long, so the bot has stopped waiting for it. Ask again later."
+
+# Analyses that were running at two crashes take turns, so that the one at fault does not use up the others' attempts.
+_suspects = threading.Lock()
+
+
+def start(question: Question, request_id: str, shared: bool = True) -> str:
+    """Starts an analysis, or joins one, and returns the id of its answer. Call it inside a step."""
+    key = short_hash(identity(question)) if shared else request_id
+    answer_id = runtime().answers.claim(key, f"{request_id}-analysis")
+    runtime().inbox.submit(ANALYSIS, answer_id, question)
+    DBOS.wake_queue(ANALYSES)
+    return answer_id
+
+
+def wait(answer_id: str, final: bool) -> Answer:
+    """Waits for the last word, or for the first. Call it inside a step."""
+    answers, deadline = runtime().answers, time.monotonic() + LONGEST_ANALYSIS_SECONDS
+    if (found := answers.read(answer_id)).final:
+        return found
+    while not answers.is_ready(answer_id, final):
+        if time.monotonic() > deadline:
+            return cut_short(answers.read(answer_id).report, TOO_SLOW)
+        time.sleep(POLL_SECONDS * 0.6)
+    return answers.read(answer_id)
+
+
+@DBOS.workflow(name=ANALYSIS.name)
+def analysis(order: dict[str, Any]) -> None:
+    _analyze(str(DBOS.workflow_id), order)
+
+
+@DBOS.step(name="analyze")
+def _analyze(answer_id: str, order: dict[str, Any]) -> None:
+    """Downloads, parses and reduces in one step, since another worker may run the next."""
+    answers = runtime().answers
+    while not (earlier := answers.read(answer_id)).final:
+        with _suspects if answers.attempts(answer_id) >= 2 else nullcontext():
+            if (attempt := answers.attempts(answer_id, add=1)) > 1:
+                log.warning("The analysis was cut off by a crash or a restart; this is attempt %d", attempt)
+            if attempt > MOST_ATTEMPTS:
+                runtime().own_analyst.conclude(
+                    answer_id, cut_short(earlier.report, f"{GAVE_UP} (request {answer_id}).")
+                )
+            else:
+                runtime().analyst.analyze(answer_id, msgspec.convert(order, Question))

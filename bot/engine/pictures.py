@@ -1,0 +1,55 @@
+"""Draws one picture at a time, and the same one only once. A picture that cannot be drawn never loses the text."""
+
+import logging
+import threading
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import lru_cache
+
+import msgspec
+
+from bot.model.errors import TriageError
+from bot.model.timeline import Timeline
+
+log = logging.getLogger(__name__)
+
+# Each further thread that draws would slow the worker's every step, and none would finish sooner.
+_easel = threading.Lock()
+
+
+def load_matplotlib() -> None:
+    """It takes a second, which the first person to get a picture should not wait for."""
+    import bot.render.timeline  # noqa: F401
+
+
+def timeline_picture(timeline: Timeline) -> bytes:
+    with _easel:
+        return _drawn(msgspec.json.encode(timeline))
+
+
+def begin_drawing(timeline: Timeline) -> None:
+    """So that it is ready by the time the text has been posted."""
+
+    def draw() -> None:
+        with suppress(TriageError):  # whoever asks for the picture meets the error again
+            timeline_picture(timeline)
+
+    threading.Thread(target=draw, daemon=True).start()
+
+
+def trend_picture(title: str, counts: Mapping[str, int]) -> bytes:
+    from bot.features.digest.picture import trend_png
+
+    with _easel:
+        return trend_png(title, counts)
+
+
+@lru_cache(maxsize=64)
+def _drawn(timeline: bytes) -> bytes:
+    from bot.render.timeline import timeline_png
+
+    try:
+        return timeline_png(msgspec.json.decode(timeline, type=Timeline))
+    except Exception as error:
+        log.exception("The timeline could not be drawn")
+        raise TriageError("The bot could not draw it.") from error

@@ -1,0 +1,54 @@
+"""The services that steps use. DBOS calls workflows by name with plain data, so they cannot be passed in."""
+
+import time
+from collections.abc import Callable
+from functools import cached_property
+
+from bot.clients.jira import Jira
+from bot.clients.retry import Retry
+from bot.clients.slack import Slack
+from bot.config.settings import Settings
+from bot.engine.analyst import Analyst, Analyzes
+from bot.engine.inbox import Inbox
+from bot.engine.metrics import count_upstream_error
+from bot.features.digest.store import Digests
+from bot.store.bugs import Bugs
+from bot.store.clicks import Clicks
+from bot.store.database import Database
+from bot.store.posts import Posts
+
+
+class Runtime:
+    """`slack` and `jira` deliver, and wait out an outage. The clients in `sources` give up while someone waits."""
+
+    current: "Runtime"
+
+    def __init__(
+        self, settings: Settings, clock: Callable[[], float] = time.time, analyst: Analyzes | None = None
+    ) -> None:
+        limits = settings.policy.limits
+        self.settings = settings
+        self.clock = clock
+        self.database = Database(settings.database_url, patience=limits.delivery_seconds)
+        self.database.prepare()
+        self.inbox = Inbox(self.database, patient=True)
+        self.own_analyst = own = Analyst(settings, self.database)
+        self.analyst = analyst or own
+        self.memory, self.answers, self.sources = own.memory, own.answers, own.sources
+        self.bugs = Bugs(self.database)
+        self.clicks = Clicks(self.database)
+        self.digests = Digests(self.database, settings.policy.digests)
+        self._patient = Retry(limits, count_upstream_error, patient=True)
+        self.slack = Slack(settings, self._patient, Posts(self.database))
+
+    @cached_property
+    def jira(self) -> Jira:
+        return Jira(self.settings, self._patient)
+
+    def close(self) -> None:
+        self.inbox.close()
+        self.database.close()
+
+
+def runtime() -> Runtime:
+    return Runtime.current

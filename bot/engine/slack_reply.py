@@ -1,0 +1,160 @@
+"""One Slack request: a root message that is edited into the verdict, with the detail in its thread."""
+
+import logging
+import time
+from typing import Any
+
+import msgspec
+from dbos import DBOS
+from msgspec import Struct
+
+from bot.clients.slack import GONE, Message, SlackRefused
+from bot.engine import analysis
+from bot.engine.inbox import REPLIES, Work, short_hash
+from bot.engine.metrics import SECONDS_TO_VERDICT
+from bot.engine.pictures import begin_drawing, timeline_picture
+from bot.engine.question import Question, about, described, has_target
+from bot.engine.runtime import runtime
+from bot.engine.slack_origin import Origin, why_not_posted
+from bot.features.pull.retest_check import retest_offer
+from bot.formats.slack_message import message_text
+from bot.model.errors import TriageError
+from bot.model.report import Report
+from bot.render import slack as render
+from bot.render.outline import detail, line
+from bot.store.answers import Answer
+from bot.store.posts import Post
+from bot.text.wording import clip
+
+log = logging.getLogger(__name__)
+
+REPLY = Work("slack_reply", REPLIES)
+
+
+class Request(Struct, frozen=True):
+    origin: Origin
+    question: Question
+
+
+class _Progress(Struct, frozen=True):
+    """What the steps hand on. `refusal` is Slack's code if the bot cannot post where it was asked."""
+
+    id: str
+    origin: Origin
+    answer_id: str
+    root: Post | None = None
+    refusal: str = ""
+    shown: str = ""
+
+
+@DBOS.workflow(name=REPLY.name)
+def slack_reply(order: dict[str, Any]) -> None:
+    progress = _open(str(DBOS.workflow_id), order)
+    progress = _show(progress, False)
+    progress = _show(progress, True)
+    _fill_thread(progress)
+
+
+@DBOS.step(name="open")
+def _open(request_id: str, order: dict[str, Any]) -> Any:
+    request = msgspec.convert(order, Request)
+    question = (
+        _with_topic(request) if request.origin.under_topic and not has_target(request.question) else request.question
+    )
+    progress = _Progress(request_id, request.origin, analysis.start(question, request_id))
+    looking = render.message([[line(f"Looking at {described(question)}…")]], render.asked_by(request.origin.user))
+    return msgspec.to_builtins(_with_root(progress, looking, "root"))
+
+
+@DBOS.step(name="show")
+def _show(plain: Any, final: bool) -> Any:
+    progress = msgspec.convert(plain, _Progress)
+    if progress.root is None:
+        return plain
+    answer = analysis.wait(progress.answer_id, final)
+    if final and answer.report and answer.report.timeline:
+        begin_drawing(answer.report.timeline)
+    message = _root_message(progress, answer)
+    if short_hash(message) == progress.shown:
+        return plain
+    try:
+        runtime().slack.update(progress.root, message)
+    except SlackRefused as refusal:
+        if refusal.code in GONE:
+            progress = _with_root(progress, message, f"root-{final:d}")
+        else:
+            progress = msgspec.structs.replace(progress, root=None, refusal=refusal.code)
+    if not progress.shown:
+        SECONDS_TO_VERDICT.observe(time.time() - progress.origin.at)
+    return msgspec.to_builtins(msgspec.structs.replace(progress, shown=short_hash(message)))
+
+
+@DBOS.step(name="fill_thread")
+def _fill_thread(plain: Any) -> None:
+    progress = msgspec.convert(plain, _Progress)
+    answer = analysis.wait(progress.answer_id, final=True)
+    if progress.root is None:
+        _answer_privately(progress, answer)
+    elif answer.report:
+        thread = Post(progress.root.channel, progress.origin.thread_ts or progress.root.ts)
+        for number, message in enumerate(render.messages(detail(answer.report))):
+            runtime().slack.post(thread.channel, message, f"{progress.id}-detail-{number}", thread.ts)
+        _add_picture(progress.id, thread, answer.report)
+
+
+def _with_topic(request: Request) -> Question:
+    try:
+        text = message_text(runtime().slack.message(Post(request.origin.channel, request.origin.thread_ts or "")))
+    except SlackRefused as refusal:
+        log.warning("Could not read the thread: %s", refusal)
+        text = ""
+    return about(request.question, text)
+
+
+def _with_root(progress: _Progress, message: Message, name: str) -> _Progress:
+    origin = progress.origin
+    try:
+        root = runtime().slack.post(origin.channel, message, f"{progress.id}-{name}", origin.thread_ts)
+    except SlackRefused as refusal:
+        log.warning("Could not post in %s: %s", origin.channel, refusal)
+        return msgspec.structs.replace(progress, root=None, refusal=refusal.code)
+    return msgspec.structs.replace(progress, root=root)
+
+
+def _root_message(progress: _Progress, answer: Answer) -> Message:
+    footer = render.asked_by(progress.origin.user, "" if answer.final else " · still looking…")
+    if answer.report is None:
+        return render.message([[line(str(answer.error))]], footer)
+    actions = [render.button("Wrong?", render.WRONG_ACTION, progress.answer_id)]
+    settings = runtime().settings
+    may_retest = answer.final and settings.github_token and settings.policy.github.retest_users
+    if may_retest and (offer := retest_offer(answer.report)):
+        pull, command, _ = offer
+        confirm = f"The bot will comment {command} on {pull.org}/{pull.repo}#{pull.number}."
+        actions.insert(0, render.button("Retest", render.RETEST_ACTION, progress.answer_id, confirm))
+    return render.verdict_message(answer.report, render.buttons(*actions), footer)
+
+
+def _answer_privately(progress: _Progress, answer: Answer) -> None:
+    if not progress.origin.response_url:
+        return
+    why = render.notice(why_not_posted(progress.refusal))["blocks"]
+    if answer.report:
+        message = render.verdict_message(answer.report, *why, with_detail=True)
+    else:
+        message = render.message([[line(str(answer.error))]], *why)
+    runtime().slack.respond(progress.origin.response_url, message)
+
+
+def _add_picture(request_id: str, thread: Post, report: Report) -> None:
+    """Comes last, so that a failed upload never loses the text."""
+    if report.timeline is None:
+        return
+    name = f"timeline-{short_hash(request_id)[:8]}.png"
+    title = render.escape(clip(report.timeline.title, 200))
+    try:
+        runtime().slack.upload(thread, name, timeline_picture(report.timeline), title, f"{request_id}-picture")
+    except TriageError as error:
+        log.warning("The timeline was not uploaded: %s", error)
+        note = render.notice(f"The timeline picture could not be uploaded. {error}")
+        runtime().slack.post(thread.channel, note, f"{request_id}-no-picture", thread.ts)

@@ -1,0 +1,33 @@
+"""The hourly clean-up."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+from dbos import DBOS
+
+from bot.engine.inbox import CHORES, Job, Work
+from bot.engine.runtime import runtime
+from bot.store.retention import forget_before
+
+TIDY = Work("tidy", CHORES)
+BATCH = 500
+
+
+def due(now: float) -> Iterator[Job]:
+    yield Job(TIDY, f"tidy-{now // 3600:.0f}", now)
+
+
+@DBOS.workflow(name=TIDY.name)
+def tidy(due_at: float) -> None:
+    _tidy(due_at)
+
+
+@DBOS.step(name="tidy")
+def _tidy(due_at: float) -> None:
+    services = runtime()
+    cutoff = due_at - services.settings.policy.limits.keep_days * 86_400
+    services.memory.trim()
+    forget_before(services.database, cutoff)
+    client, before = services.inbox.client, datetime.fromtimestamp(cutoff, UTC).isoformat()
+    while old := client.list_workflows(completed_before=before, limit=BATCH, load_input=False, load_output=False):
+        client.delete_workflows([workflow.workflow_id for workflow in old])

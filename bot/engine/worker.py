@@ -1,0 +1,139 @@
+"""Runs the workflows. This is the only module that configures the engine."""
+
+import logging
+import threading
+import time
+import uuid
+from collections.abc import Callable
+
+from dbos import DBOS
+from filelock import FileLock, Timeout
+
+from bot.config.settings import Settings
+from bot.engine import inbox, slack_buttons, slack_reply, tidy
+from bot.engine.analyst import Analyzes
+from bot.engine.runtime import Runtime
+from bot.features.bug import polling as jira_watch
+from bot.features.digest import commands as digest_commands
+from bot.features.digest import delivery as digest
+from bot.model.errors import BadRequest
+from bot.store.workers import Workers
+
+log = logging.getLogger(__name__)
+
+# Importing a module registers its workflows.
+ON_REQUEST = (slack_reply, slack_buttons, digest_commands)
+# Each one's `due(now)` names the work that should have been submitted by now. The ids make that happen once.
+ON_SCHEDULE = (tidy, jira_watch, digest)
+
+TICK_SECONDS = 5
+
+
+class Worker:
+    def __init__(
+        self, settings: Settings, clock: Callable[[], float] = time.time, analyst: Analyzes | None = None
+    ) -> None:
+        """Without an `analyst`, analyses run in this process."""
+        self.runtime = Runtime(settings, clock, analyst)
+        self._limits = settings.policy.limits
+        file = self.runtime.database.file
+        # A SQLite file has one worker, which resumes its own work. On PostgreSQL the living take over from the dead.
+        self._only_worker = FileLock(f"{file}.worker-lock", thread_local=False) if file else None
+        self._workers = Workers(self.runtime.database)
+        self._id = "local" if file else f"worker-{uuid.uuid4().hex[:12]}"
+        self._stopping = threading.Event()
+        self._stopped = threading.Event()
+        self._beating_since = self._last_beat = time.monotonic()
+        self._submitted: set[str] = set()
+        self._threads: list[threading.Thread] = []
+
+    def start(self) -> None:
+        self._announce()
+        Runtime.current = self.runtime
+        DBOS(
+            config={
+                "name": inbox.APPLICATION,
+                "system_database_url": self.runtime.database.url,
+                "application_version": inbox.APPLICATION_VERSION,
+                "executor_id": self._id,
+                "log_level": "WARNING",
+                "sys_db_pool_size": 10,
+            }
+        )
+        DBOS.launch()
+        DBOS.register_queue(inbox.QUICK, worker_concurrency=8, polling_interval_sec=0.1)
+        # Replies mostly wait, for an analysis or for Slack.
+        DBOS.register_queue(inbox.REPLIES, worker_concurrency=48, polling_interval_sec=0.1)
+        DBOS.register_queue(
+            inbox.ANALYSES, worker_concurrency=self._limits.analyses_per_worker, polling_interval_sec=0.1
+        )
+        DBOS.register_queue(inbox.JIRA, worker_concurrency=4, partition_concurrency=1, polling_interval_sec=0.2)
+        DBOS.register_queue(inbox.DIGESTS, worker_concurrency=4, partition_concurrency=1, polling_interval_sec=0.2)
+        DBOS.register_queue(inbox.CHORES, worker_concurrency=8, polling_interval_sec=0.2)
+        self._repeat(self.submit_due, TICK_SECONDS, self._stopping)
+        if not self._only_worker:
+            self._repeat(self._take_over, min(TICK_SECONDS, self._limits.takeover_seconds / 4), self._stopping)
+
+    def stop(self, drain_seconds: float = 0) -> None:
+        """Takes no more work and gives what is running time to finish. The rest resumes on the next worker."""
+        self._stopping.set()
+        DBOS.destroy(workflow_completion_timeout_sec=round(drain_seconds))
+        self._stopped.set()
+        for thread in self._threads:
+            thread.join(TICK_SECONDS)
+        if self._only_worker:
+            self._only_worker.release()
+        else:
+            self._workers.leave(self._id)
+        self.runtime.close()
+
+    def submit_due(self) -> None:
+        now = self.runtime.clock()
+        due = {job.id: job for module in ON_SCHEDULE for job in module.due(now)}
+        for request_id in due.keys() - self._submitted:
+            self.runtime.inbox.submit(*due[request_id])
+        self._submitted = set(due)
+
+    def _announce(self) -> None:
+        if not self._only_worker:
+            # Before the launch, or another worker could find our work with no heartbeat behind it.
+            self._beat()
+            beat_seconds = min(TICK_SECONDS, self._limits.takeover_seconds / 6)
+            self._repeat(self._beat, beat_seconds, self._stopped)
+            return
+        try:
+            self._only_worker.acquire(timeout=self._limits.drain_seconds + 1)
+        except Timeout:
+            raise BadRequest(
+                f"Another worker is using {self.runtime.database.shown}; for several, set DATABASE_URL to PostgreSQL."
+            ) from None
+
+    def _beat(self) -> None:
+        self._workers.beat(self._id)
+        now = time.monotonic()
+        if now - self._last_beat > self._limits.takeover_seconds / 2:
+            self._beating_since = now
+        self._last_beat = now
+
+    def _take_over(self) -> None:
+        # Owners first, heartbeats second: a worker that starts in between is then not taken for dead.
+        pending = DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)
+        owners = {workflow.executor_id for workflow in pending if workflow.executor_id}
+        silences, limit, now = self._workers.silences(), self._limits.takeover_seconds, time.monotonic()
+        # After a database outage every heartbeat is old, so silence counts only while our own has been steady.
+        steady = now - self._last_beat < limit / 2 and now - self._beating_since > limit
+        if dead := {owner for owner in owners if owner not in silences or (steady and silences[owner] > limit)}:
+            log.warning("Taking over the work of %s", ", ".join(sorted(dead)))
+            DBOS.recover_workflows(sorted(dead))
+
+    def _repeat(self, chore: Callable[[], None], seconds: float, until: threading.Event) -> None:
+        def loop() -> None:
+            while not until.is_set():
+                try:
+                    chore()
+                except Exception:
+                    log.exception("A background chore failed, and will be tried again")
+                until.wait(seconds)
+
+        self._threads.append(threading.Thread(target=loop, daemon=True))
+        self._threads[-1].start()

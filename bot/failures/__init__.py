@@ -1,0 +1,1 @@
+"""From text to the lines that explain it, to a failure, its key and its group."""

@@ -1,0 +1,1 @@
+"""Jira bugs: their triage and the bot's comment on them."""

@@ -1,0 +1,166 @@
+"""One look at a Jira issue, which ends in one comment, an edit of it, or nothing. Looks at one issue take turns."""
+
+import logging
+from datetime import UTC, datetime
+from typing import Any
+
+import msgspec
+from dbos import DBOS
+from msgspec import Struct
+from msgspec.structs import replace
+
+from bot.engine import analysis
+from bot.engine.inbox import JIRA, Inbox, Work, short_hash
+from bot.engine.pictures import timeline_picture
+from bot.engine.runtime import runtime
+from bot.features.bug.answer import regression_state, worth_a_comment
+from bot.features.bug.tasks import MAIN, Task, plan
+from bot.formats.jira_events import SIGNATURE
+from bot.model.errors import Missing, TriageError, Unavailable
+from bot.model.report import Report
+from bot.render import jira as render
+from bot.render.outline import Span, line
+from bot.store.answers import Answer
+from bot.store.bugs import BugRecord
+
+log = logging.getLogger(__name__)
+
+COMMENT = Work("jira_comment", JIRA)
+
+# The only changes worth a new comment, which notifies everyone who watches the bug.
+NEWS = {"failing-after-fix": "Failing again after the fix.", "fixed": "Enough clean runs to close."}
+HOW_TO_ASK = "To ask again, comment with /triage on a line of its own."
+MOST_ASKS_KEPT = 50
+RETRY_SECONDS = 3 * 86_400
+
+
+class Look(Struct, frozen=True):
+    issue: str
+    daily: bool = False
+
+
+def submit_look(inbox: Inbox, look: Look, change: object) -> str:
+    request_id = f"jira-{look.issue}-{short_hash(change)}"
+    inbox.submit(COMMENT, request_id, look, partition=look.issue)
+    return request_id
+
+
+@DBOS.workflow(name=COMMENT.name)
+def jira_comment(order: dict[str, Any]) -> None:
+    request_id = str(DBOS.workflow_id)
+    for number, task in enumerate(_plan(request_id, order)):
+        _comment(f"{request_id}-{number}", task)
+
+
+@DBOS.step(name="plan")
+def _plan(request_id: str, order: dict[str, Any]) -> Any:
+    look = msgspec.convert(order, Look)
+    try:
+        if look.issue.isdecimal():  # looks take turns by key, so one that came by id goes round again
+            submit_look(runtime().inbox, replace(look, issue=runtime().jira.issue(look.issue).key), request_id)
+            return []
+        return msgspec.to_builtins(plan(look.issue, look.daily))
+    except Missing as error:
+        log.info("Nothing to do: %s", error)
+        return []
+
+
+@DBOS.step(name="comment")
+def _comment(task_id: str, plain: dict[str, Any]) -> None:
+    task, bugs = msgspec.convert(plain, Task), runtime().bugs
+    answer = analysis.wait(analysis.start(task.question, task_id, shared=False), final=True)
+    record = bugs.read(task.issue_id)
+    try:
+        if task.slot == MAIN:
+            record = _refresh_main(task, answer, record)
+        else:
+            _put_answer(task, answer)
+    except Unavailable as error:
+        log.error("Could not comment on %s, and will look again tomorrow: %s", task.key, error)
+        record, task = _to_retry(record), replace(task, ask="")
+    except TriageError as error:  # such as a restriction that we may not set; never resend without it
+        log.warning("Could not comment on %s: %s", task.key, error)
+    asks = (*record.asks, task.ask)[-MOST_ASKS_KEPT:] if task.ask else record.asks
+    bugs.write(task.issue_id, task.key, replace(record, asks=asks))
+
+
+def _refresh_main(task: Task, answer: Answer, record: BugRecord) -> BugRecord:
+    report = answer.report
+    state = regression_state(report) if report else ""
+    outages = [unread.reason for unread in report.unread if unread.outage] if report else [answer.error] * answer.outage
+    outage = next(iter(outages), None)
+    # An outage must neither wipe a good answer nor pass for having nothing to say.
+    lost = record.state not in ("", "unread") and state in ("", "unread")
+    if report is None or (outage and (lost or not worth_a_comment(report, task.question.text))):
+        log.info("No analysis of %s: %s", task.key, outage or answer.error)
+        if task.ask:
+            _put_answer(replace(task, slot="error"), Answer(error=outage or answer.error))
+        return _to_retry(record) if outage else record
+    gist = f"{report.verdict.category} {report.verdict.confidence} {state}"
+    if task.daily and (state in ("", "unread") or gist == record.gist):
+        return record
+    if not (task.ask or record.gist or worth_a_comment(report, task.question.text)):
+        return replace(record, read=task.read)
+    _put_answer(task, answer)
+    finished = task.closed and state == "fixed"
+    if record.gist and state in NEWS and state != record.state and not finished:
+        news = [[line(Span(NEWS[state], "bold"))], [line(text) for text in (*report.context, report.next_step) if text]]
+        _put(task, short_hash(state, task.question.fixed_at), render.comment(news), edit=False)
+    follow_seconds = runtime().settings.policy.jira.follow_days * 86_400
+    return replace(
+        record,
+        read=task.read,
+        gist=gist,
+        state=record.state if state == "unread" else state,
+        labelled=_apply_labels(task, report, record.labelled),
+        follow_until=runtime().clock() + follow_seconds if state and not finished else 0,
+    )
+
+
+def _to_retry(record: BugRecord) -> BugRecord:
+    """Has the daily check come back to it."""
+    return replace(record, follow_until=max(record.follow_until, runtime().clock() + RETRY_SECONDS))
+
+
+def _put_answer(task: Task, answer: Answer) -> None:
+    report = answer.report
+    body = render.report_comment(report) if report else render.comment([[line(str(answer.error))]])
+    if _put(task, task.slot, body) and report and report.timeline:
+        name = f"ci-triage-timeline-{short_hash(report.timeline)[:8]}.png"
+        try:
+            runtime().jira.attach(task.key, name, timeline_picture(report.timeline))
+        except TriageError as error:
+            log.warning("The timeline was not attached to %s: %s", task.key, error)
+
+
+def _put(task: Task, slot: str, body: str, edit: bool = True) -> bool:
+    """Whether an unrestricted comment is now in place.
+
+    Cloud does not give back the bytes it was sent, so the last line carries a digest by which to tell a change.
+    """
+    if runtime().settings.policy.jira.dry_run:
+        log.info("Dry run: not posting on %s:\n%s", task.key, "(restricted)" if task.restricted else body)
+        return False
+    marker, revision = f"{SIGNATURE} {short_hash(task.issue_id, slot)[:8]}", short_hash(body)[:8]
+    now = datetime.fromtimestamp(runtime().clock(), UTC)
+    footer = f"_As of {now:%F %H:%M} UTC. {HOW_TO_ASK} {marker} {revision}_"
+
+    def stale(present: str) -> bool:
+        return edit and (bool(task.ask) or revision not in present)
+
+    return runtime().jira.put_comment(task.key, marker, f"{body}\n\n{footer}", task.visibility, stale)
+
+
+def _apply_labels(task: Task, report: Report, applied: tuple[str, ...]) -> tuple[str, ...]:
+    """Each label is added once, so that one which a person has removed stays removed."""
+    policy = runtime().settings.policy.jira
+    suggested = {suggestion.action for suggestion in report.suggestions if suggestion.target == "jira"}
+    labels = [label for label in policy.apply_labels if f"label {label}" in suggested and label not in applied]
+    if not labels or policy.dry_run:
+        return applied
+    try:
+        runtime().jira.add_labels(task.key, labels)
+    except TriageError as error:
+        log.warning("Could not label %s: %s", task.key, error)
+        return applied
+    return (*applied, *labels)

@@ -1,0 +1,56 @@
+"""Looks at Jira without being told to: JQL polling, and the daily check of regressions that we commented on."""
+
+import math
+import re
+from collections.abc import Iterator
+
+from dbos import DBOS
+
+from bot.engine.inbox import CHORES, Job, Work
+from bot.engine.runtime import runtime
+from bot.features.bug.comment import Look, submit_look
+
+POLL = Work("jira_poll", CHORES)
+FOLLOW = Work("jira_follow", CHORES)
+
+# Search results lag behind writes.
+OVERLAP_MINUTES = 5
+# Sippy moves its sample window at 04:00 UTC.
+CHECK_AFTER_SECONDS = 6 * 3600
+
+
+def due(now: float) -> Iterator[Job]:
+    settings = runtime().settings
+    if not settings.jira_url:
+        return
+    yield Job(FOLLOW, f"jira-follow-{(now - CHECK_AFTER_SECONDS) // 86_400:.0f}", now)
+    if settings.policy.jira.poll_jql:
+        yield Job(POLL, f"jira-poll-{now // settings.policy.jira.poll_seconds:.0f}", now)
+
+
+@DBOS.workflow(name=POLL.name)
+def jira_poll(_due_at: float) -> None:
+    _poll()
+
+
+@DBOS.step(name="poll")
+def _poll() -> None:
+    services, now = runtime(), runtime().clock()
+    since = services.bugs.polled_until(now)
+    wanted = re.split(r"(?i)\border\s+by\b", services.settings.policy.jira.poll_jql)[0].strip()
+    # Relative, because JQL reads a date in the account's time zone. Ordered by something that edits do not change.
+    jql = f"({wanted}) AND updated >= -{math.ceil((now - since) / 60) + OVERLAP_MINUTES}m ORDER BY created ASC"
+    for key, updated in services.sources.jira.updated_issues(jql):
+        submit_look(services.inbox, Look(key), updated)
+    services.bugs.polled(now)
+
+
+@DBOS.workflow(name=FOLLOW.name)
+def jira_follow(due_at: float) -> None:
+    _follow(str(DBOS.workflow_id), due_at)
+
+
+@DBOS.step(name="follow")
+def _follow(request_id: str, due_at: float) -> None:
+    for key in runtime().bugs.followed(due_at):
+        submit_look(runtime().inbox, Look(key, daily=True), request_id)

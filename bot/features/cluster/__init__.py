@@ -1,0 +1,1 @@
+"""What the cluster was doing: intervals, leases, pods and conditions."""

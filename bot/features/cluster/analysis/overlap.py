@@ -1,0 +1,156 @@
+"""Ranks the events around each failed test, and groups the tests that fell in one outage."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from bot.features.cluster.analysis.events import Event
+from bot.features.cluster.analysis.failed_tests import Failure
+from bot.features.cluster.analysis.spans import Index, hull, length, merged, within
+from bot.model.timeline import Span
+
+# An event that ended this shortly before a test began has "just preceded" it.
+LEAD_SECONDS = 60
+# Stretches of one event further apart than this are separate outages.
+EPISODE_GAP = 120
+# For a long test, such as an upgrade, what happened near its end matters most.
+CLOSING_SECONDS = 600
+FEWEST_PASSING = 3
+LEAST_SCORE = 0.15
+MOST_OUTAGES = 3
+SERIOUS = 0.8
+CLOSENESS = 2.5
+MOST_EVENTS = 1000
+MOST_PAIRS = 300_000
+
+
+class Suspect(NamedTuple):
+    """One episode of an event. `scores` are by position in the list of failures.
+
+    `usual` is the share of passing tests that the whole event touched, or None with too few of them to compare.
+    """
+
+    event: Event
+    scores: dict[int, float]
+    close: set[int]
+    usual: float | None
+    weight: float
+
+
+class Outage(NamedTuple):
+    """Failed tests, and the suspects that they share, best first."""
+
+    failures: tuple[Failure, ...]
+    suspects: tuple[Suspect, ...]
+    is_close: bool
+    is_telling: bool
+
+    @property
+    def window(self) -> Span:
+        return hull(failure.span for failure in self.failures)
+
+
+class Ranking(NamedTuple):
+    """`background` events overlapped a failure, but also so many passing tests that they explain nothing."""
+
+    outages: list[Outage]
+    background: list[Event]
+    untouched: list[Failure]
+    passing: int
+
+
+def rank(failures: Sequence[Failure], passing: Sequence[Span], events: Sequence[Event]) -> Ranking:
+    failed, passed = Index([failure.span for failure in failures]), Index(passing)
+    suspects: list[Suspect] = []
+    background = []
+    for event in _candidates(events, failures, failed):
+        usual = len(passed.touching(event.spans)) / passed.size if passed.size >= FEWEST_PASSING else None
+        episodes = (event.during(*episode) for episode in merged(event.spans, EPISODE_GAP))
+        scored = [s for episode in episodes if (s := _suspect(episode, usual, failures, failed)).scores]
+        suspects += scored
+        if not scored and (usual or 0) > 0.5:
+            background.append(event)
+    touched = {number for suspect in suspects for number in suspect.scores}
+    untouched = [failure for number, failure in enumerate(failures) if number not in touched]
+    return Ranking(_outages(suspects, failures, touched), background, untouched, passed.size)
+
+
+def _candidates(events: Sequence[Event], failures: Sequence[Failure], failed: Index) -> list[Event]:
+    """The events near any failure. A cluster that falls apart has thousands, of which the weightiest are enough."""
+    named = {name for failure in failures for name in failure.names}
+    near = [
+        event
+        for event in events
+        if event.sign.weight
+        and not (event.sign.only_if_close and named.isdisjoint(event.sign.names))
+        and failed.touches_any((start, end + LEAD_SECONDS) for start, end in event.spans)
+    ]
+    near.sort(key=lambda event: -event.sign.weight * (1 if named.isdisjoint(event.sign.names) else CLOSENESS))
+    return near[: min(MOST_EVENTS, MOST_PAIRS // (len(failures) + 1) + 1)]
+
+
+def _suspect(event: Event, usual: float | None, failures: Sequence[Failure], failed: Index) -> Suspect:
+    sign = event.sign
+    # A backend or an operator that blinks for a second or two does so in most runs.
+    brief = sign.kind in ("disruption", "ci-network", "operator", "etcd", "strain") and not event.unclosed
+    weight = sign.weight * (min(1, 0.4 + length(event.spans) / 15) if brief else 1)
+    suspect = Suspect(event, {}, set(), usual, weight)
+    for number in sorted(failed.touching((start, end + LEAD_SECONDS) for start, end in event.spans)):
+        failure = failures[number]
+        is_close = not failure.names.isdisjoint(sign.names)
+        if sign in failure.own or (sign.only_if_close and not is_close) or (usual or 0) > (0.9 if is_close else 0.5):
+            continue
+        start, end = failure.span
+        timing = 1 if within(event.spans, max(start, end - CLOSING_SECONDS), end) else 0.5
+        score = weight * (1 - (usual or 0)) * timing * (CLOSENESS if is_close else 1)
+        if score > LEAST_SCORE:
+            suspect.scores[number] = score
+            suspect.close.update([number] if is_close else [])
+    return suspect
+
+
+def _outages(suspects: list[Suspect], failures: Sequence[Failure], touched: set[int]) -> list[Outage]:
+    """The suspect that accounts for most takes its tests, and so on with the tests that are left."""
+    outages: list[Outage] = []
+    left = set(touched)
+    while left and len(outages) < MOST_OUTAGES:
+        best = _ranked(suspects, left)[0]
+        members = left.intersection(best.scores)
+        left -= members
+        is_close = 2 * len(members & best.close) >= len(members)
+        telling = _is_telling(best, [failures[number] for number in members], is_close, len(failures))
+        group = tuple(failures[number] for number in sorted(members))
+        outages.append(Outage(group, tuple(_varied(_ranked(suspects, members))), is_close, telling))
+    return outages
+
+
+def _ranked(suspects: Sequence[Suspect], members: set[int]) -> list[Suspect]:
+    totals = ((sum(score for number, score in s.scores.items() if number in members), s) for s in suspects)
+    ordered = sorted(totals, key=lambda pair: (-round(pair[0], 6), pair[1].event.spans[0], pair[1].event.sign))
+    return [suspect for total, suspect in ordered if total]
+
+
+def _varied(suspects: Sequence[Suspect]) -> list[Suspect]:
+    """One outage takes a dozen backends down, and they should not crowd out the node behind it."""
+    seen: dict[str, int] = defaultdict(int)
+    turns, labels = [], set()
+    for position, suspect in enumerate(suspects):
+        if suspect.event.sign.label in labels:  # one alert for several pods, or a later episode
+            continue
+        labels.add(suspect.event.sign.label)
+        turns.append((seen[suspect.event.sign.kind] // 2, position))
+        seen[suspect.event.sign.kind] += 1
+    return [suspects[position] for _, position in sorted(turns)]
+
+
+def _is_telling(best: Suspect, members: Sequence[Failure], is_close: bool, failed: int) -> bool:
+    """Whether chance is a poor explanation of the overlap."""
+    if is_close and best.weight >= 0.5:
+        return True
+    if best.usual is None:
+        return False
+    # A long test overlaps whatever happens in a run.
+    short = [member for member in members if length([member.span]) <= CLOSING_SECONDS and not member.own]
+    during = [member for member in short if within(best.event.spans, *member.span)]
+    crowd = len(during) >= 3 and len(during) / failed >= 3 * best.usual and best.weight >= 0.4
+    return crowd or (bool(during) and best.weight >= SERIOUS and best.usual * failed <= 0.05)

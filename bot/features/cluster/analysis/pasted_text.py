@@ -1,0 +1,93 @@
+"""Intervals, logs, pod tables and conditions in a paste or a single file."""
+
+import re
+from itertools import islice
+
+from msgspec.structs import replace
+
+from bot.features.cluster.analysis.assessment import Assessment, Observed, assess
+from bot.features.cluster.analysis.failed_tests import read_output
+from bot.features.cluster.parsers.conditions import Component, components, deletions
+from bot.features.cluster.parsers.leases import lease_lines
+from bot.features.cluster.parsers.log_text import without_markup
+from bot.features.cluster.parsers.origin import PASTED, Excerpt
+from bot.formats.clock import clock_for
+from bot.model.errors import Unread, Unreadable
+from bot.model.report import Report, Subject, Verdict
+
+# What a whole job's output has many of, and a pasted excerpt few.
+_JOB_OUTPUT = re.compile(
+    r"^\W{0,20}(?:(?:INFO|WARN|ERRO)\[20\d\d-|(?:started|passed|skipped): |--- (?:PASS|FAIL)|=== RUN)", re.MULTILINE
+)
+_FEWEST_JOB_LINES = 5
+_JUNIT = re.compile(r"<test(?:suite|case)[s\s>]")
+# Worth a place in the thread even when the text is about something else.
+_NEVER_ROUTINE = (
+    "duplicate-intervals",
+    "pod-overlap",
+    "stuck-deletion",
+    "lease-outage",
+    "lease-lost",
+    "lease-acquired",
+)
+_DESCRIPTIONS = ("cluster-activity", "no-activity", "lease-routine")
+_MOST_INCIDENTAL = 4
+
+
+def analyze_cluster_text(text: str) -> Report | None:
+    is_job_output = bool(_JUNIT.search(text)) or _has_job_lines(text)
+    seen = _observed(text, in_full=not is_job_output)
+    found = assess(seen)
+    if is_job_output:
+        return _incidental(found)
+    if not found.conclusions:
+        return (
+            Report(Verdict("unknown", f"This text cannot be read: {found.unread[0].reason}.")) if found.unread else None
+        )
+    report = found.report(Subject())
+    if found.lead.rule not in _DESCRIPTIONS:
+        return report
+    prose = len("".join(seen.outputs[""].text.split())) - sum(
+        len("".join(line.line.split())) for line in seen.lease_lines
+    )
+    is_all_there_is = prose < len(text) / 4
+    if found.lead.rule == "lease-routine" and is_all_there_is:
+        return report
+    # These only describe the lines, so whoever can explain an error in them should lead.
+    unsure = replace(report, verdict=replace(report.verdict, confidence="unknown"))
+    return unsure if report.findings or report.unread or is_all_there_is else None
+
+
+def _has_job_lines(text: str) -> bool:
+    return len(list(islice(_JOB_OUTPUT.finditer(text), _FEWEST_JOB_LINES))) == _FEWEST_JOB_LINES
+
+
+def _observed(text: str, in_full: bool) -> Observed:
+    text = without_markup(text)
+    clock = clock_for(text)
+    log, rest = output = read_output(text, clock, PASTED)
+    unread = [] if log.intervals else [Unread(PASTED.source, fault) for fault in log.faults]
+    objects: list[Component] = []
+    try:
+        objects = components(rest, PASTED) if in_full else []
+    except Unreadable as error:
+        unread.append(Unread.because(PASTED.source, error))
+    return Observed(
+        clock=clock,
+        logs=[log] if log.intervals else [],
+        outputs={"": output},
+        lease_lines=list(lease_lines(rest, clock, PASTED)),
+        cvo_logs=[Excerpt(rest, PASTED)],
+        components=objects,
+        deletions=list(deletions(text, PASTED)),
+        in_full=in_full,
+        unread=unread,
+    )
+
+
+def _incidental(found: Assessment) -> Report | None:
+    """A build log or a JUnit file is about the job's failure, so these lines add detail and never lead."""
+    findings = tuple(finding for finding in found.findings if finding.rule in _NEVER_ROUTINE)[:_MOST_INCIDENTAL]
+    if not findings:
+        return None
+    return Report(Verdict("unknown", findings[0].summary, findings[0].evidence), findings=findings)

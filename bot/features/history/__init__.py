@@ -1,0 +1,1 @@
+"""Which tests of a job have regressed, from the job's own runs."""

@@ -1,0 +1,1 @@
+"""Turns this feature's own formats into records."""

@@ -1,0 +1,1 @@
+"""GitHub issues about failing tests and jobs."""

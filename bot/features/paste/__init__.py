@@ -1,0 +1,1 @@
+"""Pasted text, with the runs and Sippy pages that it links to."""

@@ -1,0 +1,1 @@
+"""Why a pull request is not merging, and what is worth rerunning."""

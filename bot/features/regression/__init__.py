@@ -1,0 +1,1 @@
+"""Whether a Component Readiness regression is real, since when, and whether it is fixed."""

@@ -1,0 +1,143 @@
+"""Which regressions share a cause. Lumping two causes hides one of them, so every rule errs towards splitting."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from statistics import median
+from typing import Literal
+
+from msgspec import Struct
+
+from bot.formats.readiness import FailedRun
+
+HOUR, DAY = 3600, 86_400
+# Sippy, too, takes a regression that returns after five days for a new one.
+QUIET_GAP = 5 * DAY
+USUAL_GAPS = 4
+SAME_ONSET = DAY
+# More failed tests than this in one run suggest that the cluster broke, and not each test.
+MASS_FAILURE = 10
+
+Tie = Literal["runs", "error", "onset"]
+
+
+class Failing(Struct, frozen=True):
+    """A regression as grouping sees it. `key` is any unique name; `error` is its failures' fingerprint, if known."""
+
+    key: str
+    test: str
+    runs: tuple[FailedRun, ...]
+    error: str = ""
+
+
+class Cause(Struct, frozen=True):
+    """Regressions that belong together, in the order given, and the kinds of evidence that joined them."""
+
+    members: tuple[Failing, ...]
+    ties: tuple[Tie, ...] = ()
+
+
+def episodes(runs: Iterable[FailedRun]) -> list[tuple[FailedRun, ...]]:
+    """One regression's failed runs, oldest first, split where a long quiet spell suggests another cause.
+
+    A spell is long only against the usual time between failures, and a symptom seen on both sides bridges it.
+    """
+    ordered = sorted(runs, key=lambda run: run.started)
+    gaps = [later.started - earlier.started for earlier, later in pairwise(ordered)]
+    # Runs that one payload started together say nothing about how often the job runs.
+    usual = sorted(gap for gap in gaps if gap > HOUR)[:-1]
+    longest = max(QUIET_GAP, USUAL_GAPS * median(usual)) if usual else float("inf")
+    cuts = [
+        index
+        for index, gap in enumerate(gaps, 1)
+        if gap > longest and not set(ordered[index - 1].labels) & set(ordered[index].labels)
+    ]
+    return [tuple(ordered[start:end]) for start, end in pairwise([0, *cuts, len(ordered)]) if start < end]
+
+
+def shared_runs(first: Sequence[FailedRun], second: Sequence[FailedRun]) -> int:
+    """How many failed runs two regressions share, or 0 if that is too few to mean a shared cause.
+
+    It must be most of the smaller one's runs, and most of either's while both were failing: a test that always
+    fails shares every run with its neighbours. Mass failures alone do not join two that also fail by themselves.
+    """
+    shared = {run.id for run in first} & {run.id for run in second}
+    if len(shared) < 2 or 2 * len(shared) <= min(len(first), len(second)):
+        return 0
+    sides = first, second
+    start = max(min(run.started for run in side) for side in sides)
+    end = min(max(run.started for run in side) for side in sides)
+    if any(2 * len(shared) <= sum(start <= run.started <= end for run in side) for side in sides):
+        return 0
+    alone = [{run.id for run in side if run.failed_tests <= MASS_FAILURE} for side in sides]
+    return 0 if min(map(len, alone)) >= 2 and not alone[0] & alone[1] else len(shared)
+
+
+def group_by_cause(regressions: Sequence[Failing]) -> list[Cause]:
+    """Every regression in exactly one Cause, the largest first.
+
+    Two are joined by shared failed runs, by the same error, or by starting within a day of each other with the same
+    test or the same symptom. An onset alone joins nothing: in a busy week, something starts every hour.
+    """
+    groups = _Groups(len(regressions))
+    for first, second in _sharing_a_run(regressions):
+        apart = groups.of[first] is not groups.of[second]
+        if apart and shared_runs(regressions[first].runs, regressions[second].runs):
+            groups.join(first, second, "runs")
+    first_with: dict[str, int] = {}
+    for index, regression in enumerate(regressions):
+        if regression.error:
+            groups.join(first_with.setdefault(regression.error, index), index, "error")
+    for first, second in _starting_together(regressions):
+        errors = [{regressions[i].error for i in groups.of[side]} - {""} for side in (first, second)]
+        if not all(errors):  # had they a known error in common, they would be one group already
+            groups.join(first, second, "onset")
+    causes = [
+        Cause(
+            tuple(regressions[i] for i in sorted(members)), tuple(sorted({t for i in members for t in groups.ties[i]}))
+        )
+        for members in {id(members): members for members in groups.of}.values()
+    ]
+    return sorted(causes, key=lambda cause: -len(cause.members))
+
+
+class _Groups:
+    def __init__(self, size: int) -> None:
+        self.of = [[index] for index in range(size)]
+        self.ties: dict[int, set[Tie]] = defaultdict(set)
+
+    def join(self, first: int, second: int, tie: Tie) -> None:
+        small, large = sorted((self.of[first], self.of[second]), key=len)
+        if small is not large:
+            self.ties[first].add(tie)
+            large += small
+            for index in small:
+                self.of[index] = large
+
+
+def _sharing_a_run(regressions: Sequence[Failing]) -> Iterator[tuple[int, int]]:
+    failed_in: dict[str, list[int]] = defaultdict(list)
+    for index, regression in enumerate(regressions):
+        for other in {other for run in regression.runs for other in failed_in[run.id]}:
+            yield other, index
+        for run in regression.runs:
+            failed_in[run.id].append(index)
+
+
+def _starting_together(regressions: Sequence[Failing]) -> Iterator[tuple[int, int]]:
+    """Each is compared with the first of its group, not the latest, so that a chain of near misses joins nothing."""
+    onsets: dict[tuple[str, str], list[tuple[float, int]]] = defaultdict(list)
+    for index, regression in enumerate(regressions):
+        if not regression.runs:
+            continue
+        runs = max(reversed(episodes(regression.runs)), key=len)
+        labels = Counter(label for run in runs for label in run.labels)
+        symptoms = [("symptom", label) for label, count in labels.items() if 2 * count > len(runs)]
+        for trait in [("test", regression.test), *symptoms]:
+            onsets[trait].append((runs[0].started, index))
+    for alike in onsets.values():
+        began, first = min(alike)
+        for started, index in sorted(alike):
+            if started - began > SAME_ONSET:
+                began, first = started, index
+            yield first, index

@@ -1,0 +1,1 @@
+"""Why one job run failed, and whose failure it is."""

@@ -1,0 +1,1 @@
+"""Decides on records, with no I/O and no wording."""

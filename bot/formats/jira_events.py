@@ -1,0 +1,73 @@
+"""What a webhook or an Automation request says about an issue. It is only a hint: the issue is read afresh."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from bot.formats.adf import plain_text
+from bot.text.cleaning import clean
+
+# The last line of each of our comments.
+SIGNATURE = "ci-triage ref"
+WATCHED_FIELDS = ("summary", "description")
+
+_ISSUE = re.compile(r"[A-Z][A-Z0-9_]{0,30}-[0-9]{1,12}|[0-9]{1,18}")
+_COMMENT_LINK = re.compile(r"/issue/([0-9]+)/comment/")
+_BLOCK_MARK = re.compile(r"\{(quote|noformat|code)(?::[^}\n]{0,200})?\}", re.IGNORECASE)
+_ASK = re.compile(r"^[ \t]{0,20}(?:\{\{|`)?/triage(?:\}\}|`)?(?:[ \t]+(.*))?$", re.IGNORECASE | re.MULTILINE)
+# Prow's own "/triage accepted" and its kin get pasted into bugs.
+_PROW_LABELS = ("accepted", "duplicate", "needs-information", "not-reproducible", "unresolved")
+
+
+class Hint(NamedTuple):
+    """`issue` is a key or, from older Data Center comment events, an id. `change` is the same in a redelivery."""
+
+    issue: str
+    change: str
+
+
+def asked(comment: str) -> str | None:
+    """What follows a `/triage` line, which may be nothing. None if the comment has no such line of its own."""
+    if SIGNATURE in comment:
+        return None
+    own, inside = [], ""
+    for index, part in enumerate(_BLOCK_MARK.split(comment)):
+        if index % 2 == 0:
+            own.append("" if inside else part)
+        elif inside in ("", part.lower()):
+            inside = "" if inside else part.lower()
+    ask = _ASK.search("\n".join(own))
+    argument = ask and (ask[1] or "").strip()
+    return None if argument in _PROW_LABELS else argument
+
+
+def parse_event(payload: Mapping[str, Any]) -> Hint | None:
+    """None for an event that cannot change what the bot would say. Raises ValueError if it names no issue."""
+    event, comment, changelog = payload.get("webhookEvent"), _table(payload, "comment"), _table(payload, "changelog")
+    if event not in (None, "jira:issue_created", "jira:issue_updated", "comment_created", "comment_updated"):
+        return None
+    issue = _issue(payload, comment)
+    if event is None:
+        return Hint(issue, "")
+    if event == "jira:issue_created":
+        return Hint(issue, "created")
+    items = changelog.get("items")
+    if isinstance(items, list) and any(isinstance(i, dict) and i.get("field") in WATCHED_FIELDS for i in items):
+        return Hint(issue, f"change {changelog.get('id') or payload.get('timestamp')}")
+    if comment:
+        wanted = asked(clean(plain_text(comment.get("body")))) is not None
+        return Hint(issue, f"comment {comment.get('id')} {comment.get('updated')}") if wanted else None
+    return None if changelog else Hint(issue, f"update {payload.get('timestamp')}")
+
+
+def _issue(payload: Mapping[str, Any], comment: Mapping[str, Any]) -> str:
+    issue = _table(payload, "issue") or payload  # Automation's own format has the issue at the top
+    in_link = _COMMENT_LINK.search(str(comment.get("self")))
+    name = str(issue.get("key") or issue.get("id") or (in_link and in_link[1])).strip().upper()
+    if not _ISSUE.fullmatch(name):
+        raise ValueError("it names no issue")
+    return name
+
+
+def _table(parent: Mapping[str, Any], key: str) -> Mapping[str, Any]:
+    return value if isinstance(value := parent.get(key), dict) else {}

@@ -1,0 +1,128 @@
+"""Jira's issues and comments as records. Any field may be null or absent."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from msgspec import Struct
+
+from bot.formats.adf import plain_text
+from bot.text.cleaning import clean
+
+STANDARD_FIELDS = (
+    "summary", "description", "status", "resolution", "resolutiondate", "updated",
+    "labels", "components", "security", "issuelinks", "versions", "fixVersions",
+)  # fmt: skip
+# Red Hat's ids, on Cloud and on Data Center.
+CUSTOM_FIELDS = {
+    "target_version": ("customfield_10855", "customfield_12319940"),
+    "release_note_text": ("customfield_10783", "customfield_12317313"),
+    "release_note_type": ("customfield_10785", "customfield_12320850"),
+    "contributors": ("customfield_10479", "customfield_12319640"),
+}
+
+
+class JiraIssue(Struct, frozen=True):
+    """`depends_on` holds the keys of the bugs that block this one. Times are Unix seconds."""
+
+    id: str
+    key: str
+    summary: str = ""
+    description: str = ""
+    status: str = ""
+    resolution: str = ""
+    resolved_at: float | None = None
+    security_level: str = ""
+    labels: tuple[str, ...] = ()
+    components: tuple[str, ...] = ()
+    target_versions: tuple[str, ...] = ()
+    affects_versions: tuple[str, ...] = ()
+    fix_versions: tuple[str, ...] = ()
+    release_note_text: str = ""
+    release_note_type: str = ""
+    contributors: tuple[str, ...] = ()
+    depends_on: tuple[str, ...] = ()
+
+    @property
+    def project(self) -> str:
+        return self.key.rpartition("-")[0]
+
+    @property
+    def restricted(self) -> bool:
+        return bool(self.security_level)
+
+
+class JiraComment(Struct, frozen=True):
+    """`visibility` is what a reply must be sent with to carry the same restriction."""
+
+    id: str
+    author: str
+    body: str
+    created: float | None = None
+    visibility: dict[str, Any] | None = None
+
+
+def parse_issue(raw: Mapping[str, Any], custom_ids: Mapping[str, str]) -> JiraIssue:
+    fields = raw.get("fields") or {}
+    custom = {name: fields.get(field_id) for name, field_id in custom_ids.items()}
+    return JiraIssue(
+        id=str(raw["id"]),
+        key=raw["key"],
+        summary=clean(fields.get("summary") or ""),
+        description=clean(plain_text(fields.get("description"))),
+        status=_name(fields.get("status")),
+        resolution=_name(fields.get("resolution")),
+        resolved_at=jira_time(fields.get("resolutiondate")),
+        security_level=(_name(fields["security"]) or "restricted") if fields.get("security") else "",
+        labels=tuple(fields.get("labels") or ()),
+        components=_names(fields.get("components")),
+        target_versions=_names(custom.get("target_version")),
+        affects_versions=_names(fields.get("versions")),
+        fix_versions=_names(fields.get("fixVersions")),
+        release_note_text=plain_text(custom.get("release_note_text")),
+        release_note_type=_name(custom.get("release_note_type")),
+        contributors=_names(custom.get("contributors")),
+        depends_on=tuple(key for link in fields.get("issuelinks") or () if (key := _blocker(link))),
+    )
+
+
+def parse_comment(raw: Mapping[str, Any]) -> JiraComment:
+    return JiraComment(
+        id=str(raw["id"]),
+        author=account(raw.get("author")),
+        body=clean(plain_text(raw.get("body"))),
+        created=jira_time(raw.get("created")),
+        visibility=_restriction(raw.get("visibility")),
+    )
+
+
+def account(user: object) -> str:
+    """What identifies a user: `accountId` on Cloud, `name` on Data Center."""
+    return str(user.get("accountId") or user.get("name") or "") if isinstance(user, dict) else ""
+
+
+def jira_time(text: object) -> float | None:
+    try:
+        return datetime.fromisoformat(str(text)).timestamp()
+    except ValueError:
+        return None
+
+
+def _restriction(visibility: dict[str, Any] | None) -> dict[str, Any] | None:
+    """Cloud gives both a group's name and its id, but is reported to refuse being sent both."""
+    if not visibility:
+        return None
+    return {key: value for key, value in visibility.items() if key != "identifier" or not visibility.get("value")}
+
+
+def _name(value: object) -> str:
+    return str(value.get("name") or value.get("value") or "") if isinstance(value, dict) else ""
+
+
+def _names(values: object) -> tuple[str, ...]:
+    return tuple(filter(None, map(_name, values))) if isinstance(values, list) else ()
+
+
+def _blocker(link: Mapping[str, Any]) -> str | None:
+    side = {"Blocks": "inwardIssue", "Depend": "outwardIssue"}.get(_name(link.get("type")))
+    return (link.get(side) or {}).get("key") if side else None

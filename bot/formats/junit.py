@@ -1,0 +1,213 @@
+"""JUnit XML of any dialect, streamed. Only failures keep their text."""
+
+import codecs
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Literal
+from xml.etree.ElementTree import ParseError
+
+from defusedxml import DefusedXmlException
+from defusedxml.ElementTree import DefusedXMLParser
+from msgspec import Struct
+from msgspec.structs import replace
+
+from bot.formats.streams import peek
+from bot.model.errors import Unreadable
+from bot.text.cleaning import printable
+
+KEPT_START = 16_000
+KEPT_END = 112_000
+# A file may hold thousands of failures. Past this many characters in all, each keeps only a little.
+TEXT_BUDGET = 8_000_000
+KEPT_PAST_BUDGET = 1_000
+
+Outcome = Literal["passed", "failed", "flaky", "informing", "skipped"]
+
+_FAILURES = ("failure", "error")
+_OUTPUTS = ("system-out", "system-err")
+_RERUNS = ("flakyFailure", "flakyError")
+_EMPTY_MESSAGES = ("", "Failed", "failed")
+# Test output holds colour codes and other control characters, which XML forbids even when they are escaped.
+_CONTROLS = bytes(set(range(32)) - set(b"\t\n\r"))
+_COLOUR = re.compile(rb"\x1b\[[0-9;]{0,20}m")
+_ESCAPED_CONTROL = re.compile(
+    rb"&#(?:(?:x1[bB]|27);\[[0-9;]{0,20}m|x0{0,3}(?:[0-8bcefBCEF]|1[0-9a-fA-F]);|(?:[0-8]|1[124-9]|2[0-9]|3[01]);)"
+)
+_LATIN = re.compile(rb"""<\?xml[^>]{0,60}encoding=["'](?:iso-8859-1|windows-1252|latin-?1)["']""", re.IGNORECASE)
+
+
+class Case(Struct, frozen=True):
+    """`failed` is a blocking failure. `informing` failed too, but cannot fail the job; `flaky` failed and passed."""
+
+    name: str
+    outcome: Outcome
+    suite: str = ""
+    classname: str = ""
+    failure: str = ""
+    output: str = ""
+
+
+class JUnit(Struct, frozen=True):
+    """One entry per test. `damage` says why reading stopped early, in which case the tests are those before it."""
+
+    cases: tuple[Case, ...]
+    damage: str = ""
+
+    def having(self, outcome: Outcome) -> list[Case]:
+        return [case for case in self.cases if case.outcome == outcome]
+
+
+def parse_junit(chunks: Iterable[bytes]) -> JUnit:
+    """Raises Unreadable when not even one test can be read from a broken file."""
+    reader = _Reader()
+    parser = DefusedXMLParser(target=reader)
+    damage, started = "", False
+    try:
+        for text in _decoded(chunks):
+            if text := text if started else text.lstrip():
+                started = True
+                parser.feed(text)
+        if not started:
+            raise Unreadable("it is empty")
+        parser.close()
+    except DefusedXmlException as error:
+        raise Unreadable("it declares XML entities, which the bot refuses to expand") from error
+    except ParseError as error:
+        damage = f"its XML is broken or cut short ({error})"
+        if not reader.cases:
+            raise Unreadable(damage) from error
+    return JUnit(tuple(_one_per_test(reader.cases)), damage)
+
+
+def _decoded(chunks: Iterable[bytes]) -> Iterator[str]:
+    head, stream = peek(chunks, 100)
+    wide = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    encoding = "utf-16" if wide else "cp1252" if _LATIN.match(head) and not _is_utf8(head) else "utf-8-sig"
+    decoder = codecs.getincrementaldecoder(encoding)("replace")
+    held = b""
+    for chunk in stream:
+        if wide:
+            yield decoder.decode(chunk)
+            continue
+        data = held + chunk
+        # An escape that straddles two chunks waits for its other half.
+        cut = data.rfind(b"&", max(0, len(data) - 32))
+        data, held = (data, b"") if cut < 0 else (data[:cut], data[cut:])
+        yield decoder.decode(_legal(data))
+    yield decoder.decode(_legal(held), True)
+
+
+def _is_utf8(head: bytes) -> bool:
+    """Pasted text has been decoded already, whatever its declaration still says."""
+    return not head.isascii() and "\ufffd" not in head.decode("utf-8", "replace")[:-1]
+
+
+def _legal(data: bytes) -> bytes:
+    return _ESCAPED_CONTROL.sub(b"", _COLOUR.sub(b"", data)).translate(None, _CONTROLS)
+
+
+class _Ends:
+    """Collects text of any length, keeping its start and its end."""
+
+    def __init__(self) -> None:
+        self._parts: list[str] = []
+        self._size = 0
+
+    def add(self, text: str) -> None:
+        self._parts.append(text)
+        self._size += len(text)
+        if self._size > 8 * KEPT_END:
+            self._parts = [self.text(KEPT_START, KEPT_END)]
+            self._size = len(self._parts[0])
+
+    def text(self, start: int, end: int) -> str:
+        text = "".join(self._parts)
+        return text if len(text) <= start + end else f"{text[:start]}\n...\n{text[-end:]}"
+
+
+class _Reader:
+    """The parser's target: it is told of each tag and each piece of text."""
+
+    def __init__(self) -> None:
+        self.cases: list[Case] = []
+        self._suites: list[tuple[str, int]] = []
+        self._case: dict[str, str] | None = None
+        self._outcome: Outcome = "passed"
+        self._message = ""
+        self._texts: dict[str, _Ends] = {}
+        self._into: _Ends | None = None
+        self._kept = 0
+
+    def start(self, tag: str, attributes: dict[str, str]) -> None:
+        tag = tag.rpartition("}")[2]
+        if tag == "testcase":
+            self._case, self._message, self._texts = attributes, "", {}
+            self._outcome = "skipped" if attributes.get("status") in ("skipped", "pending", "notrun") else "passed"
+        elif tag == "testsuite":
+            self._suites.append((attributes.get("name", ""), len(self.cases)))
+        elif tag in _OUTPUTS:
+            self._into = self._texts.setdefault("output", _Ends())
+        elif tag in _FAILURES:
+            self._outcome = "failed"
+            self._message = self._message or attributes.get("message", "")[:KEPT_START].strip()
+            self._into = self._texts.setdefault("failure", _Ends())
+        elif self._outcome == "passed" and (tag == "skipped" or tag in _RERUNS):
+            self._outcome = "skipped" if tag == "skipped" else "flaky"
+
+    def data(self, text: str) -> None:
+        if self._into:
+            self._into.add(text)
+
+    def end(self, tag: str) -> None:
+        tag = tag.rpartition("}")[2]
+        if self._into and (tag in _OUTPUTS or tag in _FAILURES):
+            self._into.add("\n")
+            self._into = None
+        elif tag == "testcase" and self._case is not None:
+            self.cases.append(self._finished(self._case))
+            self._case, self._texts = None, {}
+        elif tag == "testsuite":
+            first = self._suites.pop()[1]
+            # Bazel reports one case to a suite and puts its output beside it.
+            if len(self.cases) == first + 1 and self.cases[-1].outcome == "failed" and not self.cases[-1].output:
+                self.cases[-1] = replace(self.cases[-1], output=self._text("output"))
+            self._texts = {}
+
+    def close(self) -> None:
+        """The cases are already collected."""
+
+    def _finished(self, attributes: dict[str, str]) -> Case:
+        suite, classname = self._suites[-1][0] if self._suites else "", attributes.get("classname", "")
+        name = attributes.get("name", "")[:2000].strip() or classname
+        if self._outcome != "failed":
+            return Case(name, self._outcome, suite, classname)
+        failure, output = self._text("failure"), self._text("output")
+        if self._message not in _EMPTY_MESSAGES and self._message.partition("\n")[0][:80] not in failure:
+            failure = f"{printable(self._message)}\n{failure}".strip()
+        informing = attributes.get("lifecycle") == "informing" or any(
+            text.startswith("*** NON-BLOCKING FAILURE") for text in (failure, output)
+        )
+        return Case(name, "informing" if informing else "failed", suite, classname, failure, output)
+
+    def _text(self, kind: str) -> str:
+        ends = (KEPT_START, KEPT_END) if self._kept < TEXT_BUDGET else (KEPT_PAST_BUDGET, KEPT_PAST_BUDGET)
+        text = printable(self._texts[kind].text(*ends)).strip() if kind in self._texts else ""
+        self._kept += len(text)
+        return text
+
+
+def _one_per_test(cases: list[Case]) -> Iterator[Case]:
+    """No attribute marks a flake: it is the same test, failed and passed."""
+    passes = Counter((case.suite, case.classname, case.name) for case in cases if case.outcome == "passed")
+    tests: dict[tuple[str, str, str], Case] = {}
+    rank = {"skipped": 0, "passed": 1, "flaky": 2, "informing": 3, "failed": 4}
+    for case in cases:
+        key = case.suite, case.classname, case.name
+        if key not in tests or rank[case.outcome] > rank[tests[key].outcome]:
+            tests[key] = case
+    for key, case in tests.items():
+        # A retry stops at its first pass, so several passes are different tests that share a name. openshift-tests
+        # is the exception: it adds passes on purpose, to report a failure without blocking.
+        retried = passes[key] == 1 or (passes[key] > 1 and case.suite.startswith("openshift-tests"))
+        yield replace(case, outcome="flaky") if retried and case.outcome in ("failed", "informing") else case

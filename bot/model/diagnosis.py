@@ -1,0 +1,51 @@
+"""What an analysis concludes, before anything is worded."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from bot.model.evidence import Evidence
+from bot.model.failure import Failure
+
+Action = Literal["retest", "wait", "fix", "override", "none"]
+Confidence = Literal["proven", "likely", "unknown"]
+# The change under test, the product, a test itself, or the CI system and the services around it.
+Side = Literal["change", "product", "test", "ci", "unknown"]
+
+
+class Advice(Struct, frozen=True):
+    """`reason` is a code. The feature that gives it lists its codes, and its messages word them."""
+
+    action: Action = "none"
+    reason: str = ""
+
+
+class Cause(Struct, frozen=True):
+    """`kind` is a code, listed and worded like a reason. `rule` names the signature that matched, if one did."""
+
+    kind: str
+    failure: Failure = Failure()
+    rule: str = ""
+
+
+class Owner(Struct, frozen=True):
+    """Whose failure it is. `component` is an OCPBUGS component."""
+
+    side: Side = "unknown"
+    component: str = ""
+
+
+class Diagnosis(Struct, frozen=True):
+    """`other_failures` are the distinct failures seen beside the cause's own, the most telling first."""
+
+    category: str
+    cause: Cause
+    evidence: tuple[Evidence, ...] = ()
+    confidence: Confidence = "unknown"
+    advice: Advice = Advice()
+    owner: Owner = Owner()
+    other_failures: tuple[Failure, ...] = ()
+
+    @property
+    def failures(self) -> tuple[Failure, ...]:
+        return self.cause.failure, *self.other_failures

@@ -1,0 +1,22 @@
+"""One failure, in the form in which every feature compares failures."""
+
+from msgspec import Struct
+
+
+class Place(Struct, frozen=True):
+    """Where a failure happened. Any part may be unknown."""
+
+    job: str = ""
+    step: str = ""
+    phase: str = ""
+
+
+class Failure(Struct, frozen=True):
+    """`error` is the line that explains it, masked, or empty if none does. `tests` are those that noticed it.
+
+    `bot.failures.build` makes these, and `bot.failures.key` compares them.
+    """
+
+    error: str = ""
+    tests: tuple[str, ...] = ()
+    place: Place = Place()

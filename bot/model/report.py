@@ -1,0 +1,119 @@
+"""The one record that every front end renders and `--json` prints.
+
+Every string is plain text, never markup. Commands and links have fields of their own so that each renderer can
+set them off in its own way.
+"""
+
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from bot.model.diagnosis import Action, Confidence, Diagnosis
+from bot.model.errors import Unread
+from bot.model.evidence import MOST_QUOTES, Evidence, Link, quote
+from bot.model.run import RetestOffer, Run
+from bot.model.timeline import Timeline
+from bot.text.masking import mask_all
+from bot.text.wording import clip
+
+SUMMARY_LIMIT = 400
+# The bot keeps these to act on later. They are not part of the JSON that it offers.
+_INTERNAL = ("diagnosis", "linked", "offer", "regression_state", "tests_named", "in_headline")
+
+# `unread` is a regression that Sippy could not be asked about. Anything that is not a regression has none.
+RegressionState = Literal["", "unread", "failing", "quiet", "failing-after-fix", "fixed"]
+
+
+class Verdict(Struct, frozen=True):
+    category: str
+    summary: str
+    evidence: tuple[Evidence, ...] = ()
+    confidence: Confidence = "unknown"
+
+
+class Retest(Struct, frozen=True):
+    advice: Action = "none"
+    command: str | None = None
+    reason: str = ""
+
+
+class Finding(Struct, frozen=True):
+    """One paragraph of the thread. `details` are short lines listed under the summary.
+
+    `data` is for readers of the JSON, and the bot never reads it. `in_headline` says that the summary is there too.
+    """
+
+    rule: str
+    summary: str
+    evidence: tuple[Evidence, ...] = ()
+    data: dict[str, Any] = {}
+    details: tuple[str, ...] = ()
+    links: tuple[Link, ...] = ()
+    in_headline: bool = False
+
+
+class Suggestion(Struct, frozen=True):
+    """On GitHub, `action` is a comment to paste. On Jira it is `label <name>` or `component <name>`."""
+
+    target: Literal["github", "jira"]
+    action: str
+    reason: str
+    who: str = ""
+
+
+class Subject(Struct, frozen=True):
+    """What was triaged. `kind` is run, pull, issue, bug, regression, history, file or text."""
+
+    kind: str = "text"
+    title: str = ""
+    url: str | None = None
+
+
+class Report(Struct, frozen=True):
+    """The headline is the verdict, `context` and the next step. The rest is detail for the thread.
+
+    The next step shown is `retest.command` if there is one, with `next_step` or else `retest.reason`. `tests_named` is
+    how many of `failed_tests` the headline names. `diagnosis` is what the verdict was worded from, and `linked` are
+    those of other runs that the text links to.
+    """
+
+    verdict: Verdict
+    retest: Retest = Retest()
+    failed_tests: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    suggestions: tuple[Suggestion, ...] = ()
+    unread: tuple[Unread, ...] = ()
+    subject: Subject = Subject()
+    context: tuple[str, ...] = ()
+    next_step: str = ""
+    run: Run | None = None
+    timeline: Timeline | None = None
+    tests_named: int = 0
+    diagnosis: Diagnosis | None = None
+    linked: tuple[Diagnosis, ...] = ()
+    offer: RetestOffer | None = None
+    regression_state: RegressionState = ""
+
+
+def fit_to_share(report: Report) -> Report:
+    """The report with credentials masked everywhere and the verdict inside its limits."""
+    report = msgspec.convert(mask_all(msgspec.to_builtins(report)), Report)
+    verdict = replace(
+        report.verdict,
+        summary=clip(report.verdict.summary, SUMMARY_LIMIT),
+        evidence=tuple(quote(e.text, e.source, e.url) for e in report.verdict.evidence[:MOST_QUOTES]),
+    )
+    return replace(report, verdict=verdict, unread=tuple(dict.fromkeys(report.unread)))
+
+
+def public_json(report: Report) -> dict[str, Any]:
+    """The report as `--json` prints it."""
+
+    def public(record: dict[str, Any]) -> dict[str, Any]:
+        return {key: value for key, value in record.items() if key not in _INTERNAL}
+
+    plain = public(msgspec.to_builtins(report))
+    unread = [{"source": item.source, "reason": item.reason} for item in report.unread]
+    return plain | {"findings": [public(finding) for finding in plain["findings"]], "unread": unread}

@@ -1,1 +1,0 @@
-"""The files that Prow and ci-operator leave for a job run."""

@@ -1,0 +1,1 @@
+"""Works out which feature a question is for."""

@@ -1,0 +1,43 @@
+"""Files and folders on disk. Only the command line comes here: in Slack and Jira a path is just text."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from bot.clients.artifacts import FolderRun
+from bot.clients.sources import Sources
+from bot.engine.question import LONGEST_MESSAGE, Question
+from bot.formats.streams import MEGABYTE, peek
+from bot.model.errors import Unreadable
+from bot.model.report import Report
+from bot.text.cleaning import clean, decode
+
+TEXT_LIMIT = 50 * MEGABYTE
+
+
+def triage_path(path: Path, sources: Sources) -> Iterator[Report]:
+    if path.is_dir():
+        from bot.features.run.answer import triage_run
+
+        yield from triage_run(FolderRun(path), sources)
+        return
+    from bot.features.cluster.parsers.interval_json import INTERVAL_LIMIT, SMALL_FILE, is_interval_file
+
+    files = FolderRun(path.parent)
+    try:
+        if is_interval_file(files.scan(path.name, lambda chunks: peek(chunks, SMALL_FILE)[0], INTERVAL_LIMIT)):
+            from bot.features.cluster.answer import triage_interval_file
+
+            yield triage_interval_file(files, path.name)
+            return
+        text = clean(decode(files.read(path.name, TEXT_LIMIT)))
+    except Unreadable as error:
+        raise Unreadable(f"Cannot read {path.name}: {str(error).rstrip('.')}.") from error
+    # A log is full of links to other runs and jobs, which are not what was asked about.
+    if sources.offline or len(text) > LONGEST_MESSAGE:
+        from bot.features.paste.text import analyze_text
+
+        yield analyze_text(text, sources.policy)
+    else:
+        from bot.routing.answerers import answer
+
+        yield from answer(Question("triage", text.strip()), sources)

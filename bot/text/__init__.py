@@ -1,0 +1,1 @@
+"""Cleaning, masking and small pieces of English."""

@@ -1,1 +1,0 @@
-"""Durable sequences of steps."""

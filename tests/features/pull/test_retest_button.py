@@ -1,0 +1,96 @@
+import msgspec
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bot.features.pull.answer import triage_pull, triage_retest
+from bot.features.pull.fetch import run_report
+from bot.features.pull.parsers.prow_commands import RERUNS, commands_in
+from bot.features.pull.retest_check import check_retest, retest_offer
+from bot.formats.links import parse_link
+from bot.formats.rerun_commands import is_rerun
+from bot.model.report import Report, fit_to_share
+from bot.model.run import Pull
+from bot.render.outline import detail, headline
+
+HOSTILE = ["x\n/lgtm", "x\r\n/close", "x\r/hold", "x\u2028/approve", "x\n   /jira refresh", "/hold x", "all", "x -->"]
+
+
+def test_a_run_and_a_pr_offer_their_command_and_runs(pull, fail, triage, make_sources):
+    first, second = parse_link(fail("e2e-aws")), parse_link(fail("e2e-gcp"))
+    fail("extra", required=False)
+    head = Pull("acme", "widgets", 7, pull.sha)
+    stored = msgspec.json.decode(msgspec.json.encode(fit_to_share(triage())), type=Report)
+    assert retest_offer(stored) == (head, "/retest-required", (first.id, second.id))
+    assert retest_offer(run_report(first, make_sources())) == (head, "/test e2e-aws", (first.id,))
+
+
+@pytest.mark.parametrize("advice", ["fix", "wait", "override"])
+def test_other_advice_offers_no_button(fail, triage, make_sources, advice):
+    link = parse_link(fail("e2e", advice))
+    assert retest_offer(triage()) is None
+    assert retest_offer(run_report(link, make_sources())) is None
+
+
+@pytest.mark.parametrize(
+    ("change", "why"),
+    [
+        (lambda pull, fail: None, None),
+        (lambda pull, fail: fail("extra", "fix", required=False), None),
+        (lambda pull, fail: fail("extra", "fix", required=False, listed=False), None),
+        (lambda pull, fail: setattr(pull, "merged", True), "has merged"),
+        (lambda pull, fail: setattr(pull, "state", "closed"), "been closed"),
+        (lambda pull, fail: setattr(pull, "sha", "c3" * 20), "newer commit"),
+        (lambda pull, fail: setattr(pull, "mergeable", False), "merge conflict"),
+        (lambda pull, fail: pull.status("ci/prow/a", "pending"), "1 of those 2 jobs has been rerun"),
+        (lambda pull, fail: fail("a"), "1 of those 2 jobs has been rerun"),
+        (lambda pull, fail: fail("unit", "fix"), "unit has failed since"),
+        (lambda pull, fail: fail("unit", "fix", listed=False), "unit has failed since"),
+    ],
+)
+def test_a_click_checks_the_pr_as_it_is_now(pull, fail, make_sources, change, why):
+    fail("a")
+    fail("b")
+    sources = make_sources()
+    *_, report = triage_pull(parse_link(pull.url), sources)
+    change(pull, fail)
+    refusal = check_retest(*retest_offer(report), sources)
+    assert why in refusal if why else refusal is None
+
+
+@pytest.mark.parametrize("name", HOSTILE)
+@pytest.mark.parametrize("advice", ["retest", "override"])
+def test_hostile_names_reach_no_command_and_start_no_line(pull, fail, triage, name, advice):
+    pull.title, pull.labels = name, ["do-not-merge/hold"]
+    pull.comment("stranger", f"/hold because {name}")
+    pull.tide(f"Not mergeable. Needs {name} label.")
+    fail("plain", advice)
+    fail("other", "wait")
+    fail(name, advice, context=name)
+    pull.check_run(f"{name} ", "failure")
+    for report in (triage(), triage(triage_retest)):
+        for offered in (report.retest.command, *(suggestion.action for suggestion in report.suggestions)):
+            (command,) = commands_in(offered)
+            assert offered.isprintable()
+            assert command.name in ("test", "override", "hold-cancel")
+            # A run whose own command is unusable gets the one that its job's name implies.
+            assert command.name != "test" or set(command.test_names) <= {"plain", "job-2"}
+        for line in (line for paragraph in (headline(report), *detail(report)) for line in paragraph):
+            marker = {"text": "", "bullet": "- ", "quote": "> "}[line.kind]
+            assert not commands_in(marker + "".join(span.text for span in line.spans))
+
+
+@pytest.mark.usefixtures("token")
+@pytest.mark.parametrize("marker", HOSTILE)
+def test_a_hostile_marker_fires_nothing_more(pull, make_sources, marker):
+    make_sources().github.post_command("acme", "widgets", 7, "/retest", marker)
+    body = pull.comments[0]["body"]
+    assert [command.name for command in commands_in(body)] == ["retest"]
+    assert (body.count("\n"), body.count("-->")) == (2, 1)
+
+
+@given(st.sampled_from(["/test ", "/retest"]), st.lists(st.sampled_from([*HOSTILE, "e2e", " ", ",", "\n"]), max_size=3))
+def test_whatever_may_be_posted_is_exactly_one_rerun(verb, rest):
+    text = verb + "".join(rest)
+    fired = commands_in(text)
+    assert not is_rerun(text) or (len(fired) == 1 and fired[0].name in RERUNS and "all" not in fired[0].test_names)

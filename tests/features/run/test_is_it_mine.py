@@ -1,0 +1,268 @@
+"""Retest advice once other runs, the PR's state and Sippy are known."""
+
+import json
+
+import msgspec
+import pytest
+
+from bot.features.run.analysis.cause import Mark
+from bot.features.run.analysis.repeats import Repeat, repeats
+from bot.features.run.answer import triage_run
+from bot.features.run.fetch import read_run
+from tests.features.run import samples as s
+from tests.features.run.samples import failed_tests, failed_with, finding, records
+
+TEST = "[sig-network] routes reach their pods"
+ERROR = "no route to host 10.0.0.4 from pod client-x7k2p"
+SAME = {TEST: "no route to host 10.9.9.1 from pod client-b4q8z"}
+OTHER_WAY = {TEST: "the certificate has expired"}
+COMPILE_LOG = s.build_log("widget", "pkg/a.go:4:2: undefined: newWidget")
+
+
+class World:
+    """PR 7, whose run at hour 0 is the one asked about."""
+
+    def __init__(self, gcs, sippy, github, sources):
+        self.gcs, self.sippy, self.github, self.sources = gcs, sippy, github, sources
+        self.pull = github.add_pull("openshift/widget", 7)
+        sippy.answers = {"/tests": [], "/tests/outputs": [], "/tests/bugs": None}
+
+    def failed(self, number, hours, failures=SAME, **options):
+        self.gcs.put_run(s.pull_path(number, hours), failed_tests(failures, number=number, **options))
+
+    def broke(self, number, hours, log, **options):
+        self.gcs.put_run(s.pull_path(number, hours), failed_with(log, number=number, **options))
+
+    def ended(self, number, hours, state="success", **options):
+        self.gcs.put_run(s.pull_path(number, hours), records(state, number, **options))
+
+    def rated(self, percentage, *outputs):
+        self.sippy.answers["/tests"] = [{"name": TEST, "current_runs": 400, "current_pass_percentage": percentage}]
+        self.sippy.answers["/tests/outputs"] = [{"url": "", "output": f"fail [b.go:9]: {text}"} for text in outputs]
+
+    def ask(self, path=None):
+        *_, report = triage_run(self.sources.gcs.run("", path or s.pull_path()), self.sources)
+        return json.loads(msgspec.json.encode(report))
+
+    def advice(self):
+        retest = self.ask()["retest"]
+        return retest["advice"], retest["command"]
+
+
+@pytest.fixture
+def world(gcs, sippy, github, make_sources):
+    world = World(gcs, sippy, github, make_sources())
+    world.failed(7, 0, {TEST: ERROR})
+    return world
+
+
+RETEST = ("retest", "/test e2e-aws")
+
+
+def test_a_first_failure_with_no_history_is_worth_one_rerun(world):
+    assert world.advice() == RETEST
+
+
+def test_the_same_error_on_other_prs_with_a_pass_since(world):
+    for number in (1, 2, 3):
+        world.failed(number, -number / 4)
+    world.ended(4, 1)
+    report = world.ask()
+    assert report["context"] == ["The same error hit 3 other PRs within 45 min, and the job has passed since."]
+    assert report["retest"]["command"] == "/test e2e-aws"
+    assert [link["label"] for link in finding(report, "seen-elsewhere")["links"]] == [f"widget#{n}" for n in (1, 2, 3)]
+
+
+def test_the_same_test_failing_another_way_elsewhere_is_not_the_same_failure(world):
+    world.failed(1, -1, OTHER_WAY)
+    world.ended(2, -2)
+    assert world.ask()["context"] == ["Not seen in 2 nearby runs on other PRs, of which 1 passed."]
+
+
+@pytest.mark.parametrize(
+    ("hours", "optional", "expected"),
+    [(1, False, ("wait", None)), (4, False, ("override", "/override ci/prow/e2e-aws")), (4, True, ("wait", None))],
+)
+def test_broken_for_everyone(world, hours, optional, expected):
+    world.failed(7, 0, optional=optional)
+    for number in (1, 2, 3):
+        world.failed(number, -number * hours)
+    assert world.advice() == expected
+
+
+def test_a_failure_of_ones_own_beside_the_shared_one_rules_out_an_override(world):
+    world.failed(7, 0, SAME | {"[sig-cli] mine": "unknown flag"})
+    for number in (1, 2, 3):
+        world.failed(number, -number * 4)
+    assert world.advice() == ("wait", None)
+
+
+def test_a_compile_error_on_every_pr_is_the_base_branchs(world):
+    for number, hours in ((7, 0), (1, -1), (2, -2)):
+        world.broke(number, hours, COMPILE_LOG)
+    assert world.advice() == ("wait", None)
+
+
+def test_the_same_slip_by_other_authors_is_still_ones_own(world):
+    for number, hours in ((7, 0), (1, -1), (2, -3)):
+        world.broke(number, hours, s.build_log("widget", "go: inconsistent vendoring in /src:"))
+    world.ended(3, -2)
+    world.ended(4, 1)
+    assert world.advice() == ("fix", None)
+
+
+def test_a_conflict_stays_ones_own_whoever_else_has_it(world):
+    for number, hours in ((7, 0), (1, -1), (2, -2)):
+        world.broke(number, hours, s.build_log("src", "CONFLICT (content): Merge conflict in go.sum", "cloning_source"))
+    assert world.advice() == ("fix", None)
+
+
+def test_a_failure_that_repeats_only_on_this_pr_is_the_changes(world):
+    world.failed(7, -3)
+    world.ended(1, -1)
+    world.rated(90, ERROR)
+    report = world.ask()
+    assert (report["retest"]["advice"], report["retest"]["command"]) == ("fix", None)
+    assert report["context"][0] == "The same test failed in both comparable runs on this PR."
+
+
+def test_a_pass_on_this_pr_starts_the_count_again(world):
+    world.failed(7, -6)
+    world.ended(7, -3)
+    assert world.advice() == RETEST
+
+
+def test_a_commit_that_broke_the_test_is_not_excused_by_older_commits(world):
+    world.failed(7, -1)
+    for n in range(2, 8):
+        world.failed(7, -n, {f"other {n}": "boom"}, sha="b2" * 20)
+    assert world.advice() == ("fix", None)
+
+
+def test_an_error_that_a_later_commit_fixed_does_not_count(world):
+    for n in range(1, 6):
+        world.broke(7, -n, COMPILE_LOG, sha="b2" * 20)
+    assert world.advice() == RETEST
+
+
+def test_an_outage_that_has_ended_is_worth_a_rerun_however_often_it_hit(world):
+    for number, hours in ((7, 0), (7, -1), (1, -2)):
+        world.broke(number, hours, s.LEASE_LOG)
+    world.ended(2, 1)
+    assert world.advice() == RETEST
+
+
+@pytest.mark.parametrize(
+    ("change", "said"),
+    [
+        (lambda world: setattr(world.pull, "sha", "c3" * 20), "older commit"),
+        (lambda world: setattr(world.pull, "state", "closed"), "closed"),
+        (lambda world: world.ended(7, 1, "pending"), "already running"),
+        (lambda world: world.ended(7, 1), "has passed since"),
+        (lambda world: world.failed(7, 1), "has run again"),
+    ],
+)
+def test_a_run_that_no_longer_matters_is_not_rerun(world, change, said):
+    change(world)
+    retest = world.ask()["retest"]
+    assert (retest["advice"], retest["command"]) == ("none", None)
+    assert said in retest["reason"]
+
+
+def test_without_github_a_newer_run_shows_the_newer_commit(world):
+    world.github.down = True
+    world.ended(7, 1, "pending", sha="c3" * 20)
+    report = world.ask()
+    assert "older commit" in report["retest"]["reason"]
+    assert [item["source"] for item in report["unread"]] == ["GitHub"]
+
+
+def test_an_aborted_run_that_nothing_replaced_is_rerun(world):
+    world.ended(7, 0, "aborted")
+    assert world.advice() == RETEST
+
+
+@pytest.mark.parametrize(
+    ("percentage", "outputs", "advice", "said"),
+    [
+        (91, [SAME[TEST]], "retest", "known flake"),
+        (91, [OTHER_WAY[TEST]], "fix", "not with this error"),
+        (99.9, [], "fix", "rarely fails"),
+        (99.5, [SAME[TEST]], "retest", "known flake"),
+        (4, [SAME[TEST]], "wait", "almost everywhere"),
+    ],
+)
+def test_sippys_pass_rate_and_errors(world, percentage, outputs, advice, said):
+    world.rated(percentage, *outputs)
+    report = world.ask()
+    assert report["retest"]["advice"] == advice
+    assert said in report["retest"]["reason"]
+    assert f"passed {percentage}% of 400 runs" in report["context"][0]
+
+
+def test_only_open_bugs_are_named(world):
+    bugs = {"OCPBUGS-1": "New", "OCPBUGS-2": "Closed"}
+    world.sippy.answers["/tests/bugs"] = [
+        {"key": k, "status": v, "url": f"https://j.example/{k}"} for k, v in bugs.items()
+    ]
+    assert [link["label"] for link in finding(world.ask(), "open-bugs")["links"]] == ["OCPBUGS-1"]
+
+
+def test_sippy_being_down_is_said_and_changes_nothing_else(world):
+    world.sippy.down = True
+    report = world.ask()
+    assert [item["source"] for item in report["unread"]] == ["Sippy"]
+    assert report["retest"]["advice"] == "retest"
+
+
+def test_what_the_bot_saw_in_another_job_counts(world):
+    elsewhere = s.pull_path(9, -1, "pull-ci-openshift-widget-main-e2e-gcp")
+    world.gcs.put_run(elsewhere, failed_tests(SAME, number=9))
+    world.ask(elsewhere)
+    assert world.ask()["context"] == ["The same error hit 1 other PR within 1 h."]
+
+
+def test_a_periodic_is_compared_with_its_own_runs_and_never_retested(world):
+    for hours in (0, -6, -12):
+        world.gcs.put_run(s.periodic_path(hours), failed_tests(SAME, kind="periodic"))
+    world.gcs.put_run(s.periodic_path(-18), records("success", kind="periodic"))
+    report = world.ask(s.periodic_path())
+    assert report["context"][0].startswith("The same error hit 2 of 3 nearby runs of this job")
+    assert (report["retest"]["advice"], report["retest"]["command"]) == ("none", None)
+    assert {call.query.get("release") for call in world.sippy.calls} == {"4.20", None}
+
+
+def test_a_busy_job_costs_a_bounded_number_of_reads(world):
+    for number in range(100, 200):
+        world.broke(number, (number - 150.5) / 10, s.LEASE_LOG)
+    world.ask()
+    assert len(world.gcs.calls) < 120
+
+
+def test_the_first_verdict_asks_neither_sippy_nor_github(world):
+    assert read_run(world.sources.gcs.run("", s.pull_path()), world.sources).report.failed_tests == (TEST,)
+    assert not world.sippy.calls + world.github.calls
+
+
+@pytest.mark.parametrize(
+    ("runs", "fewest"), [(1, 2), (2, 2), (3, 3), (4, 4), (5, 4), (6, 5), (7, 5), (8, 6), (9, 7), (10, 7)]
+)
+def test_how_many_repeats_make_a_failure_permanent(runs, fewest):
+    assert Repeat(Mark("t", ""), fewest, runs).permanent
+    assert not Repeat(Mark("t", ""), fewest - 1, runs).permanent
+
+
+@pytest.mark.parametrize("index", range(6))
+def test_the_labelled_permafail_cases(shared, world, index):
+    labelled = json.loads((shared / "labelled/permafail.json").read_text())["cases"][index]
+    runs, expected = labelled["input"]["failed_runs"], labelled["expected"]
+    world.gcs.objects.clear()
+    for age, run in enumerate(runs):
+        if run["failed_tests"]:
+            world.failed(7, -age, dict.fromkeys(run["failed_tests"], "boom"))
+        else:
+            world.broke(7, -age, s.steps_log(("pre", "ipi-install-install", f"error: {run['error']}")))
+    assert (world.advice() != RETEST) == expected["permafail"]
+    if expected["pattern"]:
+        top = repeats([[Mark(t, "") for t in run["failed_tests"]] or [Mark("", run["error"])] for run in runs])[0]
+        assert (top.mark.test or top.mark.error, f"{top.times}/{top.runs}") == (expected["pattern"], expected["ratio"])

@@ -1,0 +1,119 @@
+"""The built-in data files, and a team's own signatures."""
+
+from pathlib import Path
+
+import pytest
+
+from bot.features.run.analysis.signatures import builtin_signatures
+from tests.features.run import samples as s
+from tests.features.run.samples import failed_with, quotes, steps_log
+
+# A step whose name the signature's `step` pattern accepts.
+STEPS = {"": "deploy", "^$": "", "^(?:src|bin|test-bin|rpms)$": "bin"}
+
+
+def run_showing(signature, place):
+    if place == "job":
+        return s.records("error", description=signature.example)
+    if place == "test":
+        return s.failed_tests({signature.example: "it went wrong"})
+    step = STEPS.get(signature.step, signature.step.partition("|")[0])
+    if place == "failure":
+        junit = {f"artifacts/e2e-aws/{step}/junit.xml": s.suite(s.case("a test", signature.example))}
+        return failed_with(steps_log(("test", step, "bye"))) | junit
+    return failed_with(steps_log(("test", step, signature.example)) if step else s.summary(signature.example))
+
+
+@pytest.mark.parametrize(
+    ("signature", "place"),
+    [pytest.param(one, place, id=f"{one.name} in {place}") for one in builtin_signatures() for place in one.where],
+)
+def test_every_example_is_recognised_wherever_its_signature_looks(triage, signature, place):
+    report = triage(run_showing(signature, place))
+    verdict = report["verdict"]
+    assert verdict["category"] == (signature.category or verdict["category"])
+    assert report["retest"]["advice"] == (signature.advice or report["retest"]["advice"])
+    assert max(signature.explanation.replace("}", "{").split("{")[::2], key=len) in verdict["summary"]
+
+
+def test_names_are_unique():
+    names = [signature.name for signature in builtin_signatures()]
+    assert len(names) == len(set(names))
+
+
+@pytest.mark.parametrize(
+    "noise",
+    [
+        "level=warning msg=Throttling: Rate exceeded",
+        "Warning: job has reached BackoffLimitExceeded",
+        "failed to acquire lease openshift-dns/operator-lock",
+        "failed to renew lease dns/lock: context canceled",
+    ],
+)
+def test_words_that_healthy_runs_print_do_not_take_the_blame(triage, noise):
+    output = f"{noise}\n" + "".join(f"applied {name}\n" for name in "abcdef") + "error: the chart is invalid"
+    assert triage(failed_with(steps_log(("test", "deploy", output))))["verdict"]["summary"].startswith("Step deploy")
+
+
+def test_a_go_tests_own_words_are_not_a_compile_error(triage):
+    junit = s.suite(s.case("TestPool", "pool_test.go:12: not enough nodes came up"))
+    assert triage(s.failed_tests({}) | {s.E2E_JUNIT: junit})["verdict"]["category"] == "test"
+
+
+def test_a_lease_type_with_no_accounts_is_told_from_a_full_pool(triage):
+    capacity = s.info("error: Failed to acquire resource, current capacity: 0 free, 0 leased", "ERRO")
+    report = triage(failed_with(f"{capacity}\n{s.LEASE_LOG}"))
+    assert (report["verdict"]["category"], report["retest"]["advice"]) == ("config", "wait")
+
+
+def test_a_node_going_down_leads_a_crowd_of_unrelated_errors(triage):
+    failures = {f"[sig-apps] {letter}": f"the {letter * 4} broke" for letter in "abcdefghij"}
+    node = "[Monitor:node][sig-node] node-lifecycle detects unexpected not ready node"
+    report = triage(s.failed_tests(failures | {node: "worker-a went away"}))
+    assert report["verdict"]["summary"].startswith("A node went down")
+    assert report["failed_tests"][0] == node
+
+
+OWN = """[[signatures]]
+name = "lab-closed"
+pattern = 'lab (?P<lab>\\w+) is shut'
+category = "infrastructure"
+advice = "wait"
+explanation = "Lab {lab} is closed for maintenance."
+example = "lab b is shut"
+"""
+
+
+def test_a_teams_signature_wins_and_may_match_a_line_that_is_no_error(configure, triage):
+    configure(OWN)
+    output = "note: lab north is shut\n" + "".join(f"try {n}\n" for n in range(60)) + "error: VcpuLimitExceeded"
+    report = triage(failed_with(steps_log(("pre", "deploy", output))))
+    assert report["verdict"]["summary"].startswith("Lab north is closed for maintenance.")
+    assert quotes(report)[0] == "note: lab north is shut"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("is shut'", "is (shut'", "not a regular expression"),
+        ('"lab b is shut"', '"lab b is open"', "does not match its example"),
+        ("is shut'", "is shut|'", "matches every line"),
+        ("is shut'", "(\\w+ ?)+shut'", "can hang"),
+        ("{lab}", "{room}", "no such named group"),
+        ("name =", "where = []\nname =", "looks nowhere"),
+        ('"infrastructure"', '"infra"', "category"),
+    ],
+)
+def test_a_wrong_signature_is_refused_with_the_reason(configure, cli, old, new, said):
+    configure(OWN.replace(old, new))
+    outcome = cli("analyze", "-", "--offline", stdin="error: x")
+    assert outcome.status == 2
+    assert said in outcome.err
+    assert "signatures[0]" in outcome.err
+
+
+def test_the_example_in_the_manual_works(configure, analyze):
+    manual = (Path(__file__).parents[3] / "docs/signatures.md").read_text()
+    configure(manual.partition("```toml\n")[2].partition("```")[0])
+    report = analyze("-", "--offline", stdin="reserve: lab north is closed for maintenance")
+    assert report["verdict"]["summary"] == "Lab north is closed, so the job got no hardware."
