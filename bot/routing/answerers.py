@@ -6,15 +6,13 @@ from collections.abc import Callable, Iterator
 from bot.clients.sources import Sources
 from bot.engine.question import Question
 from bot.features.bug.answer import triage_bug, triage_bug_text
-from bot.features.cluster.answer import triage_intervals
 from bot.features.history.answer import triage_history
 from bot.features.issue.answer import triage_issue
 from bot.features.paste.answer import triage_pasted
 from bot.features.paste.text import NOTHING_FOUND, analyze_text
 from bot.features.pull.answer import triage_pull, triage_retest
 from bot.features.regression.answer import triage_regression
-from bot.features.run.answer import locate_run, triage_run
-from bot.features.run.fetch import read_run
+from bot.features.run.answer import locate_run, triage_run, triage_run_intervals
 from bot.formats import links
 from bot.formats.links import BugLink, DeadLink, IssueLink, JobLink, PullLink, RunLink, SippyLink, Target
 from bot.model.errors import BadRequest, Unreadable
@@ -70,9 +68,7 @@ def _intervals(question: Question, sources: Sources) -> Iterator[Report]:
     first, *rest = question.text.split(maxsplit=1)
     target = links.parse_target(first)
     if isinstance(target, RunLink):
-        files = locate_run(target, sources)
-        reading = read_run(files, sources)
-        yield triage_intervals(files, reading.report, reading.failure_texts, "".join(rest).strip("\"'`"))
+        yield triage_run_intervals(target, "".join(rest).strip("\"'`"), sources)
     elif isinstance(target, DeadLink) or (rest and not target):
         yield from _anything(question, sources)
     else:

@@ -55,8 +55,8 @@ def _up_to_100(text: str) -> int:
 
 def _of_counts(args: argparse.Namespace) -> Report:
     from bot.features.regression.analysis.assessment import Assessment
-    from bot.features.regression.analysis.pasted_text import assessment_report
     from bot.features.regression.parsers.numbers import read_counts
+    from bot.features.regression.pasted import assessment_report
     from bot.formats.readiness import Rules
 
     rules = Rules(

@@ -56,14 +56,6 @@ def read_cluster(files: RunFiles, report: Report, failure_texts: Mapping[str, st
     return ClusterReading(assess(replace(seen, in_full=alone)), alone)
 
 
-def with_cluster(report: Report, reading: ClusterReading) -> Report:
-    from bot.features.run.with_cluster import with_assessment
-
-    if reading.stands_alone and reading.found.conclusions:
-        return reading.found.report(report.subject)
-    return with_assessment(report, reading.found)
-
-
 def triage_interval_file(files: RunFiles, path: str) -> Report:
     origin = Origin(basename(path), files.url(path))
     log = files.scan(path, partial(read_intervals, origin=origin, selection=selection()), INTERVAL_LIMIT)
@@ -72,8 +64,6 @@ def triage_interval_file(files: RunFiles, path: str) -> Report:
 
 
 def triage_intervals(files: RunFiles, report: Report, failure_texts: Mapping[str, str], test: str) -> Report:
-    from bot.features.run.analysis.advice import advise
-
     tests = _matching(report.failed_tests, test)
     cluster = ClusterFiles(files, (report.run or Run()).started)
     texts = {name: failure_texts[name] for name in tests if name in failure_texts}
@@ -93,14 +83,10 @@ def triage_intervals(files: RunFiles, report: Report, failure_texts: Mapping[str
     answer = found.report(report.subject)
     if found.lead.rule == "cluster-activity":  # its next step is to give the run
         answer = replace(answer, next_step="")
-    retest = advise(answer.retest.advice, answer.next_step, report.run)
-    if report.retest.advice in ("fix", "wait", "override"):  # a known cause outweighs an overlap
-        retest = report.retest
     if tests and seen.logs and not found.failed_tests:
         caveat = "The intervals do not say when the failed tests ran, so this is the whole run."
         answer = replace(answer, context=(caveat,))
-    next_step = answer.next_step if retest.advice == answer.retest.advice == "none" else ""
-    return replace(answer, retest=retest, next_step=next_step, failed_tests=tuple(tests), run=report.run)
+    return replace(answer, failed_tests=tuple(tests), run=report.run, diagnosis=found.lead.diagnosis)
 
 
 def _matching(tests: Sequence[str], wanted: str) -> list[str]:

@@ -10,7 +10,8 @@ from bot.features.issue.analysis import flake_label, lifecycle
 from bot.features.paste.text import NOTHING_FOUND, analyze_text, merged
 from bot.features.pull.analysis.conversation import CATEGORY as CONVERSATION
 from bot.features.pull.answer import triage_pull
-from bot.features.pull.fetch import for_one_report, refuse_unless_listed, run_report
+from bot.features.pull.fetch import for_one_report, refuse_unless_listed
+from bot.features.run.answer import run_report
 from bot.formats.github import Comment
 from bot.formats.links import DeadLink, IssueLink, PullLink, RunLink, created_at, find_links
 from bot.formats.streams import MEGABYTE

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from bot.config.policy import Policy
-from bot.features.cluster.analysis.pasted_text import analyze_cluster_text
+from bot.features.cluster.pasted import analyze_cluster_text
 from bot.features.pull.analysis.conversation import analyze_conversation_text
-from bot.features.regression.analysis.pasted_text import analyze_regression_text
-from bot.features.run.analysis.failure_text import analyze_failure_text
+from bot.features.regression.pasted import analyze_regression_text
+from bot.features.run.pasted import analyze_failure_text
 from bot.formats.links import DeadLink, find_links
 from bot.model.errors import Unread
 from bot.model.report import Report, Verdict

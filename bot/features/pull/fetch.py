@@ -13,11 +13,9 @@ from bot.features.pull.analysis.bugs import Bug, rules_in_force
 from bot.features.pull.analysis.facts import Facts
 from bot.features.pull.analysis.jobs import FailedJob
 from bot.features.pull.parsers.pull_title import parse_title
-from bot.features.run.answer import locate_run
-from bot.features.run.fetch import read_run
-from bot.features.run.fetch_context import read_context, with_context
+from bot.features.run.answer import run_report
 from bot.formats.github import Comment
-from bot.formats.links import DeadLink, PullLink, RunLink, parse_link
+from bot.formats.links import DeadLink, PullLink, parse_link
 from bot.model.errors import Denied, Missing, Unread, Unreadable
 from bot.model.report import Report
 
@@ -82,13 +80,6 @@ def read_facts(link: PullLink, sources: Sources) -> Facts:
         tuple(sorted([description, *comments.result(), *reviews.result()], key=lambda post: post.at)),
         tuple(sorted(unread, key=lambda item: item.source)),
     )
-
-
-def run_report(link: RunLink, sources: Sources) -> Report:
-    """A run's cause and whose it is, without the intervals, which are too large to read for many runs."""
-    files = locate_run(link, sources)
-    report = read_run(files, sources).report
-    return with_context(report, read_context(files, report, sources))
 
 
 def read_jobs(jobs: Sequence[FailedJob], sources: Sources) -> list[FailedJob]:

@@ -9,13 +9,13 @@ from msgspec.structs import replace
 from bot.clients.artifacts import in_parallel
 from bot.clients.sources import Sources
 from bot.features.regression.analysis.overview import overview_report
-from bot.features.regression.analysis.pasted_text import description_report, with_contradictions
 from bot.features.regression.analysis.progress import Progress
 from bot.features.regression.analysis.reply import Standing, regression_report
 from bot.features.regression.fetch_results import Examined, examine
 from bot.features.regression.fetch_targets import Asker, Target, find_targets, target_of_summary, targets_by_name
 from bot.features.regression.parsers.description import LONGEST_TEXT, Description, read_description
 from bot.features.regression.parsers.numbers import looks_like_counts
+from bot.features.regression.pasted import description_report, with_contradictions
 from bot.formats.sippy_links import ViewPage, find_pages
 from bot.model.errors import BadRequest, Missing, Unreadable
 from bot.model.report import Finding, Report, Subject, Verdict

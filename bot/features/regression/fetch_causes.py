@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from bot.clients.artifacts import RunFiles, in_parallel
 from bot.clients.sippy import Sippy
 from bot.clients.sources import Sources
+from bot.features.cluster import messages as cluster_words
 from bot.features.cluster.answer import read_cluster
 from bot.features.regression.analysis.duplicates import Duplicate, find_duplicates, with_other_bugs, worth_comparing
 from bot.features.regression.analysis.failed_runs import MOST_READ, Failure, common_error, failure_in, runs_to_read
@@ -152,9 +153,14 @@ def _read(files: RunFiles, run: RunResult, test: str, sources: Sources, with_int
         return failure, not report.unread
     alone = Report(report.verdict, failed_tests=(test,) if report.failed_tests else (), run=report.run)
     found = read_cluster(files, alone, {test: text} if report.failed_tests else {}).found
-    told = [c for c in found.conclusions if c.is_sure and c.aside and (test in c.tests or not report.failed_tests)]
+    told = [c for c in found.conclusions if c.bears_on_a_run and (test in c.tests or not report.failed_tests)]
     if told:
-        failure = replace(failure, cluster=told[0].aside, suggestions=told[0].suggestions, timeline=found.timeline)
+        failure = replace(
+            failure,
+            cluster=cluster_words.aside(told[0]),
+            suggestions=cluster_words.suggestions(told[0]),
+            timeline=cluster_words.timeline(found),
+        )
     return failure, not report.unread and not found.unread
 
 

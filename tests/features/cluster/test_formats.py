@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 
 from benchmarks.intervals import SICK_NODE, failed_test_names, write_intervals
 from bot.features.cluster.analysis.event_kinds import selection
-from bot.features.cluster.analysis.pasted_text import analyze_cluster_text
 from bot.features.cluster.parsers.interval_json import SMALL_FILE, read_intervals
 from bot.features.cluster.parsers.intervals import interval_lines, split_tags
 from bot.features.cluster.parsers.json_items import Items
 from bot.features.cluster.parsers.origin import PASTED
+from bot.features.cluster.pasted import analyze_cluster_text
 from bot.formats.clock import Clock
 from tests.features.cluster import samples
 from tests.features.cluster.samples import FORMS, JSON_FORMS, NODE, OTHER_NODE, START, TEST, data_of, item, written

@@ -6,8 +6,8 @@ import re
 
 import pytest
 
-from bot.features.cluster.analysis.pasted_text import analyze_cluster_text
 from bot.features.cluster.parsers.intervals import interval_lines
+from bot.features.cluster.pasted import analyze_cluster_text
 from bot.formats.clock import Clock
 from tests.features.cluster.damage import DAMAGE
 from tests.features.cluster.samples import START, data_of, finding

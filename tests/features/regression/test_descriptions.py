@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.features.regression.analysis.pasted_text import analyze_regression_text
 from bot.features.regression.answer import is_regression
+from bot.features.regression.pasted import analyze_regression_text
 from bot.model.errors import BadRequest
 from tests.features.regression.forms import (
     BASE,

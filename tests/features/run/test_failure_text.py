@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.config.policy import Policy
-from bot.features.run.analysis.failure_text import analyze_failure_text
+from bot.features.run.pasted import analyze_failure_text
 from tests.features.run import samples as s
 from tests.features.run.samples import case, quotes, suite
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from bot.model.diagnosis import Action
+from bot.model.diagnosis import Action, Advice, Cause, Diagnosis
 from bot.model.report import Finding, Suggestion, Verdict
 
 
@@ -18,6 +18,18 @@ class Conclusion(Struct, frozen=True):
     suggestions: tuple[Suggestion, ...] = ()
     tests: frozenset[str] = frozenset()
     aside: str = ""
+
+    @property
+    def diagnosis(self) -> Diagnosis:
+        verdict = self.verdict
+        return Diagnosis(
+            verdict.category, Cause(self.rule), verdict.evidence, verdict.confidence, Advice(self.advice, self.rule)
+        )
+
+    @property
+    def bears_on_a_run(self) -> bool:
+        """Whether it is worth a line under a run's own verdict."""
+        return self.is_sure and bool(self.aside)
 
     @property
     def is_sure(self) -> bool:

@@ -16,9 +16,9 @@ from bot.features.regression.analysis.failed_runs import (
     same_since_fix,
 )
 from bot.features.regression.analysis.onset import Changes, Onset, onset_finding, onset_sentence, suspects_finding
-from bot.features.regression.analysis.pasted_text import TITLE_LENGTH, owner_suggestion, step_from_counts
 from bot.features.regression.analysis.progress import WORST_FIRST, Progress
 from bot.features.regression.analysis.robustness import Check
+from bot.features.regression.pasted import TITLE_LENGTH, owner_suggestion, step_from_counts
 from bot.formats.readiness import Counts
 from bot.model.evidence import Link
 from bot.model.report import Finding, Report, Subject, Verdict

@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.config.policy import Policy
+from bot.failures.build import failure_from_line
 from bot.failures.fingerprint import fingerprint
 from bot.failures.quotes import Line, distinct_quotes
 from bot.features.run.analysis.advice import advise, first_look
@@ -18,6 +19,8 @@ from bot.features.run.analysis.signatures import Catalog
 from bot.formats.ci_operator import BUILD_LOG, Step, StepGraph
 from bot.formats.junit import JUnit
 from bot.formats.prowjob import Job
+from bot.model.diagnosis import Advice, Diagnosis
+from bot.model.diagnosis import Cause as ModelCause
 from bot.model.evidence import quote
 from bot.model.report import Finding, Report, Verdict
 from bot.model.run import Run
@@ -77,7 +80,11 @@ def as_report(cause: Cause, run: Run | None) -> Report:
     verdict = Verdict(cause.category, cause.summary, cause.evidence, cause.confidence)
     nothing_failed = cause.category in ("passed", "running")
     retest = advise(cause.advice, cause.remedy, None if nothing_failed else run, cause.category, first_look(cause, run))
-    return Report(verdict, retest, cause.failed_tests, cause.findings, run=run)
+    failure = failure_from_line(cause.evidence[0].text if cause.evidence and cause.marks else "", cause.failed_tests)
+    diagnosis = Diagnosis(
+        cause.category, ModelCause(cause.category, failure), cause.evidence, cause.confidence, Advice(retest.advice)
+    )
+    return Report(verdict, retest, cause.failed_tests, cause.findings, run=run, diagnosis=diagnosis)
 
 
 def _from_state(job: Job, graph: StepGraph, catalog: Catalog) -> Cause:
