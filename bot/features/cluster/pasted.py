@@ -12,6 +12,7 @@ from bot.features.cluster.parsers.leases import lease_lines
 from bot.features.cluster.parsers.log_text import without_markup
 from bot.features.cluster.parsers.origin import PASTED, Excerpt
 from bot.formats.clock import clock_for
+from bot.model.diagnosis import Cause, Diagnosis
 from bot.model.errors import Unread, Unreadable
 from bot.model.report import Report, Subject, Verdict
 
@@ -41,9 +42,10 @@ def analyze_cluster_text(text: str) -> Report | None:
     if is_job_output:
         return _incidental(found)
     if not found.conclusions:
-        return (
-            Report(Verdict("unknown", f"This text cannot be read: {found.unread[0].reason}.")) if found.unread else None
-        )
+        if not found.unread:
+            return None
+        verdict = Verdict("unknown", f"This text cannot be read: {found.unread[0].reason}.")
+        return Report(verdict, diagnosis=Diagnosis("unknown", Cause("unreadable")))
     report = found.report(Subject())
     if found.lead.rule not in _DESCRIPTIONS:
         return report
@@ -55,7 +57,13 @@ def analyze_cluster_text(text: str) -> Report | None:
         return report
     # These only describe the lines, so whoever can explain an error in them should lead.
     unsure = replace(report, verdict=replace(report.verdict, confidence="unknown"))
+    unsure = replace(unsure, diagnosis=replace(found.lead.diagnosis, confidence="unknown"))
     return unsure if report.findings or report.unread or is_all_there_is else None
+
+
+def advises_on_rerun(report: Report) -> bool:
+    """Whether the next step of a report from `analyze_cluster_text` says if a rerun will pass."""
+    return report.diagnosis is not None and report.diagnosis.advice.reason == "rerun"
 
 
 def _has_job_lines(text: str) -> bool:
@@ -90,4 +98,6 @@ def _incidental(found: Assessment) -> Report | None:
     findings = tuple(finding for finding in found.findings if finding.rule in _NEVER_ROUTINE)[:_MOST_INCIDENTAL]
     if not findings:
         return None
-    return Report(Verdict("unknown", findings[0].summary, findings[0].evidence), findings=findings)
+    first = findings[0]
+    diagnosis = Diagnosis("unknown", Cause(first.rule), first.evidence)
+    return Report(Verdict("unknown", first.summary, first.evidence), findings=findings, diagnosis=diagnosis)

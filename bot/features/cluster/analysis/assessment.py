@@ -84,6 +84,7 @@ class Assessment(Struct, frozen=True):
             tuple(behind[:1]) if is_monitor else (),
             lead.next_step,
             timeline=self.timeline,
+            diagnosis=lead.diagnosis,
         )
 
 
