@@ -42,6 +42,7 @@ def assessment_report(assessment: Assessment, notes: tuple[str, ...] = ()) -> Re
         suggestions=tuple(assessment.labels()),
         subject=Subject("regression", clip(assessment.test, TITLE_LENGTH) or "Test results"),
         next_step=step_from_counts(assessment),
+        regression_state="unread",
     )
 
 
@@ -101,4 +102,5 @@ def _without_counts(claims: Sequence[Claim]) -> Report:
         findings=tuple(findings),
         subject=Subject("regression", title),
         next_step="Add the counts from the test's details page in Sippy, or a failed run's link.",
+        regression_state="unread",
     )

@@ -1,10 +1,21 @@
 import json
+from collections import namedtuple
 from datetime import datetime
 
 import pytest
 
-from bot.features.regression.analysis.signals import DAY, HOUR, Failing, episodes, group_by_cause, shared_runs
+from bot.failures.build import failure_from_line
+from bot.failures.grouping import group_by_cause
+from bot.features.regression.analysis.signals import DAY, HOUR, FailingTest, episodes, shared_runs, ties
 from bot.formats.readiness import FailedRun
+
+Failing = namedtuple("Failing", "key test runs error", defaults=[""])
+DNS, QUOTA = "lookup registry: no such host", "quota for volumes is used up"
+
+
+def grouped(regressions):
+    signals = ties([FailingTest(regression.test, regression.runs) for regression in regressions])
+    return group_by_cause(regressions, lambda regression: failure_from_line(regression.error), signals)
 
 
 def runs(numbers, job="a", **fields):
@@ -13,7 +24,7 @@ def runs(numbers, job="a", **fields):
 
 
 def keys(regressions):
-    return [[member.key for member in cause.members] for cause in group_by_cause(regressions)]
+    return [[member.key for member in cause.members] for cause in grouped(regressions)]
 
 
 def labelled(shared, with_labels):
@@ -79,16 +90,16 @@ def test_an_onset_joins_one_test_across_variants_unless_the_errors_differ():
     aws, gcp, late = runs([4, 5, 6], "aws"), runs([5, 7, 8], "gcp"), runs([20, 21, 22], "azure")
     assert keys([Failing("1", "x", aws), Failing("2", "x", gcp), Failing("3", "x", late)]) == [["1", "2"], ["3"]]
     assert keys([Failing("1", "x", aws), Failing("2", "y", gcp)]) == [["1"], ["2"]]
-    assert keys([Failing("1", "x", aws, "dns"), Failing("2", "x", gcp, "quota")]) == [["1"], ["2"]]
+    assert keys([Failing("1", "x", aws, DNS), Failing("2", "x", gcp, QUOTA)]) == [["1"], ["2"]]
 
 
 def test_the_same_error_joins_different_tests():
-    (cause,) = group_by_cause([Failing("1", "x", runs([1, 2]), "dns"), Failing("2", "y", runs([9], "b"), "dns")])
+    (cause,) = grouped([Failing("1", "x", runs([1, 2]), DNS), Failing("2", "y", runs([9], "b"), DNS)])
     assert cause.ties == ("error",)
 
 
 def test_thirty_regressions_with_one_cause_are_one_group_among_five_hundred():
     one = [Failing(f"{t}/{v}", f"test {t}", runs(range(8, 20), f"variant{v}-")) for t in range(5) for v in range(6)]
     others = [Failing(str(n), f"other {n}", runs([n % 9, n % 9 + 3, n % 9 + 7], f"job{n}-")) for n in range(470)]
-    first, *rest = group_by_cause(others + one)
-    assert (first.members, first.ties, len(rest)) == (tuple(one), ("onset", "runs"), 470)
+    *rest, last = grouped(others + one)
+    assert (last.members, last.ties, len(rest)) == (tuple(one), ("onset", "runs"), 470)

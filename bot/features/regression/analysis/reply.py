@@ -86,6 +86,7 @@ def regression_report(lead: Standing, inquiry: Inquiry, others: Sequence[Standin
         context=tuple(filter(None, context)),
         next_step=_next_step(lead, inquiry, own_key),
         timeline=next((failure.timeline for failure in failures if failure.timeline), None),
+        regression_state=lead.progress.state if lead.progress else "unread",
     )
 
 

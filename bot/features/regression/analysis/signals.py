@@ -1,4 +1,7 @@
-"""Which regressions share a cause. Lumping two causes hides one of them, so every rule errs towards splitting."""
+"""The signals, besides the error, that two regressions share a cause: shared failed runs and a common onset.
+
+Joining two causes hides one of them, so every rule errs towards splitting.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,6 +11,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from bot.failures import grouping
 from bot.formats.readiness import FailedRun
 
 HOUR, DAY = 3600, 86_400
@@ -19,6 +23,13 @@ SAME_ONSET = DAY
 MASS_FAILURE = 10
 
 Tie = Literal["runs", "error", "onset"]
+
+
+class FailingTest(Struct, frozen=True):
+    """One regressed test and the runs in which it failed."""
+
+    test: str
+    runs: tuple[FailedRun, ...]
 
 
 class Failing(Struct, frozen=True):
@@ -35,6 +46,19 @@ class Cause(Struct, frozen=True):
 
     members: tuple[Failing, ...]
     ties: tuple[Tie, ...] = ()
+
+
+def ties(items: Sequence[FailingTest]) -> list[grouping.Tie]:
+    """Ties for `group_by_cause`, by index: "runs" for shared failed runs, and a weak "onset".
+
+    An onset ties two that start within a day of each other and have the same test or the same symptom. The time alone
+    ties nothing: in a busy week, something starts every hour.
+    """
+    sharing = (pair for pair in _sharing_a_run(items) if shared_runs(items[pair[0]].runs, items[pair[1]].runs))
+    return [
+        *(grouping.Tie(first, second, "runs") for first, second in sharing),
+        *(grouping.Tie(first, second, "onset", weak=True) for first, second in _starting_together(items)),
+    ]
 
 
 def episodes(runs: Iterable[FailedRun]) -> list[tuple[FailedRun, ...]]:
@@ -115,7 +139,7 @@ class _Groups:
                 self.of[index] = large
 
 
-def _sharing_a_run(regressions: Sequence[Failing]) -> Iterator[tuple[int, int]]:
+def _sharing_a_run(regressions: Sequence[Failing | FailingTest]) -> Iterator[tuple[int, int]]:
     failed_in: dict[str, list[int]] = defaultdict(list)
     for index, regression in enumerate(regressions):
         for other in {other for run in regression.runs for other in failed_in[run.id]}:
@@ -124,7 +148,7 @@ def _sharing_a_run(regressions: Sequence[Failing]) -> Iterator[tuple[int, int]]:
             failed_in[run.id].append(index)
 
 
-def _starting_together(regressions: Sequence[Failing]) -> Iterator[tuple[int, int]]:
+def _starting_together(regressions: Sequence[Failing | FailingTest]) -> Iterator[tuple[int, int]]:
     """Each is compared with the first of its group, not the latest, so that a chain of near misses joins nothing."""
     onsets: dict[tuple[str, str], list[tuple[float, int]]] = defaultdict(list)
     for index, regression in enumerate(regressions):
