@@ -13,8 +13,9 @@ from bot.model.timeline import Timeline
 
 log = logging.getLogger(__name__)
 
-# Each further thread that draws would slow the worker's every step, and none would finish sooner.
-_easel = threading.Lock()
+# Held while drawing. Each further thread that draws would slow the worker's every step, and none would
+# finish sooner.
+one_at_a_time = threading.Lock()
 
 
 def load_matplotlib() -> None:
@@ -23,7 +24,7 @@ def load_matplotlib() -> None:
 
 
 def timeline_picture(timeline: Timeline) -> bytes:
-    with _easel:
+    with one_at_a_time:
         return _drawn(msgspec.json.encode(timeline))
 
 
@@ -40,7 +41,7 @@ def begin_drawing(timeline: Timeline) -> None:
 def trend_picture(title: str, counts: Mapping[str, int]) -> bytes:
     from bot.features.digest.picture import trend_png
 
-    with _easel:
+    with one_at_a_time:
         return trend_png(title, counts)
 
 
