@@ -55,6 +55,8 @@ def triage_issue(link: IssueLink, sources: Sources) -> Report:
         # A command that reruns a job does nothing on an issue, and advice on rerunning is for a PR's author.
         retest=Retest(),
         run=None,
+        offer=None,
+        linked=tuple(read.diagnosis for _, read in runs if read.diagnosis),
         next_step=report.next_step if report.verdict is written.verdict else "Open the linked run for the detail.",
         context=_context(report, written, len(failed), is_open),
         findings=(*report.findings, *(_run_finding(read) for _, read in runs), *(idle if is_open else ())),

@@ -70,4 +70,5 @@ def _with_runs(report: Report, runs: Sequence[Report]) -> Report:
         )
         for run in runs
     ]
-    return replace(report, findings=(*report.findings, *findings))
+    linked = (*report.linked, *(run.diagnosis for run in runs if run.diagnosis))
+    return replace(report, findings=(*report.findings, *findings), linked=linked)

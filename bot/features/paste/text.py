@@ -21,6 +21,11 @@ NOTHING_FOUND = Report(
 
 
 def analyze_text(text: str, policy: Policy, regression: Report | None = None) -> Report:
+    """What the text shows, or a reply that says it shows nothing. Its dead links are listed as unread."""
+    return _with_dead_links(find_in_text(text, policy, regression) or NOTHING_FOUND, text)
+
+
+def find_in_text(text: str, policy: Policy, regression: Report | None = None) -> Report | None:
     """`text` has been through `clean`. A `regression` that Sippy has added to replaces the text's own."""
     regression = regression or analyze_regression_text(text)
     cluster = analyze_cluster_text(text)
@@ -28,7 +33,7 @@ def analyze_text(text: str, policy: Policy, regression: Report | None = None) ->
         regression = _explained(regression, cluster)
     found = [regression, cluster, analyze_failure_text(text, policy), analyze_conversation_text(text)]
     reports = [report for report in found if report]
-    return _with_dead_links(merged(reports) if reports else NOTHING_FOUND, text)
+    return merged(reports) if reports else None
 
 
 def merged(reports: Sequence[Report]) -> Report:
@@ -40,6 +45,8 @@ def merged(reports: Sequence[Report]) -> Report:
         findings=tuple(finding for report in reports for finding in report.findings),
         suggestions=tuple({s.action: s for report in reports for s in report.suggestions}.values()),
         unread=tuple(unread for report in reports for unread in report.unread),
+        linked=tuple(diagnosis for report in reports for diagnosis in report.linked),
+        regression_state=next((report.regression_state for report in reports if report.regression_state), ""),
         timeline=next(filter(None, (report.timeline for report in (lead, *reports))), None),
     )
 

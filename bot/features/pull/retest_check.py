@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-import msgspec
+from msgspec.structs import astuple
 
 from bot.clients.sources import Sources
-from bot.features.pull.analysis.blockers import STATE_RULE
 from bot.features.pull.analysis.jobs import failed_jobs
 from bot.features.pull.fetch import for_one_report, read_facts, read_jobs
 from bot.formats.links import PullLink
@@ -16,19 +15,8 @@ from bot.text.wording import listed
 
 
 def retest_offer(report: Report) -> tuple[Pull, str, tuple[str, ...]] | None:
-    """The PR, the command and the ids of the failed runs that it replaces."""
-    command, run = report.retest.command, report.run
-    if report.retest.advice != "retest" or not command or not is_rerun(command):
-        return None
-    if report.subject.kind == "pull":
-        state = next(finding.data for finding in report.findings if finding.rule == STATE_RULE)
-        pull, run_ids = msgspec.convert(state["pull"], Pull), tuple(state["rerun_ids"])
-    elif report.subject.kind == "run" and run and run.pull and run.type == "presubmit":
-        pull, run_ids = run.pull, (run.id,)
-    else:
-        return None
-    # Without these, a click could not be checked.
-    return (pull, command, run_ids) if pull.sha and run_ids and all(run_ids) else None
+    """`report.offer` as a tuple."""
+    return astuple(report.offer) if report.offer else None
 
 
 def check_retest(pull: Pull, command: str, run_ids: Sequence[str], sources: Sources) -> str | None:

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.features.pull.answer import triage_pull, triage_retest
-from bot.features.pull.fetch import run_report
 from bot.features.pull.parsers.prow_commands import RERUNS, commands_in
 from bot.features.pull.retest_check import check_retest, retest_offer
+from bot.features.run.answer import locate_run, triage_run
 from bot.formats.links import parse_link
 from bot.formats.rerun_commands import is_rerun
 from bot.model.report import Report, fit_to_share
@@ -16,20 +16,24 @@ from bot.render.outline import detail, headline
 HOSTILE = ["x\n/lgtm", "x\r\n/close", "x\r/hold", "x\u2028/approve", "x\n   /jira refresh", "/hold x", "all", "x -->"]
 
 
+def run_answer(link, sources):
+    return list(triage_run(locate_run(link, sources), sources))[-1]
+
+
 def test_a_run_and_a_pr_offer_their_command_and_runs(pull, fail, triage, make_sources):
     first, second = parse_link(fail("e2e-aws")), parse_link(fail("e2e-gcp"))
     fail("extra", required=False)
     head = Pull("acme", "widgets", 7, pull.sha)
     stored = msgspec.json.decode(msgspec.json.encode(fit_to_share(triage())), type=Report)
     assert retest_offer(stored) == (head, "/retest-required", (first.id, second.id))
-    assert retest_offer(run_report(first, make_sources())) == (head, "/test e2e-aws", (first.id,))
+    assert retest_offer(run_answer(first, make_sources())) == (head, "/test e2e-aws", (first.id,))
 
 
 @pytest.mark.parametrize("advice", ["fix", "wait", "override"])
 def test_other_advice_offers_no_button(fail, triage, make_sources, advice):
     link = parse_link(fail("e2e", advice))
     assert retest_offer(triage()) is None
-    assert retest_offer(run_report(link, make_sources())) is None
+    assert retest_offer(run_answer(link, make_sources())) is None
 
 
 @pytest.mark.parametrize(

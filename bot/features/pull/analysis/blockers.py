@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from bot.features.pull.analysis import labels
 from bot.features.pull.analysis.bugs import Bug, bug_obstacles
@@ -11,10 +11,12 @@ from bot.features.pull.analysis.facts import Facts, Obstacle
 from bot.features.pull.analysis.ignored_commands import ineffective_commands
 from bot.features.pull.analysis.jobs import FailedJob, by_cause, failures_phrase, job_finding
 from bot.features.pull.analysis.reruns import Rerun, override, reruns
+from bot.formats.rerun_commands import is_rerun
 from bot.model.diagnosis import Action, Confidence
 from bot.model.errors import Unread
 from bot.model.evidence import Evidence, quote
 from bot.model.report import SUMMARY_LIMIT, Finding, Report, Retest, Subject, Verdict
+from bot.model.run import Pull, RetestOffer
 from bot.text.wording import clip, counted, listed
 
 STATE_RULE = "pull-state"
@@ -43,7 +45,7 @@ def finished(facts: Facts) -> Report:
 def being_read(report: Report, jobs: Sequence[FailedJob]) -> Report:
     """A first answer, which advises nothing that the jobs' causes could overturn."""
     reading = f"Reading {counted(sum(bool(job.run_id) for job in jobs), 'failed run')} for the cause."
-    return replace(report, context=(reading,), retest=Retest(), next_step="", suggestions=())
+    return replace(report, context=(reading,), retest=Retest(), next_step="", suggestions=(), offer=None)
 
 
 def why_not_merging(facts: Facts, jobs: Sequence[FailedJob], bugs: Mapping[str, Bug]) -> Report:
@@ -219,16 +221,17 @@ def _report(
 ) -> Report:
     link, pull = facts.link, facts.pull
     verdict = replace(verdict, summary=clip(verdict.summary, SUMMARY_LIMIT))
-    state = {
-        "pull": {"org": link.org, "repo": link.repo, "number": link.number, "sha": pull.head_sha},
-        "rerun_ids": [job.run_id for rerun in plan if rerun.command == retest.command for job in rerun.jobs],
-    }
+    head, command = Pull(link.org, link.repo, link.number, pull.head_sha), retest.command or ""
+    run_ids = [job.run_id for rerun in plan if rerun.command == command for job in rerun.jobs]
+    state = {"pull": asdict(head), "rerun_ids": run_ids}
+    offered = retest.advice == "retest" and is_rerun(command) and head.sha and run_ids and all(run_ids)
     return Report(
         verdict,
         retest,
-        findings=(Finding(STATE_RULE, verdict.summary, data=state), *findings),
+        findings=(Finding(STATE_RULE, verdict.summary, data=state, in_headline=True), *findings),
         unread=(*facts.unread, *_unread(jobs)),
         subject=Subject("pull", f"{link.repo}#{link.number} {clip(pull.title, 80)}", pull.html_url or None),
+        offer=RetestOffer(head, command, tuple(run_ids)) if offered else None,
     )
 
 
