@@ -12,7 +12,7 @@ from bot.config.digests import DAYS, Scope, Subscription, find_zone
 from bot.engine.inbox import CHORES, Work
 from bot.engine.runtime import runtime
 from bot.engine.slack_origin import Origin, tell, why_not_posted
-from bot.features.digest.delivery import Delivery, delivery_job
+from bot.features.digest.delivery import Delivery, delivery_job, digest_store
 from bot.features.digest.fetch import resolve
 from bot.features.digest.parsers.request import DigestRequest
 from bot.features.digest.store import Feed, feed_id
@@ -59,7 +59,7 @@ def _subscribe(order: DigestOrder, request_id: str) -> None:
         quiet=request.quiet,
     )
     name = feed_id(subscription)
-    earlier = services.digests.feed(name)
+    earlier = digest_store().feed(name)
     if earlier and earlier.declared:
         raise BadRequest(f"{scope.title} is set for this channel in the bot's config file; change it there.")
     if not earlier and len(_feeds(order)) >= MOST_A_CHANNEL:
@@ -69,7 +69,7 @@ def _subscribe(order: DigestOrder, request_id: str) -> None:
     # Announced first, which also shows that the bot can post here.
     _announce(order, f"This channel gets the digest of {_schedule(subscription)}.{why_utc}{see_now}", request_id)
     last_date = f"{subscription.local(now):%F}" if subscription.is_due(now) else earlier.last_date if earlier else ""
-    services.digests.set(name, subscription=subscription, last_date=last_date, paused="", snoozed_until=0)
+    digest_store().set(name, subscription=subscription, last_date=last_date, paused="", snoozed_until=0)
 
 
 def _list(order: DigestOrder, request_id: str) -> None:
@@ -95,7 +95,7 @@ def _snooze(order: DigestOrder, request_id: str) -> None:
     news = f"snoozed until {feeds[0].subscription.local(until):%a %d %b, %H:%M}" if days else "no longer snoozed"
     _announce(order, f"The digest of {_titles(feeds)} is {news}.", request_id)
     for feed in feeds:
-        runtime().digests.set(feed.id, snoozed_until=until)
+        digest_store().set(feed.id, snoozed_until=until)
 
 
 def _unsubscribe(order: DigestOrder, request_id: str) -> None:
@@ -106,11 +106,11 @@ def _unsubscribe(order: DigestOrder, request_id: str) -> None:
         raise BadRequest(f"{_titles(feeds)} is set in the bot's config file; remove it there, or snooze it.")
     _announce(order, f"This channel no longer gets the digest of {_titles(ours)}.", request_id)
     for feed in ours:
-        runtime().digests.remove(feed.id)
+        digest_store().remove(feed.id)
 
 
 def _feeds(order: DigestOrder) -> list[Feed]:
-    return [feed for feed in runtime().digests.feeds() if feed.subscription.channel == order.origin.channel]
+    return [feed for feed in digest_store().feeds() if feed.subscription.channel == order.origin.channel]
 
 
 def _matching(order: DigestOrder) -> list[Feed]:

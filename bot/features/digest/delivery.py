@@ -18,7 +18,7 @@ from bot.features.digest.analysis.ledger import Ledger
 from bot.features.digest.analysis.summary import Digest
 from bot.features.digest.fetch import make_digest
 from bot.features.digest.messages import digest_entry, digest_root
-from bot.features.digest.store import Feed, feed_id
+from bot.features.digest.store import Digests, Feed, feed_id
 from bot.model.errors import BadRequest, TriageError
 from bot.render import slack as render
 from bot.render.outline import Span, line
@@ -47,13 +47,17 @@ class _Prepared(Struct, frozen=True):
     trouble: str = ""
 
 
+def digest_store() -> Digests:
+    return Digests(runtime().database, runtime().settings.policy.digests)
+
+
 def delivery_job(request_id: str, delivery: Delivery) -> Job:
     return Job(DIGEST, request_id, delivery, partition=delivery.subscription.view or "jobs")
 
 
 def due(now: float) -> Iterator[Job]:
     """Only today's is ever due, so after downtime it goes out late and older ones are skipped."""
-    for feed in runtime().digests.feeds() if runtime().settings.slack_bot_token else ():
+    for feed in digest_store().feeds() if runtime().settings.slack_bot_token else ():
         date = f"{feed.subscription.local(now):%F}"
         if _is_owed(feed, date, now):
             yield delivery_job(f"digest-{feed.id}-{date}-{now // RETRY_SECONDS:.0f}", Delivery(feed.subscription, date))
@@ -73,7 +77,7 @@ def digest(order: dict[str, Any]) -> None:
 
 @DBOS.step(name="prepare_digest")
 def _prepare(order: dict[str, Any]) -> Any:
-    delivery, digests, now = msgspec.convert(order, Delivery), runtime().digests, runtime().clock()
+    delivery, digests, now = msgspec.convert(order, Delivery), digest_store(), runtime().clock()
     subscription = delivery.subscription
     feed = digests.feed(feed_id(subscription))
     if not (delivery.origin or (feed and _is_owed(feed, delivery.date, now))):
@@ -91,14 +95,14 @@ def _prepare(order: dict[str, Any]) -> Any:
 
 def _will_try_again(feed: Feed, date: str, now: float) -> bool:
     since = feed.failing_since if f"{feed.subscription.local(feed.failing_since):%F}" == date else now
-    runtime().digests.set(feed.id, failing_since=since)
+    digest_store().set(feed.id, failing_since=since)
     return now - since < GIVE_UP_SECONDS and f"{feed.subscription.local(now + RETRY_SECONDS):%F}" == date
 
 
 @DBOS.step(name="deliver_digest")
 def _deliver(request_id: str, order: dict[str, Any], plain: Any) -> None:
     delivery, prepared = msgspec.convert(order, Delivery), msgspec.convert(plain, _Prepared)
-    digests, name = runtime().digests, feed_id(delivery.subscription)
+    digests, name = digest_store(), feed_id(delivery.subscription)
     # The marker names the date, not the attempt, so that no later attempt can post a second one.
     marker = f"digest-{name}-{delivery.date}" if delivery.date else request_id
     try:
