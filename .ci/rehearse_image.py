@@ -20,7 +20,7 @@ sys.path.insert(0, str(CHECKOUT))
 
 from benchmarks.rig import Rig, free_port, is_ready, send, wait_until  # noqa: E402
 from handlers.demo import sample_runs  # noqa: E402
-from handlers.demo.standins.slack_requests import CHANNEL, command  # noqa: E402
+from testbed.slack_requests import CHANNEL, command  # noqa: E402
 
 ARBITRARY_UID = 54_321
 

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from benchmarks.rig import Rig, fresh_postgres, send
 from handlers.demo import sample_runs
-from handlers.demo.standins.slack_requests import command
+from testbed.slack_requests import command
 
 FAULT_RATE = 0.2
 CONFIG = """

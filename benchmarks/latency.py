@@ -17,7 +17,7 @@ from benchmarks.intervals import SICK_NODE, START
 from benchmarks.rig import Rig, send, wait_until
 from bot.config.prow import PUBLIC_BUCKET
 from handlers.demo import sample_runs
-from handlers.demo.standins.slack_requests import command
+from testbed.slack_requests import command
 
 LATENCY = 0.05
 ROUNDS = 5

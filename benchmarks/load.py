@@ -14,7 +14,7 @@ from benchmarks.big_run import big_run, junit
 from benchmarks.intervals import START
 from benchmarks.rig import Rig, fresh_postgres, send
 from handlers.demo import sample_runs
-from handlers.demo.standins.slack_requests import command
+from testbed.slack_requests import command
 
 RATE, SECONDS = 20, 30
 BIG_RUNS = 100

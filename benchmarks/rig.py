@@ -19,12 +19,13 @@ from sqlalchemy import make_url
 
 from bot.engine.inbox import Inbox
 from bot.store.database import Database
-from handlers.demo.standins.gcs import GcsStandIn
-from handlers.demo.standins.github import GitHubStandIn
-from handlers.demo.standins.jira import JiraStandIn, signed_webhook
-from handlers.demo.standins.sippy import SippyStandIn
-from handlers.demo.standins.slack import SlackStandIn
-from handlers.demo.standins.slack_requests import signed
+from handlers.demo.standins.jira import signed_webhook
+from testbed.gcs import GcsStandIn
+from testbed.github import GitHubStandIn
+from testbed.jira import JiraStandIn
+from testbed.sippy import SippyStandIn
+from testbed.slack import SlackStandIn
+from testbed.slack_requests import signed
 
 PROGRAM = str(Path(sys.executable).with_name("ci-triage"))
 

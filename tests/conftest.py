@@ -13,9 +13,9 @@ from benchmarks.rig import fresh_postgres
 from bot.clients.sources import Sources
 from bot.config.settings import Settings, load_settings
 from handlers.cli.main import main
-from handlers.demo.standins.gcs import GcsStandIn
-from handlers.demo.standins.github import GitHubStandIn
-from handlers.demo.standins.sippy import SippyStandIn
+from testbed.gcs import GcsStandIn
+from testbed.github import GitHubStandIn
+from testbed.sippy import SippyStandIn
 
 settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")

@@ -13,9 +13,9 @@ import pytest
 from bot.config.settings import load_settings
 from handlers.demo import sample_runs
 from handlers.demo.stage import Stage
-from handlers.demo.standins import slack_requests
-from handlers.demo.standins.jira import JiraStandIn
-from handlers.demo.standins.slack import SlackStandIn
+from testbed import slack_requests
+from testbed.jira import JiraStandIn
+from testbed.slack import SlackStandIn
 
 __all__ = ["bot", "jira", "outage_link", "run_link", "slack"]
 

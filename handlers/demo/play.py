@@ -17,11 +17,11 @@ from handlers.demo import sample_runs
 from handlers.demo.sample_view import RELEASE, Regressed, SampleView
 from handlers.demo.stage import Stage
 from handlers.demo.standins import slack_requests
-from handlers.demo.standins.gcs import GcsStandIn
-from handlers.demo.standins.github import GitHubStandIn
-from handlers.demo.standins.jira import JiraStandIn
-from handlers.demo.standins.sippy import SippyStandIn
-from handlers.demo.standins.slack import SlackStandIn
+from handlers.demo.standins.gcs import DemoGcs
+from handlers.demo.standins.github import DemoGitHub
+from handlers.demo.standins.jira import DemoJira
+from handlers.demo.standins.sippy import DemoSippy
+from handlers.demo.standins.slack import DemoSlack
 from handlers.demo.transcript import outline_of
 from handlers.logs import start_logging
 
@@ -38,9 +38,9 @@ def play() -> None:
     os.environ["no_proxy"] = "127.0.0.1"
     start_logging([], quiet=True)
     with ExitStack() as stack:
-        slack, jira = stack.enter_context(SlackStandIn()), stack.enter_context(JiraStandIn())
-        gcs, sippy = stack.enter_context(GcsStandIn()), stack.enter_context(SippyStandIn())
-        github, folder = stack.enter_context(GitHubStandIn()), stack.enter_context(tempfile.TemporaryDirectory())
+        slack, jira = stack.enter_context(DemoSlack()), stack.enter_context(DemoJira())
+        gcs, sippy = stack.enter_context(DemoGcs()), stack.enter_context(DemoSippy())
+        github, folder = stack.enter_context(DemoGitHub()), stack.enter_context(tempfile.TemporaryDirectory())
         addresses = {"GCS_URL": gcs.url, "SIPPY_URL": sippy.url, "GITHUB_API_URL": github.url}
         environment = slack.environment | jira.environment | addresses | {"DATABASE_URL": f"sqlite:///{folder}/demo"}
         stage = stack.enter_context(Stage(load_settings(environment)))
@@ -57,16 +57,16 @@ def play() -> None:
     console.print("\nTo try a real run, with no credentials: ci-triage analyze <Prow link>")
 
 
-def _failed_run(gcs: GcsStandIn, github: GitHubStandIn, now: float) -> str:
+def _failed_run(gcs: DemoGcs, github: DemoGitHub, now: float) -> str:
     for other, hours_ago in ((4790, 9), (4801, 7), (4807, 5)):
         sample_runs.put_run(gcs, other, now - hours_ago * HOUR, {}, passed=True)
     link = sample_runs.put_run(gcs, PULL, now - 3 * HOUR, sample_runs.node_outage(now - 3 * HOUR))
-    pull = github.add_pull(f"{sample_runs.ORG}/{sample_runs.REPO}", PULL, sha=sample_runs.SHA)
-    pull.status(f"ci/prow/{sample_runs.TARGET}", "failure", link)
+    repo = f"{sample_runs.ORG}/{sample_runs.REPO}"
+    github.add_failed_pull(repo, PULL, sample_runs.SHA, f"ci/prow/{sample_runs.TARGET}", link)
     return link
 
 
-def _fill_sippy(sippy: SippyStandIn, now: float) -> None:
+def _fill_sippy(sippy: DemoSippy, now: float) -> None:
     reload_error = "fail [router.go:210]: route was never admitted: haproxy reload returned status 1"
     routes = ("serve a passthrough route", "honour a route's timeout", "balance between two backends")
     regressed = [
@@ -83,7 +83,7 @@ def _fill_sippy(sippy: SippyStandIn, now: float) -> None:
     sippy.answers |= {"/tests": [], "/tests/bugs": [], "/releases": {"releases": [RELEASE]}}
 
 
-def _ask(console: Console, stage: Stage, slack: SlackStandIn, text: str, channel: str) -> None:
+def _ask(console: Console, stage: Stage, slack: DemoSlack, text: str, channel: str) -> None:
     stage.slack(slack_requests.command(slack, text, channel=channel))
     stage.settle()
     console.print()

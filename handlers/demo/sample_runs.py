@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from bot.formats.links import first_id_at
-from handlers.demo.standins.gcs import GcsStandIn
+from handlers.demo.standins.gcs import DemoGcs
 
 ORG, REPO = "sample-org", "sample-operator"
 TARGET = "e2e-aws-ovn"
@@ -21,7 +21,7 @@ def stamp(moment: float) -> str:
     return f"{datetime.fromtimestamp(moment, UTC):%Y-%m-%dT%H:%M:%SZ}"
 
 
-def put_run(gcs: GcsStandIn, pull: int, started: float, files: dict[str, Any], passed: bool = False) -> str:
+def put_run(gcs: DemoGcs, pull: int, started: float, files: dict[str, Any], passed: bool = False) -> str:
     """Stores a finished presubmit run and returns its link."""
     run_id = first_id_at(started)
     refs = {"org": ORG, "repo": REPO, "base_ref": "main", "pulls": [{"number": pull, "sha": SHA}]}

@@ -7,7 +7,7 @@ from typing import Any
 from bot.formats.links import first_id_at
 from handlers.demo.sample_runs import stamp
 from handlers.demo.standins.server import Call
-from handlers.demo.standins.sippy import SippyStandIn
+from handlers.demo.standins.sippy import DemoSippy
 
 Json = dict[str, Any]
 
@@ -46,7 +46,7 @@ class Regressed:
 class SampleView:
     """`shapes` can hold Sippy's own `summary`, `record` and `view`, whose other keys are then sent as well."""
 
-    sippy: SippyStandIn
+    sippy: DemoSippy
     generated: float
     regressed: list[Regressed] = field(default_factory=list)
     shapes: dict[str, Json] = field(default_factory=dict)

@@ -9,7 +9,7 @@ import yaml
 
 from benchmarks.rig import PROGRAM, Rig, free_port, is_ready, send, wait_until
 from handlers.demo import sample_runs
-from handlers.demo.standins.slack_requests import CHANNEL, command
+from testbed.slack_requests import CHANNEL, command
 
 CHART = Path(__file__).parents[2] / "charts/ci-triage"
 POSTGRES = {"database": {"existingSecret": "db"}, "web": {"replicas": 2}, "worker": {"replicas": 3}}

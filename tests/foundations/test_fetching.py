@@ -12,7 +12,7 @@ from bot.clients.retry import Transient
 from bot.formats.streams import content, last_bytes
 from bot.model.errors import Unavailable, Unreadable
 from handlers.demo import sample_runs
-from handlers.demo.standins.server import Answer
+from handlers.demo.standins.server import HttpAnswer as Answer
 
 STARTED = 1_780_000_000
 LOG = sample_runs.no_lease(STARTED)["build-log.txt"]

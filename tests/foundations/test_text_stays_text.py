@@ -12,7 +12,7 @@ from bot.model.report import Finding, Report, Retest, Subject, Verdict, fit_to_s
 from bot.render import jira, slack
 from bot.render.outline import detail
 from bot.text.masking import mask
-from handlers.demo.standins.slack_limits import refusal
+from testbed.slack_limits import refusal
 
 SECRET = "Zq7hunter2Zq7hunter2Zq7x"
 PIECES = [

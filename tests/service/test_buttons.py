@@ -4,8 +4,8 @@ import time
 import pytest
 
 from handlers.demo import sample_runs
-from handlers.demo.standins.slack_requests import CHANNEL, USER, click
 from handlers.demo.transcript import words_of
+from testbed.slack_requests import CHANNEL, USER, click
 
 
 @pytest.fixture

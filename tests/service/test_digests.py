@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 import pytest
 
 from handlers.demo.sample_view import API, Regressed, SampleView
-from handlers.demo.standins.slack_requests import CHANNEL, USER, click
 from handlers.demo.transcript import words_of
+from testbed.slack_requests import CHANNEL, USER, click
 
 HOUR, DAY = 3600, 86_400
 

@@ -7,8 +7,8 @@ import pytest
 
 from handlers.demo import sample_runs
 from handlers.demo.standins.jira import signed_webhook
-from handlers.demo.standins.slack_requests import CHANNEL
 from handlers.demo.transcript import words_of
+from testbed.slack_requests import CHANNEL
 from tests.features.regression.forms import FORMS, WITH_COUNTS
 
 KEY = "OCPBUGS-1"

@@ -2,8 +2,8 @@ import time
 
 import pytest
 
-from handlers.demo.standins.slack_requests import CHANNEL
 from handlers.demo.transcript import words_of
+from testbed.slack_requests import CHANNEL
 from tests.features.regression.forms import FORMS, TESTS
 from tests.features.regression.world import DAY, TODAY, World, runs
 

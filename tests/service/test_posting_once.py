@@ -6,9 +6,9 @@ from dbos import DBOS
 
 from bot.config.settings import load_settings
 from handlers.demo.stage import Stage
-from handlers.demo.standins import slack_requests as requests
-from handlers.demo.standins.slack_requests import CHANNEL
 from handlers.demo.transcript import words_of
+from testbed import slack_requests as requests
+from testbed.slack_requests import CHANNEL
 
 
 def test_a_redelivered_command_is_answered_once(bot, slack, run_link, database_url):

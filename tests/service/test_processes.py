@@ -17,9 +17,10 @@ from benchmarks import faults
 from benchmarks.rig import Rig, send, wait_until
 from bot.engine.analysis import MOST_ATTEMPTS
 from handlers.demo import sample_runs
-from handlers.demo.standins.slack import APP_TOKEN, BOT_TOKEN
-from handlers.demo.standins.slack_requests import CHANNEL, command, mention
+from handlers.demo.standins.slack import BOT_TOKEN
 from handlers.demo.transcript import words_of
+from testbed.slack import APP_TOKEN
+from testbed.slack_requests import CHANNEL, command, mention
 
 STARTED = 1_780_000_000
 

@@ -1,8 +1,9 @@
 import pytest
 
 from handlers.demo.sample_view import SampleView
-from handlers.demo.standins.slack import APP_TOKEN, BOT_TOKEN
+from handlers.demo.standins.slack import BOT_TOKEN
 from handlers.slack.manifest import SCOPES
+from testbed.slack import APP_TOKEN
 
 
 @pytest.fixture

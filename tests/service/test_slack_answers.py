@@ -4,9 +4,9 @@ import time
 import pytest
 
 from handlers.demo import sample_runs
-from handlers.demo.standins import slack_requests as requests
-from handlers.demo.standins.slack_requests import CHANNEL
 from handlers.demo.transcript import words_of
+from testbed import slack_requests as requests
+from testbed.slack_requests import CHANNEL
 
 LEASE_ERROR = 'failed to acquire lease for "aws-quota-slice"'
 

@@ -6,11 +6,11 @@ import pytest
 
 from bot.config.policy import SlackPolicy
 from bot.engine.slack_origin import Origin
-from handlers.demo.standins import slack_requests as requests
-from handlers.demo.standins.slack_requests import CHANNEL
 from handlers.demo.transcript import words_of
 from handlers.slack.command import Order
 from handlers.slack.commands import COMMANDS, TRIAGE, understand
+from testbed import slack_requests as requests
+from testbed.slack_requests import CHANNEL
 
 
 def test_help_and_mistakes_are_answered_in_the_acknowledgement(bot, slack):

@@ -1,1 +1,1 @@
-"""Strict loopback stand-ins for the outside services, shared by the demo, tests and benchmarks."""
+"""Loopback stand-ins with as much of each outside service as the demo needs. `testbed` extends them for tests."""

@@ -1,4 +1,4 @@
-"""Jira's REST v2 API as Cloud or Data Center serves it, with their different logins, searches and limits."""
+"""Jira's REST v2 API as Cloud or Data Center serves it: logins, issues, comments and attachments."""
 
 import base64
 import hashlib
@@ -10,15 +10,12 @@ from datetime import UTC, datetime
 from itertools import count
 from typing import Any
 
-from handlers.demo.standins.server import Answer, Call, StandIn, json_answer
+from handlers.demo.standins.server import Call, HttpAnswer, StandIn, json_answer
 
 TOKEN = "sample-jira-token"
 EMAIL = "bot@example.com"
 WEBHOOK_SECRET = "sample-webhook-secret"
 BOT = "ci-triage"
-TEXT_LIMIT = 32_767
-MOST_CALLS_A_SECOND = 50
-GROUPS = ("Red Hat Employee",)
 
 Json = dict[str, Any]
 
@@ -33,8 +30,8 @@ def signed_webhook(payload: Json, secret: str = WEBHOOK_SECRET) -> tuple[bytes, 
     return body, {"Content-Type": "application/json", "X-Hub-Signature": f"sha256={signature}"}
 
 
-class JiraStandIn(StandIn):
-    """`environment` has the settings that reach it. `add_issue`, `edit` and `comment` return the webhook they fire."""
+class DemoJira(StandIn):
+    """`environment` has the settings that reach it. `add_issue` and `comment` return the webhook they fire."""
 
     def __init__(self, cloud: bool = True) -> None:
         super().__init__()
@@ -42,7 +39,6 @@ class JiraStandIn(StandIn):
         self.page_size = 50
         self.issues: dict[str, Json] = {}
         self.comments: dict[str, list[Json]] = {}
-        self.throttled = 0
         self.fired: list[Json] = []
         self._ids = count(10_000)
         # A service account's token works only below this prefix, which `self` links do not have.
@@ -64,18 +60,6 @@ class JiraStandIn(StandIn):
             self.comments[key] = []
             return self._event("jira:issue_created", key, user=self._user("reporter"))
 
-    def edit(self, key: str, by: str = "reporter", at: float | None = None, **fields: Any) -> Json:
-        with self.lock:
-            issue = self.issues[key]
-            items = [
-                {"field": name, "fromString": _shown(issue["fields"].get(name)), "toString": _shown(value)}
-                for name, value in fields.items()
-            ]
-            change = {"id": str(next(self._ids)), "created": stamp(at), "items": items}
-            issue["histories"].append(change)
-            issue["fields"] |= {**fields, "updated": stamp()}
-            return self._event("jira:issue_updated", key, user=self._user(by), changelog=change)
-
     def comment(self, key: str, body: object, by: str = "reporter", visibility: Json | None = None) -> Json:
         with self.lock:
             comment_id = str(next(self._ids))
@@ -91,42 +75,32 @@ class JiraStandIn(StandIn):
     def bot_comments(self, key: str) -> list[Json]:
         return [comment for comment in self.comments[key] if comment["author"] == self._user(BOT)]
 
-    @property
-    def writes(self) -> list[Call]:
-        return [call for call in self.calls if call.method != "GET"]
-
-    def answer(self, call: Call) -> Answer:
-        if sum(earlier.at > call.at - 1 for earlier in self.calls[-100:]) > MOST_CALLS_A_SECOND:
-            self.throttled += 1
-            return _error(429, "Rate limit exceeded", {"Retry-After": "1"})
+    def answer(self, call: Call) -> HttpAnswer:
         path = call.path.removeprefix(f"{self._prefix}/rest/api/2/").split("/")
         if path == ["serverInfo"]:
             return json_answer({"deploymentType": "Cloud" if self.cloud else "Server", "versionNumbers": [9, 12, 0]})
         basic = base64.b64encode(f"{EMAIL}:{TOKEN}".encode()).decode()
         if call.headers.get("Authorization") != (f"Basic {basic}" if self.cloud else f"Bearer {TOKEN}"):
-            return _error(401, "Client must be authenticated")
+            return jira_error(401, "Client must be authenticated")
+        return self._route(call, path)
+
+    def _route(self, call: Call, path: list[str]) -> HttpAnswer:
         match path:
             case ["myself"]:
                 return json_answer(self._user(BOT))
-            case ["search", *rest]:
-                return self._search(call) if bool(rest) == self.cloud else _error(410, "No such search")
             case ["issue", name, *rest]:
                 for issue in self.issues.values():
                     if name in (issue["id"], issue["key"]):
                         return self._issue_call(call, issue, rest)
-        return _error(404, "Issue does not exist or you do not have permission to see it.")
+        return jira_error(404, "Issue does not exist or you do not have permission to see it.")
 
-    def _issue_call(self, call: Call, issue: Json, rest: list[str]) -> Answer:
+    def _issue_call(self, call: Call, issue: Json, rest: list[str]) -> HttpAnswer:
         key, fields = issue["key"], issue["fields"]
         match call.method, rest:
             case "GET", []:
                 wanted = {name: fields.get(name) for name in call.query["fields"].split(",")}
                 history = {"changelog": {"histories": issue["histories"]}} if "expand" in call.query else {}
                 return json_answer({"id": issue["id"], "key": key, "fields": wanted, **history})
-            case "PUT", [] if set(call.json()) == {"update"}:
-                added = [change["add"] for change in call.json()["update"]["labels"]]
-                self.edit(key, BOT, labels=list(dict.fromkeys(fields["labels"] + added)))
-                return Answer(204)
             case "GET", ["comment"]:
                 start, comments = int(call.query.get("startAt", 0)), self.comments[key]
                 return json_answer({"comments": comments[start : start + self.page_size], "total": len(comments)})
@@ -136,16 +110,10 @@ class JiraStandIn(StandIn):
                 name = re.findall(rb'filename="([^"]+)"', call.body)[0].decode()
                 fields["attachment"].append({"id": str(next(self._ids)), "filename": name, "size": len(call.body)})
                 return json_answer(fields["attachment"][-1:])
-        return _error(400, "Not supported")
+        return jira_error(400, "Not supported")
 
-    def _write_comment(self, key: str, sent: Json, comment_id: list[str]) -> Answer:
+    def _write_comment(self, key: str, sent: Json, comment_id: list[str]) -> HttpAnswer:
         body, visibility = sent.get("body"), sent.get("visibility")
-        if not isinstance(body, str) or not 0 < len(body.encode("utf-16-le")) // 2 <= TEXT_LIMIT:
-            return _error(400, "The comment is empty or too long.")
-        if visibility and "identifier" in visibility and "value" in visibility:
-            return _error(400, "The parameters 'value' and 'identifier' are mutually exclusive.")
-        if visibility and visibility.get("value") not in GROUPS:
-            return _error(400, "You are not a member of this group.")
         if not comment_id:
             self.comment(key, body, BOT, visibility)
             return json_answer(self.comments[key][-1], 201)
@@ -155,21 +123,7 @@ class JiraStandIn(StandIn):
                 self.issues[key]["fields"]["updated"] = stamp()
                 self._event("comment_updated", key, comment=dict(comment))
                 return json_answer(comment)
-        return _error(403, "You may edit only your own comments.")
-
-    def _search(self, call: Call) -> Answer:
-        minutes = re.search(r"updated >= -(\d+)m", call.query["jql"])
-        since = stamp(time.time() - 60 * int(minutes[1])) if minutes else ""
-        found = [
-            {"id": issue["id"], "key": key, "fields": {"updated": issue["fields"]["updated"]}}
-            for key, issue in self.issues.items()
-            if issue["fields"]["updated"] >= since
-        ]
-        start = int(call.query.get("nextPageToken" if self.cloud else "startAt", 0))
-        end = start + self.page_size
-        if not self.cloud:
-            return json_answer({"issues": found[start:end], "startAt": start, "total": len(found)})
-        return json_answer({"issues": found[start:end], **({"nextPageToken": str(end)} if end < len(found) else {})})
+        return jira_error(403, "You may edit only your own comments.")
 
     def _event(self, name: str, key: str, **parts: object) -> Json:
         issue = {"id": self.issues[key]["id"], "key": key}
@@ -180,9 +134,5 @@ class JiraStandIn(StandIn):
         return {"accountId": f"id-{name}"} if self.cloud else {"name": name, "key": name}
 
 
-def _shown(value: Any) -> str:
-    return str(value.get("name") if isinstance(value, dict) else value)
-
-
-def _error(status: int, message: str, headers: dict[str, str] | None = None) -> Answer:
+def jira_error(status: int, message: str, headers: dict[str, str] | None = None) -> HttpAnswer:
     return json_answer({"errorMessages": [message], "errors": {}}, status, headers)

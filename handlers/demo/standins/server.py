@@ -1,7 +1,6 @@
-"""A loopback HTTP server that records its calls and can misbehave on request."""
+"""A loopback HTTP server for a stand-in to answer through."""
 
 import json
-import random
 import socket
 import sys
 import threading
@@ -10,11 +9,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import Any, Literal, Self
+from typing import Any, Self
 from urllib.parse import parse_qsl, urlsplit
-
-# A status to answer with, or "drop": do the work, then close the connection without a word.
-Fault = int | Literal["drop"]
 
 
 @dataclass(frozen=True)
@@ -35,28 +31,21 @@ class Call:
 
 
 @dataclass(frozen=True)
-class Answer:
+class HttpAnswer:
     status: int = 200
     body: bytes = b""
     headers: Mapping[str, str] = field(default_factory=dict)
 
 
-def json_answer(value: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Answer:
-    return Answer(status, json.dumps(value).encode(), {"Content-Type": "application/json", **(headers or {})})
+def json_answer(value: object, status: int = 200, headers: Mapping[str, str] | None = None) -> HttpAnswer:
+    return HttpAnswer(status, json.dumps(value).encode(), {"Content-Type": "application/json", **(headers or {})})
 
 
 class StandIn:
     """Subclasses implement `answer`, which runs under a lock. Use as a context manager."""
 
     def __init__(self) -> None:
-        self.calls: list[Call] = []
-        self.bytes_sent = 0
-        self.latency = 0.0
-        self.fault_rate = 0.0
-        self.down = False
         self.lock = threading.RLock()
-        self._faults: list[tuple[str, Fault]] = []
-        self._random = random.Random(1)
         self._server = _Server(self)
         self.url = f"http://127.0.0.1:{self._server.server_port}"
 
@@ -68,33 +57,13 @@ class StandIn:
         self._server.shutdown()
         self._server.server_close()
 
-    def answer(self, call: Call) -> Answer:
+    def answer(self, call: Call) -> HttpAnswer:
         raise NotImplementedError
 
-    def fail(self, matching: str, *faults: Fault) -> None:
-        """Spends one fault on each of the next calls whose `METHOD /path` contains `matching`."""
+    def serve(self, call: Call) -> HttpAnswer | None:
+        """None closes the connection without an answer."""
         with self.lock:
-            self._faults += [(matching, fault) for fault in faults]
-
-    def serve(self, call: Call) -> Answer | None:
-        time.sleep(self.latency)
-        with self.lock:
-            self.calls.append(call)
-            fault = self._fault_for(call)
-            if isinstance(fault, int):
-                return Answer(fault, b"<html>upstream error</html>", {"Retry-After": "0"} if fault == 429 else {})
-            answer = self.answer(call)
-            self.bytes_sent += len(answer.body)
-        return None if fault else answer
-
-    def _fault_for(self, call: Call) -> Fault | None:
-        if self.down:
-            return 503
-        for index, (matching, _) in enumerate(self._faults):
-            if matching in f"{call.method} {call.path}":
-                return self._faults.pop(index)[1]
-        faults: tuple[Fault, ...] = (429, 500, 503, "drop")
-        return self._random.choice(faults) if self._random.random() < self.fault_rate else None
+            return self.answer(call)
 
 
 class _Server(ThreadingHTTPServer):
@@ -133,4 +102,4 @@ class _Handler(BaseHTTPRequestHandler):
     do_GET = do_POST = do_PUT = do_PATCH = _serve
 
     def log_message(self, format: str, *args: Any) -> None:
-        """Calls are recorded, not printed."""
+        """Calls are not printed."""

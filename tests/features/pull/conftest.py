@@ -6,7 +6,7 @@ import pytest
 
 from bot.features.pull.answer import triage_pull
 from bot.formats.links import PullLink, first_id_at
-from handlers.demo.standins.jira import JiraStandIn
+from testbed.jira import JiraStandIn
 
 FAILURES = {
     "retest": ("infrastructure", "the mirror dropped the connection"),

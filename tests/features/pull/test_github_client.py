@@ -5,7 +5,8 @@ import pytest
 
 from bot.formats.github import CheckRun, Comment, PullRequest, Status
 from bot.model.errors import BadRequest, Denied, Missing, Unavailable, Unreadable
-from handlers.demo.standins.server import Answer, json_answer
+from handlers.demo.standins.server import HttpAnswer as Answer
+from handlers.demo.standins.server import json_answer
 
 PR = ("acme", "widgets", 7)
 

@@ -1,7 +1,7 @@
 import pytest
 
 from bot.features.pull.answer import triage_retest
-from handlers.demo.standins.github import PROW
+from testbed.github import PROW
 
 RULES = """
 [github.default."*"]

@@ -1,6 +1,6 @@
 import pytest
 
-from handlers.demo.standins.github import GitHubStandIn
+from testbed.github import GitHubStandIn
 from tests.features.run.samples import pull_path
 
 

@@ -1,0 +1,1 @@
+"""The demo's stand-ins with each service's limits, refusals and faults added, for tests and benchmarks."""
