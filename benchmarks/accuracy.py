@@ -1,6 +1,6 @@
 """Scores the cause finder on the shared runs, logs and pastes, with a third of each set aside.
 
-The judging is that of `../shared/tools`. Cases are set aside by a hash of their cause, project or kind, and their misses
+The judging is that of `../shared/tools`. Cases are set aside by a hash of their cause, project or kind. Their misses
 are never printed, so that nobody tunes on them.
 """
 

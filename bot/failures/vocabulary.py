@@ -1,6 +1,6 @@
 """Tables of phrases, kept as TOML. A test checks every entry against its own examples.
 
-A phrase is plain words in any letter case, and matches whole words. `*` stands for any text, `%` for the rest of a word,
+A phrase is plain words in any letter case, and matches whole words. `*` stands for any text, `%` for a word's rest,
 and `#` for a number. A leading `^` ties it to the start of the line, and a closing `$` to the end. A backslash takes
 the next character literally.
 """
