@@ -7,21 +7,18 @@ from msgspec.structs import replace
 
 from bot.clients.sources import Sources
 from bot.config.settings import Settings
+from bot.engine.feature import Routes
 from bot.engine.metrics import VERDICTS, count_upstream_error
 from bot.engine.question import Question
 from bot.formats.streams import MEGABYTE
 from bot.model.errors import TriageError, Unavailable, Unread
 from bot.model.report import Report, fit_to_share
-from bot.routing.answerers import answer
 from bot.store.answers import Answer, Answers
 from bot.store.database import Database
 from bot.store.shared_memory import SharedMemory
 from bot.text.masking import mask
 
 log = logging.getLogger(__name__)
-
-# A finished run does not change, though its context does. A PR is asked about again as soon as someone fixes it.
-FRESH_SECONDS = {"run": 60, "regression": 60, "history": 60}
 
 
 class Analyzes(Protocol):
@@ -30,7 +27,9 @@ class Analyzes(Protocol):
 
 
 class Analyst:
-    def __init__(self, settings: Settings, database: Database) -> None:
+    def __init__(self, settings: Settings, database: Database, routes: Routes) -> None:
+        self._answer = routes.answer
+        self._fresh = {kind: seconds for feature in routes.features for kind, seconds in feature.fresh_seconds.items()}
         self.answers = Answers(database)
         self.memory = SharedMemory(database, settings.policy.limits.cache_megabytes * MEGABYTE)
         self.sources = Sources(settings, self.memory, on_failure=count_upstream_error)
@@ -38,7 +37,7 @@ class Analyst:
     def analyze(self, answer_id: str, question: Question) -> None:
         report = None
         try:
-            for stage in answer(question, self.sources):
+            for stage in self._answer(question, self.sources):
                 report = fit_to_share(stage)
                 self.answers.publish(answer_id, Answer(report))
             last = Answer(report, final=True)
@@ -51,7 +50,7 @@ class Analyst:
 
     def conclude(self, answer_id: str, last: Answer) -> None:
         VERDICTS.labels(last.report.verdict.category if last.report else "error").inc()
-        self.answers.publish(answer_id, last, FRESH_SECONDS.get(last.report.subject.kind, 0) if last.report else 0)
+        self.answers.publish(answer_id, last, self._fresh.get(last.report.subject.kind, 0) if last.report else 0)
 
 
 def cut_short(report: Report | None, reason: str, outage: bool = False) -> Answer:

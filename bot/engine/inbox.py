@@ -32,13 +32,16 @@ class Work(NamedTuple):
     queue: str
 
 
-class Job(NamedTuple):
-    """The arguments of `Inbox.submit`. Jobs with the same `partition` run one at a time."""
+class Submission(NamedTuple):
+    """The arguments of `Inbox.submit`. Those with the same `partition` run one at a time."""
 
     work: Work
     id: str
     order: object
     partition: str | None = None
+
+
+Job = Submission
 
 
 def short_hash(*parts: object) -> str:

@@ -2,15 +2,17 @@
 
 from msgspec import Struct
 
-from bot.formats.links import BugLink, IssueLink, JobLink, PullLink, RunLink, SippyLink, find_urls, parse_target
+from bot.formats.links import BugLink, IssueLink, JobLink, PullLink, RunLink, SippyLink, parse_target
 from bot.model.report import Subject
 
 # As long as a Slack message can be.
 LONGEST_MESSAGE = 40_000
+# The kind of question whose text alone decides which feature answers it.
+ANYTHING = "triage"
 
 
 class Question(Struct, frozen=True):
-    """`kind` is a key of `bot.routing.answerers.ANSWERERS`. Only a bug's has the last two fields."""
+    """`kind` is ANYTHING or one that a feature declares. Only a bug's has the last two fields."""
 
     kind: str
     text: str
@@ -24,20 +26,6 @@ def identity(question: Question) -> object:
     if isinstance(target, RunLink):
         return question.kind, target.bucket, target.job, target.id
     return question.kind, type(target).__name__, target or question
-
-
-def has_target(question: Question) -> bool:
-    """Whether it says what it is about. A regression or a history can be named in plain words."""
-    named = question.text and question.kind in ("regression", "history")
-    return bool(named or any(map(parse_target, question.text.split())))
-
-
-def about(question: Question, topic: str) -> Question:
-    """The question, asked of another message."""
-    if question.kind in ("triage", "regression"):
-        return Question(question.kind, f"{topic}\n{question.text}".strip())
-    link = next((url for url in find_urls(topic) if parse_target(url)), "")
-    return Question(question.kind, f"{link} {question.text}".strip())
 
 
 def described(question: Question) -> str:

@@ -1,6 +1,5 @@
 """The services that steps use. DBOS calls workflows by name with plain data, so they cannot be passed in."""
 
-import time
 from collections.abc import Callable
 from functools import cached_property
 
@@ -9,10 +8,9 @@ from bot.clients.retry import Retry
 from bot.clients.slack import Slack
 from bot.config.settings import Settings
 from bot.engine.analyst import Analyst, Analyzes
+from bot.engine.feature import Routes
 from bot.engine.inbox import Inbox
 from bot.engine.metrics import count_upstream_error
-from bot.features.digest.store import Digests
-from bot.store.bugs import Bugs
 from bot.store.clicks import Clicks
 from bot.store.database import Database
 from bot.store.posts import Posts
@@ -24,20 +22,19 @@ class Runtime:
     current: "Runtime"
 
     def __init__(
-        self, settings: Settings, clock: Callable[[], float] = time.time, analyst: Analyzes | None = None
+        self, settings: Settings, routes: Routes, clock: Callable[[], float], analyst: Analyzes | None
     ) -> None:
         limits = settings.policy.limits
         self.settings = settings
+        self.routes = routes
         self.clock = clock
         self.database = Database(settings.database_url, patience=limits.delivery_seconds)
         self.database.prepare()
         self.inbox = Inbox(self.database, patient=True)
-        self.own_analyst = own = Analyst(settings, self.database)
+        self.own_analyst = own = Analyst(settings, self.database, routes)
         self.analyst = analyst or own
         self.memory, self.answers, self.sources = own.memory, own.answers, own.sources
-        self.bugs = Bugs(self.database)
         self.clicks = Clicks(self.database)
-        self.digests = Digests(self.database, settings.policy.digests)
         self._patient = Retry(limits, count_upstream_error, patient=True)
         self.slack = Slack(settings, self._patient, Posts(self.database))
 

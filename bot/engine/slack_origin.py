@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 NOTICE = Work("slack_notice", QUICK)
 
 
-class Origin(Struct, frozen=True):
+class SlackOrigin(Struct, frozen=True):
     """A slash command has no `thread_ts`, and a mention has no `response_url`.
 
     `under_topic` marks a mention inside someone's thread, which may be about the thread's first message.
@@ -30,8 +30,11 @@ class Origin(Struct, frozen=True):
     under_topic: bool = False
 
 
+Origin = SlackOrigin
+
+
 class Notice(Struct, frozen=True):
-    origin: Origin
+    origin: SlackOrigin
     message: dict[str, Any]
 
 
@@ -46,7 +49,7 @@ def why_not_posted(code: str) -> str:
     return f"Only you can see this, because Slack refused the bot's post ({code}). Tell the bot's operator."
 
 
-def tell(origin: Origin, message: Message, marker: str) -> None:
+def tell(origin: SlackOrigin, message: Message, marker: str) -> None:
     """Answers the asker alone if Slack offers a way to, and otherwise in their thread. Call it inside a step."""
     if origin.response_url:
         runtime().slack.respond(origin.response_url, message)

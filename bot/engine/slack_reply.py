@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
@@ -13,10 +14,9 @@ from bot.engine import analysis
 from bot.engine.inbox import REPLIES, Work, short_hash
 from bot.engine.metrics import SECONDS_TO_VERDICT
 from bot.engine.pictures import begin_drawing, timeline_picture
-from bot.engine.question import Question, about, described, has_target
+from bot.engine.question import Question, described
 from bot.engine.runtime import runtime
-from bot.engine.slack_origin import Origin, why_not_posted
-from bot.features.pull.retest_check import retest_offer
+from bot.engine.slack_origin import SlackOrigin, why_not_posted
 from bot.formats.slack_message import message_text
 from bot.model.errors import TriageError
 from bot.model.report import Report
@@ -31,8 +31,8 @@ log = logging.getLogger(__name__)
 REPLY = Work("slack_reply", REPLIES)
 
 
-class Request(Struct, frozen=True):
-    origin: Origin
+class ReplyOrder(Struct, frozen=True):
+    origin: SlackOrigin
     question: Question
 
 
@@ -40,7 +40,7 @@ class _Progress(Struct, frozen=True):
     """What the steps hand on. `refusal` is Slack's code if the bot cannot post where it was asked."""
 
     id: str
-    origin: Origin
+    origin: SlackOrigin
     answer_id: str
     root: Post | None = None
     refusal: str = ""
@@ -57,10 +57,9 @@ def slack_reply(order: dict[str, Any]) -> None:
 
 @DBOS.step(name="open")
 def _open(request_id: str, order: dict[str, Any]) -> Any:
-    request = msgspec.convert(order, Request)
-    question = (
-        _with_topic(request) if request.origin.under_topic and not has_target(request.question) else request.question
-    )
+    request = msgspec.convert(order, ReplyOrder)
+    about_thread = request.origin.under_topic and not runtime().routes.has_target(request.question)
+    question = _with_topic(request) if about_thread else request.question
     progress = _Progress(request_id, request.origin, analysis.start(question, request_id))
     looking = render.message([[line(f"Looking at {described(question)}…")]], render.asked_by(request.origin.user))
     return msgspec.to_builtins(_with_root(progress, looking, "root"))
@@ -102,13 +101,13 @@ def _fill_thread(plain: Any) -> None:
         _add_picture(progress.id, thread, answer.report)
 
 
-def _with_topic(request: Request) -> Question:
+def _with_topic(request: ReplyOrder) -> Question:
     try:
         text = message_text(runtime().slack.message(Post(request.origin.channel, request.origin.thread_ts or "")))
     except SlackRefused as refusal:
         log.warning("Could not read the thread: %s", refusal)
         text = ""
-    return about(request.question, text)
+    return runtime().routes.about(request.question, text)
 
 
 def _with_root(progress: _Progress, message: Message, name: str) -> _Progress:
@@ -125,14 +124,16 @@ def _root_message(progress: _Progress, answer: Answer) -> Message:
     footer = render.asked_by(progress.origin.user, "" if answer.final else " · still looking…")
     if answer.report is None:
         return render.message([[line(str(answer.error))]], footer)
-    actions = [render.button("Wrong?", render.WRONG_ACTION, progress.answer_id)]
-    settings = runtime().settings
-    may_retest = answer.final and settings.github_token and settings.policy.github.retest_users
-    if may_retest and (offer := retest_offer(answer.report)):
-        pull, command, _ = offer
-        confirm = f"The bot will comment {command} on {pull.org}/{pull.repo}#{pull.number}."
-        actions.insert(0, render.button("Retest", render.RETEST_ACTION, progress.answer_id, confirm))
-    return render.verdict_message(answer.report, render.buttons(*actions), footer)
+    offered = _feature_buttons(answer.report, progress.answer_id) if answer.final else ()
+    wrong = render.button("Wrong?", render.WRONG_ACTION, progress.answer_id)
+    return render.verdict_message(answer.report, render.buttons(*offered, wrong), footer)
+
+
+def _feature_buttons(report: Report, answer_id: str) -> Iterator[render.Block]:
+    for feature in runtime().routes.features:
+        for button in feature.buttons:
+            if button.on_verdict and (text := button.on_verdict(report, runtime().settings)):
+                yield render.button(text.label, button.action, answer_id, text.confirm)
 
 
 def _answer_privately(progress: _Progress, answer: Answer) -> None:

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from dbos import DBOS
 
-from bot.engine.inbox import CHORES, Job, Work
+from bot.engine.inbox import CHORES, Submission, Work
 from bot.engine.runtime import runtime
 from bot.store.retention import forget_before
 
@@ -13,8 +13,8 @@ TIDY = Work("tidy", CHORES)
 BATCH = 500
 
 
-def due(now: float) -> Iterator[Job]:
-    yield Job(TIDY, f"tidy-{now // 3600:.0f}", now)
+def due(now: float) -> Iterator[Submission]:
+    yield Submission(TIDY, f"tidy-{now // 3600:.0f}", now)
 
 
 @DBOS.workflow(name=TIDY.name)

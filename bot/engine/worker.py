@@ -12,29 +12,30 @@ from filelock import FileLock, Timeout
 from bot.config.settings import Settings
 from bot.engine import inbox, slack_buttons, slack_reply, tidy
 from bot.engine.analyst import Analyzes
+from bot.engine.feature import Routes, Workflows
 from bot.engine.runtime import Runtime
-from bot.features.bug import polling as jira_watch
-from bot.features.digest import commands as digest_commands
-from bot.features.digest import delivery as digest
 from bot.model.errors import BadRequest
 from bot.store.workers import Workers
 
 log = logging.getLogger(__name__)
 
-# Importing a module registers its workflows.
-ON_REQUEST = (slack_reply, slack_buttons, digest_commands)
-# Each one's `due(now)` names the work that should have been submitted by now. The ids make that happen once.
-ON_SCHEDULE = (tidy, jira_watch, digest)
+ENGINE_WORKFLOWS = Workflows((slack_reply, slack_buttons, tidy), schedules=(tidy.due,))
 
 TICK_SECONDS = 5
 
 
 class Worker:
     def __init__(
-        self, settings: Settings, clock: Callable[[], float] = time.time, analyst: Analyzes | None = None
+        self,
+        settings: Settings,
+        routes: Routes,
+        clock: Callable[[], float] = time.time,
+        analyst: Analyzes | None = None,
     ) -> None:
         """Without an `analyst`, analyses run in this process."""
-        self.runtime = Runtime(settings, clock, analyst)
+        self.runtime = Runtime(settings, routes, clock, analyst)
+        workflows = [ENGINE_WORKFLOWS, *(feature.workflows() for feature in routes.features)]
+        self._schedules = [schedule for declared in workflows for schedule in declared.schedules]
         self._limits = settings.policy.limits
         file = self.runtime.database.file
         # A SQLite file has one worker, which resumes its own work. On PostgreSQL the living take over from the dead.
@@ -89,7 +90,7 @@ class Worker:
 
     def submit_due(self) -> None:
         now = self.runtime.clock()
-        due = {job.id: job for module in ON_SCHEDULE for job in module.due(now)}
+        due = {submission.id: submission for schedule in self._schedules for submission in schedule(now)}
         for request_id in due.keys() - self._submitted:
             self.runtime.inbox.submit(*due[request_id])
         self._submitted = set(due)

@@ -1,1 +1,14 @@
-"""One folder for each thing that people ask about."""
+"""One folder for each thing that people ask about. Each has a feature.py that declares what it offers."""
+
+# A feature may import only those after it. Routing, the worker, Slack's help and the import check read this list.
+FEATURE_NAMES = [
+    "digest",
+    "bug",
+    "issue",
+    "paste",
+    "pull",
+    "history",
+    "regression",
+    "run",
+    "cluster",
+]

@@ -27,7 +27,7 @@ SPAN_CHARACTERS = 1_200
 URL_CHARACTERS = 2_500
 
 WRONG_ACTION = "wrong"
-RETEST_ACTION = "retest"
+# A button with this action runs its value as if it had been typed after /triage.
 TRIAGE_ACTION = "triage"
 
 _ICONS = {

@@ -1,36 +1,70 @@
-"""Works out what a question is about and answers it, in one report or in several that each improve on the last."""
+"""Hands a question to the feature that declares its kind, or the type of what it names."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable
+from importlib import import_module
 
 from bot.clients.sources import Sources
-from bot.engine.question import Question
-from bot.features.bug.answer import triage_bug, triage_bug_text
-from bot.features.history.answer import triage_history
-from bot.features.issue.answer import triage_issue
+from bot.engine.feature import Feature, QuestionKind, Routes
+from bot.engine.question import ANYTHING, Question
+from bot.features import FEATURE_NAMES
 from bot.features.paste.answer import triage_pasted
-from bot.features.paste.text import NOTHING_FOUND, analyze_text
-from bot.features.pull.answer import triage_pull, triage_retest
-from bot.features.regression.answer import triage_regression
-from bot.features.run.answer import locate_run, triage_run, triage_run_intervals
+from bot.features.paste.text import find_in_text
 from bot.formats import links
-from bot.formats.links import BugLink, DeadLink, IssueLink, JobLink, PullLink, RunLink, SippyLink, Target
-from bot.model.errors import BadRequest, Unreadable
+from bot.formats.links import BugLink, DeadLink, RunLink, Target
+from bot.model.errors import Unreadable
 from bot.model.report import Report
 
 NO_TEXT = "There is nothing here to look at. Give a Prow link, a PR, a bug key or the failing lines."
 
 
-def answer(question: Question, sources: Sources) -> Iterator[Report]:
+def features() -> list[Feature]:
+    return [import_module(f"bot.features.{name}.feature").FEATURE for name in FEATURE_NAMES]
+
+
+def routes() -> Routes:
+    return Routes(features(), answer, has_target, about)
+
+
+def answer(question: Question, sources: Sources) -> Iterable[Report]:
+    """One report, or several that each improve on the last."""
+    reports = _kind(question).answer(question, sources)
+    return _anything(question, sources) if reports is None else reports
+
+
+def find_target(text: str) -> object | None:
+    """What a request that is one reference names: a link, a key, or something that one feature knows."""
+    parsers = [links.parse_target, *(feature.parse_target for feature in features() if feature.parse_target)]
+    return next(filter(None, (parse(text) for parse in parsers)), None)
+
+
+def has_target(question: Question) -> bool:
+    """Whether the question says what it is about."""
+    return bool(question.text and _kind(question).named_in_words) or any(map(find_target, question.text.split()))
+
+
+def about(question: Question, topic: str) -> Question:
+    """The question, asked of another message."""
+    if _kind(question).reads_text:
+        return Question(question.kind, f"{topic}\n{question.text}".strip())
+    link = next((url for url in links.find_urls(topic) if find_target(url)), "")
+    return Question(question.kind, f"{link} {question.text}".strip())
+
+
+def _kind(question: Question) -> QuestionKind:
+    kinds = {name: kind for feature in features() for name, kind in feature.questions.items()}
+    return QuestionKind(_anything, reads_text=True) if question.kind == ANYTHING else kinds[question.kind]
+
+
+def _anything(question: Question, sources: Sources) -> Iterable[Report]:
     if not question.text.strip():
         raise Unreadable(NO_TEXT)
-    return ANSWERERS[question.kind](question, sources)
-
-
-def _anything(question: Question, sources: Sources) -> Iterator[Report]:
-    target = links.parse_target(question.text) or _mentioned(question.text, sources)
+    target = find_target(question.text) or _mentioned(question.text, sources)
+    if isinstance(target, DeadLink):
+        raise Unreadable(target.reason)
     if target:
-        return _linked(target, sources)
+        answerers = {kind: answerer for feature in features() for kind, answerer in feature.targets.items()}
+        return answerers[type(target)](target, sources)
     if len(question.text.split()) == 1 and "://" in question.text:
         raise Unreadable(links.UNKNOWN_LINK)
     return triage_pasted(question.text, sources)
@@ -43,69 +77,4 @@ def _mentioned(text: str, sources: Sources) -> Target | None:
         return None
     keys = re.findall(r"\b[A-Z][A-Z0-9]{1,19}-[0-9]{1,9}\b", text)
     found += [BugLink(key) for key in keys if key.rpartition("-")[0] in sources.policy.jira.projects]
-    return found[0] if found and analyze_text(text, sources.policy).verdict == NOTHING_FOUND.verdict else None
-
-
-def _linked(target: Target, sources: Sources) -> Iterator[Report]:
-    match target:
-        case RunLink():
-            yield from triage_run(locate_run(target, sources), sources)
-        case PullLink():
-            yield from triage_pull(target, sources)
-        case BugLink():
-            yield from triage_bug(target.key, sources)
-        case IssueLink():
-            yield triage_issue(target, sources)
-        case JobLink():
-            yield triage_history(target.job, sources, target.bucket)
-        case SippyLink():
-            yield triage_regression(target.url, sources)
-        case DeadLink():
-            raise Unreadable(target.reason)
-
-
-def _intervals(question: Question, sources: Sources) -> Iterator[Report]:
-    first, *rest = question.text.split(maxsplit=1)
-    target = links.parse_target(first)
-    if isinstance(target, RunLink):
-        yield triage_run_intervals(target, "".join(rest).strip("\"'`"), sources)
-    elif isinstance(target, DeadLink) or (rest and not target):
-        yield from _anything(question, sources)
-    else:
-        raise BadRequest("Intervals belong to one job run; give its Prow link first, then part of a test's name.")
-
-
-def _regression(question: Question, sources: Sources) -> Iterator[Report]:
-    if isinstance(target := links.parse_target(question.text), BugLink):
-        yield from triage_bug(target.key, sources)
-    else:
-        yield triage_regression(question.text, sources)
-
-
-def _history(question: Question, sources: Sources) -> Iterator[Report]:
-    target = links.parse_target(question.text)
-    if isinstance(target, JobLink | RunLink) and target.job:
-        yield triage_history(target.job, sources, target.bucket)
-    elif links.is_name(question.text):
-        yield triage_history(question.text, sources)
-    else:
-        raise BadRequest("Give a job's full name, or a Prow link to it or to one of its runs.")
-
-
-def _retest(question: Question, sources: Sources) -> Iterator[Report]:
-    target = links.parse_target(question.text) or next(iter(links.find_links(question.text)), None)
-    if isinstance(target, PullLink):
-        return triage_retest(target, sources)
-    if isinstance(target, RunLink | DeadLink):
-        return _linked(target, sources)
-    raise BadRequest("Give a link to a pull request or to one of its job runs.")
-
-
-ANSWERERS: dict[str, Callable[[Question, Sources], Iterator[Report]]] = {
-    "triage": _anything,
-    "intervals": _intervals,
-    "regression": _regression,
-    "history": _history,
-    "retest": _retest,
-    "bug": triage_bug_text,
-}
+    return found[0] if found and find_in_text(text, sources.policy) is None else None

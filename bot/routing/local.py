@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bot.clients.artifacts import FolderRun
 from bot.clients.sources import Sources
-from bot.engine.question import LONGEST_MESSAGE, Question
+from bot.engine.question import ANYTHING, LONGEST_MESSAGE, Question
 from bot.formats.streams import MEGABYTE, peek
 from bot.model.errors import Unreadable
 from bot.model.report import Report
@@ -40,4 +40,4 @@ def triage_path(path: Path, sources: Sources) -> Iterator[Report]:
     else:
         from bot.routing.answerers import answer
 
-        yield from answer(Question("triage", text.strip()), sources)
+        yield from answer(Question(ANYTHING, text.strip()), sources)

@@ -3,12 +3,13 @@
 import argparse
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from bot.clients.artifacts import TAIL_SCAN_LIMIT
 from bot.clients.sources import Sources
-from bot.formats.links import UNKNOWN_LINK, parse_target
+from bot.engine.question import ANYTHING, Question
+from bot.formats.links import UNKNOWN_LINK
 from bot.formats.streams import CHUNK
 from bot.model.errors import BadRequest, Missing, Unreadable
 from bot.model.report import Report, fit_to_share
@@ -40,15 +41,18 @@ def _reports(target: str, sources: Sources) -> Iterator[Report]:
             yield from triage_path(_spooled_stdin(Path(folder, "pasted text")), sources)
     elif _exists(target):
         yield from triage_path(Path(target), sources)
-    elif parse_target(clean(target)):
-        from bot.engine.question import Question
-        from bot.routing.answerers import answer
-
-        yield from answer(Question("triage", clean(target)), sources)
-    elif "://" in target:
-        raise Unreadable(UNKNOWN_LINK)
     else:
-        raise Missing(f"There is no file or folder {target}. To analyze text, give - and pipe it in.")
+        yield from _reports_of_reference(target, sources)
+
+
+def _reports_of_reference(target: str, sources: Sources) -> Iterable[Report]:
+    from bot.routing.answerers import answer, find_target
+
+    if find_target(clean(target)):
+        return answer(Question(ANYTHING, clean(target)), sources)
+    if "://" in target:
+        raise Unreadable(UNKNOWN_LINK)
+    raise Missing(f"There is no file or folder {target}. To analyze text, give - and pipe it in.")
 
 
 def _exists(target: str) -> bool:

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 from bot.config.settings import load_settings
 from bot.model.errors import Missing
+from bot.model.report import public_json
 from bot.render.outline import Paragraph, Span, headline, line
 from handlers.cli.console import Subcommands, print_json, print_paragraphs
 
@@ -28,7 +29,8 @@ def run(args: argparse.Namespace) -> None:
         database.prepare()
         feedback, retests = Clicks(database).feedback(), Clicks(database).retests()
     if args.json:
-        for entry in retests if args.retests else feedback:
+        verdicts = [{"at": f.at, "user": f.user, "report": public_json(f.report)} for f in feedback]
+        for entry in retests if args.retests else verdicts:
             print_json(entry)
         return
     paragraphs: list[Paragraph]

@@ -9,6 +9,7 @@ from werkzeug.test import TestResponse
 from bot.config.settings import Settings
 from bot.engine.worker import Worker
 from bot.model.errors import Unavailable
+from bot.routing.answerers import routes
 from handlers.demo.standins.jira import signed_webhook
 from handlers.demo.standins.slack_requests import signed
 from handlers.web import web_app
@@ -18,7 +19,7 @@ PATIENCE_SECONDS = 120
 
 class Stage:
     def __init__(self, settings: Settings, clock: Callable[[], float] = time.time) -> None:
-        self.worker = Worker(settings, clock)
+        self.worker = Worker(settings, routes(), clock)
         self.inbox = self.worker.runtime.inbox
         app, _ = web_app(settings, self.inbox, {})
         self.http = app.test_client()

@@ -16,6 +16,7 @@ import msgspec
 from bot.config.settings import load_settings
 from bot.engine.analyst import Analyst
 from bot.engine.question import Question
+from bot.routing.answerers import routes
 from bot.store.database import Database
 from handlers.logs import request_id, start_logging
 
@@ -76,7 +77,9 @@ def _serve_orders() -> None:
     os.nice(NICENESS)
     settings = load_settings(os.environ)
     start_logging(settings.secrets)
-    analyst = Analyst(settings, Database(settings.database_url, patience=settings.policy.limits.delivery_seconds))
+    analyst = Analyst(
+        settings, Database(settings.database_url, patience=settings.policy.limits.delivery_seconds), routes()
+    )
 
     def work(answer_id: str, question: Question) -> None:
         request_id.set(answer_id)

@@ -12,6 +12,7 @@ from typing import NoReturn
 from bot.config.settings import Settings
 from bot.engine.pictures import load_matplotlib
 from bot.engine.worker import Worker
+from bot.routing.answerers import routes
 from handlers.service.analyst_process import AnalystProcess
 
 # Python's default of 5 ms lets a thread that is drawing keep the others, and any database lock they hold, waiting.
@@ -28,7 +29,7 @@ def stop_signal() -> threading.Event:
 @contextmanager
 def working(settings: Settings) -> Iterator[None]:
     sys.setswitchinterval(SWITCH_SECONDS)
-    worker = Worker(settings, analyst=AnalystProcess())
+    worker = Worker(settings, routes(), analyst=AnalystProcess())
     worker.start()
     threading.Thread(target=load_matplotlib, daemon=True).start()
     try:

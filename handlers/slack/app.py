@@ -12,18 +12,19 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from bot.clients.slack import web_client
 from bot.config.settings import Settings
+from bot.engine.feature import Order, SlackButton
 from bot.engine.inbox import Inbox, short_hash
 from bot.engine.question import LONGEST_MESSAGE
-from bot.engine.slack_buttons import FEEDBACK, RETEST, Click
-from bot.engine.slack_origin import NOTICE, Notice, Origin
+from bot.engine.slack_buttons import FEEDBACK, Click
+from bot.engine.slack_origin import NOTICE, Notice, SlackOrigin
 from bot.formats.slack_message import message_text
 from bot.model.errors import BadRequest
 from bot.render import slack as render
+from bot.routing.answerers import features
 from bot.text.cleaning import from_slack
 from handlers.admission import Admission
 from handlers.logs import request_id
-from handlers.slack.command import Order
-from handlers.slack.commands import TRIAGE, understand
+from handlers.slack.commands import TRIAGE, order_for, understand
 
 log = logging.getLogger(__name__)
 
@@ -64,9 +65,14 @@ class _Listeners:
         self._names = settings.policy.slack
         self._inbox = inbox
         self._admission = admission
+        self._buttons = {button.action: button for feature in features() for button in feature.buttons}
+        for feature in features():
+            feature.workflows()  # loaded now, so that no acknowledgement waits for an import
 
     def command(self, ack: Ack, command: Payload) -> None:
-        origin = Origin(command["channel_id"], command["user_id"], time.time(), response_url=command["response_url"])
+        origin = SlackOrigin(
+            command["channel_id"], command["user_id"], time.time(), response_url=command["response_url"]
+        )
         text = from_slack(command.get("text") or "")
         if command["command"] == self._names.retest_command and text.lower() != "help":
             text = f"retest {text}"
@@ -87,7 +93,9 @@ class _Listeners:
         if elsewhere or edited or event.get("bot_id"):
             return
         thread = event.get("thread_ts")
-        origin = Origin(event["channel"], event["user"], time.time(), thread or event["ts"], under_topic=bool(thread))
+        origin = SlackOrigin(
+            event["channel"], event["user"], time.time(), thread or event["ts"], under_topic=bool(thread)
+        )
         outcome = self._understand(from_slack(re.sub(r"<@[^<>]{1,80}>[:,]?", "", event.get("text") or "")), origin)
         # Not by event id: one post can arrive as two events.
         self._take_or_tell(_named("mention", event["channel"], event["ts"]), origin, outcome)
@@ -95,7 +103,7 @@ class _Listeners:
     def shortcut(self, ack: Ack, shortcut: Payload) -> None:
         message = shortcut["message"]
         thread = message.get("thread_ts") or message["ts"]
-        origin = Origin(
+        origin = SlackOrigin(
             shortcut["channel"]["id"], shortcut["user"]["id"], time.time(), thread, shortcut["response_url"]
         )
         outcome = self._understand(message_text(message), origin, as_command=False)
@@ -105,24 +113,25 @@ class _Listeners:
     def button(self, ack: Ack, body: Payload, action: Payload) -> None:
         container = body["container"]
         thread = (body.get("message") or {}).get("thread_ts") or container["message_ts"]
-        origin = Origin(container["channel_id"], body["user"]["id"], time.time(), thread, body["response_url"])
+        origin = SlackOrigin(container["channel_id"], body["user"]["id"], time.time(), thread, body["response_url"])
         name, value = _named("click", origin.user, action["action_ts"]), action.get("value") or ""
-        work = {render.WRONG_ACTION: FEEDBACK, render.RETEST_ACTION: RETEST}.get(action["action_id"])
-        if work:
-            self._take_or_tell(name, origin, Order(work, Click(origin, value)))
+        if action["action_id"] == render.WRONG_ACTION:
+            self._take_or_tell(name, origin, Order(FEEDBACK, Click(origin, value)))
         elif action["action_id"] == render.TRIAGE_ACTION:
             self._take_or_tell(name, origin, self._understand(value, origin))
+        elif button := self._buttons.get(action["action_id"]):
+            self._take_or_tell(name, origin, _clicked(button, value, origin))
         ack()
 
-    def _understand(self, text: str, origin: Origin, as_command: bool = True) -> Order | render.Message:
+    def _understand(self, text: str, origin: SlackOrigin, as_command: bool = True) -> Order | render.Message:
         if len(text) > LONGEST_MESSAGE:
             return render.notice(TOO_LONG)
         try:
-            return understand(text, origin, self._names) if as_command else TRIAGE.parse(text, origin)
+            return understand(text, origin, self._names) if as_command else order_for(TRIAGE, text, origin)
         except BadRequest as error:
             return render.notice(str(error))
 
-    def _take(self, name: str, origin: Origin, outcome: Order | render.Message) -> render.Message | None:
+    def _take(self, name: str, origin: SlackOrigin, outcome: Order | render.Message) -> render.Message | None:
         """Saves the work, or returns what to say instead."""
         if not isinstance(outcome, Order):
             return outcome
@@ -132,9 +141,16 @@ class _Listeners:
         log.info("Saved a request from %s in %s", origin.user, origin.channel)
         return None
 
-    def _take_or_tell(self, name: str, origin: Origin, outcome: Order | render.Message) -> None:
+    def _take_or_tell(self, name: str, origin: SlackOrigin, outcome: Order | render.Message) -> None:
         if reply := self._take(name, origin, outcome):
             self._inbox.submit(NOTICE, f"{name}-notice", Notice(origin, reply))
+
+
+def _clicked(button: SlackButton, value: str, origin: SlackOrigin) -> Order | render.Message:
+    try:
+        return button.parse(value, origin)
+    except BadRequest as error:
+        return render.notice(str(error))
 
 
 def _named(kind: str, *delivery: str) -> str:

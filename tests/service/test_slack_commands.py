@@ -5,10 +5,10 @@ import jsonschema
 import pytest
 
 from bot.config.policy import SlackPolicy
-from bot.engine.slack_origin import Origin
+from bot.engine.feature import Order
+from bot.engine.slack_origin import SlackOrigin
 from handlers.demo.transcript import words_of
-from handlers.slack.command import Order
-from handlers.slack.commands import COMMANDS, TRIAGE, understand
+from handlers.slack.commands import TRIAGE, commands, order_for, understand
 from testbed import slack_requests as requests
 from testbed.slack_requests import CHANNEL
 
@@ -39,13 +39,13 @@ def test_help_for_a_mention_goes_in_its_thread(bot, slack):
     assert "Examples" in words_of(slack.posted(CHANNEL, asking)[0])
 
 
-@pytest.mark.parametrize("command", [TRIAGE, *COMMANDS], ids=lambda command: command.name)
+@pytest.mark.parametrize("command", [TRIAGE, *commands()], ids=lambda command: command.name)
 def test_every_example_is_understood_as_its_command(command):
-    origin = Origin(CHANNEL, "U1", 0)
+    origin = SlackOrigin(CHANNEL, "U1", 0)
     for example in command.examples:
         order = understand(f"{command.name} {example}".strip(), origin, SlackPolicy())
         assert isinstance(order, Order)
-        assert order == command.parse(example, origin)
+        assert order == order_for(command, example, origin)
 
 
 def test_retest_gives_the_command_for_a_run(bot, slack, run_link):

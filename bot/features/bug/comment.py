@@ -1,7 +1,6 @@
 """One look at a Jira issue, which ends in one comment, an edit of it, or nothing. Looks at one issue take turns."""
 
 import logging
-from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
@@ -13,23 +12,21 @@ from bot.engine import analysis
 from bot.engine.inbox import JIRA, Inbox, Work, short_hash
 from bot.engine.pictures import timeline_picture
 from bot.engine.runtime import runtime
-from bot.features.bug.answer import regression_state, worth_a_comment
+from bot.features.bug import messages
+from bot.features.bug.analysis import CommentOccasion, plan_comment
+from bot.features.bug.answer import bug_triage
 from bot.features.bug.tasks import MAIN, Task, plan
 from bot.formats.jira_events import SIGNATURE
 from bot.model.errors import Missing, TriageError, Unavailable
 from bot.model.report import Report
 from bot.render import jira as render
-from bot.render.outline import Span, line
 from bot.store.answers import Answer
-from bot.store.bugs import BugRecord
+from bot.store.bugs import BugRecord, Bugs
 
 log = logging.getLogger(__name__)
 
 COMMENT = Work("jira_comment", JIRA)
 
-# The only changes worth a new comment, which notifies everyone who watches the bug.
-NEWS = {"failing-after-fix": "Failing again after the fix.", "fixed": "Enough clean runs to close."}
-HOW_TO_ASK = "To ask again, comment with /triage on a line of its own."
 MOST_ASKS_KEPT = 50
 RETRY_SECONDS = 3 * 86_400
 
@@ -67,7 +64,7 @@ def _plan(request_id: str, order: dict[str, Any]) -> Any:
 
 @DBOS.step(name="comment")
 def _comment(task_id: str, plain: dict[str, Any]) -> None:
-    task, bugs = msgspec.convert(plain, Task), runtime().bugs
+    task, bugs = msgspec.convert(plain, Task), Bugs(runtime().database)
     answer = analysis.wait(analysis.start(task.question, task_id, shared=False), final=True)
     record = bugs.read(task.issue_id)
     try:
@@ -85,36 +82,39 @@ def _comment(task_id: str, plain: dict[str, Any]) -> None:
 
 
 def _refresh_main(task: Task, answer: Answer, record: BugRecord) -> BugRecord:
-    report = answer.report
-    state = regression_state(report) if report else ""
-    outages = [unread.reason for unread in report.unread if unread.outage] if report else [answer.error] * answer.outage
-    outage = next(iter(outages), None)
-    # An outage must neither wipe a good answer nor pass for having nothing to say.
-    lost = record.state not in ("", "unread") and state in ("", "unread")
-    if report is None or (outage and (lost or not worth_a_comment(report, task.question.text))):
-        log.info("No analysis of %s: %s", task.key, outage or answer.error)
-        if task.ask:
-            _put_answer(replace(task, slot="error"), Answer(error=outage or answer.error))
-        return _to_retry(record) if outage else record
-    gist = f"{report.verdict.category} {report.verdict.confidence} {state}"
-    if task.daily and (state in ("", "unread") or gist == record.gist):
-        return record
-    if not (task.ask or record.gist or worth_a_comment(report, task.question.text)):
-        return replace(record, read=task.read)
+    if (report := answer.report) is None:
+        _explain(task, answer.error)
+        return _to_retry(record) if answer.outage else record
+    triage = bug_triage(report)
+    occasion = CommentOccasion(task.question.text, bool(task.ask), task.daily, task.closed, record.gist, record.state)
+    planned = plan_comment(triage, occasion)
+    match planned.action:
+        case "retry":
+            _explain(task, next(unread.reason for unread in report.unread if unread.outage))
+            return _to_retry(record)
+        case "keep":
+            return record
+        case "skip":
+            return replace(record, read=task.read)
     _put_answer(task, answer)
-    finished = task.closed and state == "fixed"
-    if record.gist and state in NEWS and state != record.state and not finished:
-        news = [[line(Span(NEWS[state], "bold"))], [line(text) for text in (*report.context, report.next_step) if text]]
-        _put(task, short_hash(state, task.question.fixed_at), render.comment(news), edit=False)
+    if planned.announce:
+        _put(task, short_hash(triage.state, task.question.fixed_at), messages.news_comment(report), edit=False)
     follow_seconds = runtime().settings.policy.jira.follow_days * 86_400
     return replace(
         record,
         read=task.read,
-        gist=gist,
-        state=record.state if state == "unread" else state,
+        gist=triage.gist,
+        state=record.state if triage.state == "unread" else triage.state,
         labelled=_apply_labels(task, report, record.labelled),
-        follow_until=runtime().clock() + follow_seconds if state and not finished else 0,
+        follow_until=runtime().clock() + follow_seconds if planned.follow else 0,
     )
+
+
+def _explain(task: Task, error: str | None) -> None:
+    """Tells whoever asked why there is no analysis. The main comment is left as it is."""
+    log.info("No analysis of %s: %s", task.key, error)
+    if task.ask:
+        _put_answer(replace(task, slot="error"), Answer(error=error))
 
 
 def _to_retry(record: BugRecord) -> BugRecord:
@@ -124,7 +124,7 @@ def _to_retry(record: BugRecord) -> BugRecord:
 
 def _put_answer(task: Task, answer: Answer) -> None:
     report = answer.report
-    body = render.report_comment(report) if report else render.comment([[line(str(answer.error))]])
+    body = render.report_comment(report) if report else messages.error_comment(str(answer.error))
     if _put(task, task.slot, body) and report and report.timeline:
         name = f"ci-triage-timeline-{short_hash(report.timeline)[:8]}.png"
         try:
@@ -142,13 +142,12 @@ def _put(task: Task, slot: str, body: str, edit: bool = True) -> bool:
         log.info("Dry run: not posting on %s:\n%s", task.key, "(restricted)" if task.restricted else body)
         return False
     marker, revision = f"{SIGNATURE} {short_hash(task.issue_id, slot)[:8]}", short_hash(body)[:8]
-    now = datetime.fromtimestamp(runtime().clock(), UTC)
-    footer = f"_As of {now:%F %H:%M} UTC. {HOW_TO_ASK} {marker} {revision}_"
+    signed = messages.with_footer(body, runtime().clock(), marker, revision)
 
     def stale(present: str) -> bool:
         return edit and (bool(task.ask) or revision not in present)
 
-    return runtime().jira.put_comment(task.key, marker, f"{body}\n\n{footer}", task.visibility, stale)
+    return runtime().jira.put_comment(task.key, marker, signed, task.visibility, stale)
 
 
 def _apply_labels(task: Task, report: Report, applied: tuple[str, ...]) -> tuple[str, ...]:

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 
 from dbos import DBOS
 
-from bot.engine.inbox import CHORES, Job, Work
+from bot.engine.inbox import CHORES, Submission, Work
 from bot.engine.runtime import runtime
 from bot.features.bug.comment import Look, submit_look
+from bot.store.bugs import Bugs
 
 POLL = Work("jira_poll", CHORES)
 FOLLOW = Work("jira_follow", CHORES)
@@ -19,13 +20,13 @@ OVERLAP_MINUTES = 5
 CHECK_AFTER_SECONDS = 6 * 3600
 
 
-def due(now: float) -> Iterator[Job]:
+def due(now: float) -> Iterator[Submission]:
     settings = runtime().settings
     if not settings.jira_url:
         return
-    yield Job(FOLLOW, f"jira-follow-{(now - CHECK_AFTER_SECONDS) // 86_400:.0f}", now)
+    yield Submission(FOLLOW, f"jira-follow-{(now - CHECK_AFTER_SECONDS) // 86_400:.0f}", now)
     if settings.policy.jira.poll_jql:
-        yield Job(POLL, f"jira-poll-{now // settings.policy.jira.poll_seconds:.0f}", now)
+        yield Submission(POLL, f"jira-poll-{now // settings.policy.jira.poll_seconds:.0f}", now)
 
 
 @DBOS.workflow(name=POLL.name)
@@ -36,13 +37,14 @@ def jira_poll(_due_at: float) -> None:
 @DBOS.step(name="poll")
 def _poll() -> None:
     services, now = runtime(), runtime().clock()
-    since = services.bugs.polled_until(now)
+    bugs = Bugs(services.database)
+    since = bugs.polled_until(now)
     wanted = re.split(r"(?i)\border\s+by\b", services.settings.policy.jira.poll_jql)[0].strip()
     # Relative, because JQL reads a date in the account's time zone. Ordered by something that edits do not change.
     jql = f"({wanted}) AND updated >= -{math.ceil((now - since) / 60) + OVERLAP_MINUTES}m ORDER BY created ASC"
     for key, updated in services.sources.jira.updated_issues(jql):
         submit_look(services.inbox, Look(key), updated)
-    services.bugs.polled(now)
+    bugs.polled(now)
 
 
 @DBOS.workflow(name=FOLLOW.name)
@@ -52,5 +54,5 @@ def jira_follow(due_at: float) -> None:
 
 @DBOS.step(name="follow")
 def _follow(request_id: str, due_at: float) -> None:
-    for key in runtime().bugs.followed(due_at):
+    for key in Bugs(runtime().database).followed(due_at):
         submit_look(runtime().inbox, Look(key, daily=True), request_id)

@@ -6,13 +6,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.engine.inbox import short_hash
-from bot.engine.question import Question
+from bot.engine.question import ANYTHING, Question
 from bot.engine.runtime import runtime
 from bot.features.bug.answer import bug_question
 from bot.formats.jira_events import asked
 from bot.formats.jira_issue import JiraComment, JiraIssue
 from bot.formats.links import IssueLink, PullLink, find_urls, parse_link
-from bot.store.bugs import BugRecord
+from bot.store.bugs import BugRecord, Bugs
 
 MAIN = "main"
 MOST_ASKS = 3
@@ -40,7 +40,7 @@ def plan(key: str, daily: bool) -> list[Task]:
     issue = jira.issue(key)
     if issue.project not in policy.projects:
         return []
-    record = runtime().bugs.read(issue.id)
+    record = Bugs(runtime().database).read(issue.id)
     comments = [comment for comment in jira.comments(issue.key) if comment.author != me]
     question = bug_question(issue, comments, jira)
     # Links in comments are left out of the digest, or polling would answer comments that a webhook ignores.
@@ -63,7 +63,7 @@ def _answer_to(comment: JiraComment, issue: JiraIssue, question: Question, read:
     """A bare, unrestricted ask refreshes the main comment. Any other gets a comment with the ask's own restriction."""
     links = " ".join(url for url in find_urls(comment.body) if _may_repeat(url, comment))
     if links:
-        question = Question("triage", links)
+        question = Question(ANYTHING, links)
     slot = short_hash(links, comment.visibility) if links or comment.visibility else MAIN
     return Task(issue.id, issue.key, question, slot, read, _digest(comment), visibility=comment.visibility)
 

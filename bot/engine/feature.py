@@ -1,0 +1,102 @@
+"""What a feature declares in its feature.py, and what the engine needs of routing.
+
+The command line loads every declaration, so a feature.py imports its workflows, and with them DBOS, inside functions.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from bot.clients.sources import Sources
+from bot.config.settings import Settings
+from bot.engine.question import Question
+from bot.model.report import Report
+
+if TYPE_CHECKING:
+    from bot.engine.inbox import Submission, Work
+    from bot.engine.slack_origin import SlackOrigin
+
+
+class Order(NamedTuple):
+    """A workflow to run for a Slack request, and its argument."""
+
+    work: "Work"
+    details: object
+
+
+# Gets what was typed, or a button's value. It does no I/O, and raises BadRequest to answer at once.
+OrderParser = Callable[[str, "SlackOrigin"], Order]
+
+
+class QuestionKind(NamedTuple):
+    """`answer` gives reports that each improve on the last, or None to have the text treated as any other.
+
+    `named_in_words`: its subject may be named without a link. `reads_text`: it can use all of a thread's first
+    message, and not only the link there.
+    """
+
+    answer: Callable[[Question, Sources], Iterable[Report] | None]
+    named_in_words: bool = False
+    reads_text: bool = False
+
+
+class SlackCommand(NamedTuple):
+    """A word after `/triage`, with its help. Without `parse`, it asks the kind of question that has its name."""
+
+    name: str
+    usage: str
+    summary: str
+    examples: tuple[str, ...]
+    parse: OrderParser | None = None
+    needs_argument: bool = True
+    examples_in_overview: bool = True
+
+
+class ButtonText(NamedTuple):
+    label: str
+    confirm: str = ""
+
+
+class SlackButton(NamedTuple):
+    """`action` is Slack's action id, which old messages still carry.
+
+    `on_verdict` says whether to show the button under a final verdict. Its value there is the answer's id.
+    """
+
+    action: str
+    parse: OrderParser
+    on_verdict: Callable[[Report, Settings], ButtonText | None] | None = None
+
+
+class Workflows(NamedTuple):
+    """Importing `modules` registers their workflows.
+
+    A schedule gives the work that should have been submitted by a given time. The ids make that happen once.
+    """
+
+    modules: tuple[ModuleType, ...] = ()
+    schedules: tuple[Callable[[float], Iterable["Submission"]], ...] = ()
+
+
+class Feature(NamedTuple):
+    """`targets` answers by the type of a link or key. `parse_target` finds a type that only this feature knows.
+
+    `fresh_seconds` is how long an answer is reused, by the kind of its report's subject.
+    """
+
+    questions: Mapping[str, QuestionKind] = {}
+    targets: Mapping[type, Callable[[Any, Sources], Iterable[Report]]] = {}
+    parse_target: Callable[[str], object | None] | None = None
+    fresh_seconds: Mapping[str, float] = {}
+    commands: tuple[SlackCommand, ...] = ()
+    buttons: tuple[SlackButton, ...] = ()
+    workflows: Callable[[], Workflows] = Workflows
+
+
+class Routes(NamedTuple):
+    """The features, and the functions of `bot.routing.answerers` that choose among them."""
+
+    features: Sequence[Feature]
+    answer: Callable[[Question, Sources], Iterable[Report]]
+    has_target: Callable[[Question], bool]
+    about: Callable[[Question, str], Question]

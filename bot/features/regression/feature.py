@@ -1,0 +1,29 @@
+"""Answers Sippy links, and `/triage regression`."""
+
+from bot.clients.sources import Sources
+from bot.engine.feature import Feature, QuestionKind, SlackCommand
+from bot.engine.question import Question
+from bot.features.regression.answer import triage_regression
+from bot.formats.links import BugLink, SippyLink, parse_target
+from bot.model.report import Report
+
+
+def _regression(question: Question, sources: Sources) -> list[Report] | None:
+    if not question.text.strip() or isinstance(parse_target(question.text), BugLink):
+        return None
+    return [triage_regression(question.text, sources)]
+
+
+FEATURE = Feature(
+    questions={"regression": QuestionKind(_regression, named_in_words=True, reads_text=True)},
+    targets={SippyLink: lambda link, sources: [triage_regression(link.url, sources)]},
+    fresh_seconds={"regression": 60},
+    commands=(
+        SlackCommand(
+            "regression",
+            "<Sippy link, test name or counts>",
+            "Is it real, since when, and is it still failing?",
+            ("27/3/0 83/0/0",),
+        ),
+    ),
+)
