@@ -8,7 +8,6 @@ from typing import Literal
 from zoneinfo import ZoneInfo, available_timezones
 
 from bot.config.section import Section
-from bot.text.wording import listed
 
 Day = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 DAYS: tuple[Day, ...] = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
@@ -21,10 +20,6 @@ class Scope(Section, frozen=True):
     view: str = ""
     jobs: tuple[str, ...] = ()
     component: str = ""
-
-    @property
-    def title(self) -> str:
-        return " · ".join(filter(None, [self.view or listed(self.jobs, 1), self.component]))
 
 
 class Subscription(Scope, frozen=True, kw_only=True):
@@ -42,10 +37,15 @@ class Subscription(Scope, frozen=True, kw_only=True):
         if not re.fullmatch(r"([01][0-9]|2[0-3]):[0-5][0-9]", self.time):
             raise ValueError('time must be like "09:00"')
         if self.zone not in _zones().values():
-            raise ValueError(unknown_zone(self.zone).rstrip(".?"))
+            near = " or ".join(nearest_zones(self.zone))
+            hint = f"Did you mean {near}" if near else "Write it like Europe/Prague"
+            raise ValueError(f'"{self.zone}" is not a time zone. {hint}')
 
     def local(self, now: float) -> datetime:
         return datetime.fromtimestamp(now, ZoneInfo(self.zone))
+
+    def local_date(self, now: float) -> str:
+        return f"{self.local(now):%F}"
 
     def is_due(self, now: float) -> bool:
         """By the wall clock, so a time that a clock change skips has passed as soon as the clock has jumped."""
@@ -58,10 +58,9 @@ def find_zone(word: str) -> str | None:
     return _zones().get(word.lower())
 
 
-def unknown_zone(word: str) -> str:
+def nearest_zones(word: str) -> list[str]:
     near = [_zones()[name] for name in get_close_matches(word.lower(), _zones(), n=4, cutoff=0.7)]
-    hint = f"Did you mean {' or '.join(list(dict.fromkeys(near))[:3])}?" if near else "Write it like Europe/Prague."
-    return f'"{word}" is not a time zone. {hint}'
+    return list(dict.fromkeys(near))[:3]
 
 
 @cache

@@ -19,8 +19,8 @@ def add_to(subcommands: Subcommands) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from bot.config.digests import Scope
-    from bot.features.digest.fetch import make_digest
-    from bot.features.digest.messages import digest_entry, digest_root
+    from bot.features.digest.answer import make_digest
+    from bot.features.digest.messages.digest import digest_entry, digest_root
 
     if args.job and args.component:
         raise BadRequest("--component goes with --view.")

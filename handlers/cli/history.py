@@ -79,14 +79,14 @@ def _of_table(source: str, sample: int | None, sources: Sources) -> tuple["JobHi
     from msgspec.structs import replace
 
     from bot.features.history.analysis.detection import find_regressions
-    from bot.features.history.messages import history_report
+    from bot.features.history.answer import table_report
     from bot.features.history.parsers.testgrid import parse_testgrid
 
     text = read_text(source, TABLE_LIMIT)
     with naming(source):
         table = parse_testgrid(text)
     history = find_regressions(replace(table, job=table.job or input_name(source)), sample)
-    return history, history_report(history, sources.policy.prow.deck_url)
+    return history, table_report(history, sources)
 
 
 def _as_json(history: "JobHistory", report: Report) -> dict[str, object]:

@@ -11,17 +11,18 @@ from msgspec import Struct
 from bot.clients.slack import CLOSED, NOT_INVITED, SlackRefused
 from bot.config.digests import Subscription
 from bot.engine.inbox import DIGESTS, Job, Work
-from bot.engine.pictures import trend_picture
+from bot.engine.pictures import one_at_a_time
 from bot.engine.runtime import runtime
 from bot.engine.slack_origin import Origin, tell, why_not_posted
 from bot.features.digest.analysis.ledger import Ledger
+from bot.features.digest.analysis.schedule import SubscriptionState
 from bot.features.digest.analysis.summary import Digest
-from bot.features.digest.fetch import make_digest
-from bot.features.digest.messages import digest_entry, digest_root
-from bot.features.digest.store import Digests, Feed, feed_id
+from bot.features.digest.answer import make_digest
+from bot.features.digest.messages import digest as messages
+from bot.features.digest.store import Digests, subscription_id
 from bot.model.errors import BadRequest, TriageError
 from bot.render import slack as render
-from bot.render.outline import Span, line
+from bot.render.outline import line
 from bot.store.posts import Post
 
 log = logging.getLogger(__name__)
@@ -41,7 +42,9 @@ class Delivery(Struct, frozen=True):
     origin: Origin | None = None
 
 
-class _Prepared(Struct, frozen=True):
+class PreparedDigest(Struct, frozen=True):
+    """The stored result of the first step: a digest and its ledger, or the `trouble` that prevented one."""
+
     digest: Digest | None = None
     ledger: Ledger | None = None
     trouble: str = ""
@@ -57,16 +60,12 @@ def delivery_job(request_id: str, delivery: Delivery) -> Job:
 
 def due(now: float) -> Iterator[Job]:
     """Only today's is ever due, so after downtime it goes out late and older ones are skipped."""
-    for feed in digest_store().feeds() if runtime().settings.slack_bot_token else ():
-        date = f"{feed.subscription.local(now):%F}"
-        if _is_owed(feed, date, now):
-            yield delivery_job(f"digest-{feed.id}-{date}-{now // RETRY_SECONDS:.0f}", Delivery(feed.subscription, date))
-
-
-def _is_owed(feed: Feed, date: str, now: float) -> bool:
-    today = f"{feed.subscription.local(now):%F}"
-    resting = feed.paused or now < feed.snoozed_until
-    return feed.last_date < date == today and feed.subscription.is_due(now) and not resting
+    for state in digest_store().states() if runtime().settings.slack_bot_token else ():
+        date = state.subscription.local_date(now)
+        if state.is_owed(date, now):
+            yield delivery_job(
+                f"digest-{state.id}-{date}-{now // RETRY_SECONDS:.0f}", Delivery(state.subscription, date)
+            )
 
 
 @DBOS.workflow(name=DIGEST.name)
@@ -79,37 +78,37 @@ def digest(order: dict[str, Any]) -> None:
 def _prepare(order: dict[str, Any]) -> Any:
     delivery, digests, now = msgspec.convert(order, Delivery), digest_store(), runtime().clock()
     subscription = delivery.subscription
-    feed = digests.feed(feed_id(subscription))
-    if not (delivery.origin or (feed and _is_owed(feed, delivery.date, now))):
+    state = digests.state(subscription_id(subscription))
+    if not (delivery.origin or (state and state.is_owed(delivery.date, now))):
         return None
-    ledger = digests.ledger(feed.id) if feed else None
+    ledger = digests.ledger(state.id) if state else None
     try:
         made = make_digest(subscription, ledger, subscription.local(now), runtime().sources)
     except TriageError as error:
-        log.warning("No digest of %s: %s", subscription.title, error)
-        if feed and delivery.date and not isinstance(error, BadRequest) and _will_try_again(feed, delivery.date, now):
+        log.warning("No digest of %s: %s", messages.title_of(subscription), error)
+        if state and delivery.date and not isinstance(error, BadRequest) and _will_try_again(state, delivery.date, now):
             return None
-        return msgspec.to_builtins(_Prepared(trouble=str(error)))
-    return msgspec.to_builtins(_Prepared(*made))
+        return msgspec.to_builtins(PreparedDigest(trouble=str(error)))
+    return msgspec.to_builtins(PreparedDigest(*made))
 
 
-def _will_try_again(feed: Feed, date: str, now: float) -> bool:
-    since = feed.failing_since if f"{feed.subscription.local(feed.failing_since):%F}" == date else now
-    digest_store().set(feed.id, failing_since=since)
-    return now - since < GIVE_UP_SECONDS and f"{feed.subscription.local(now + RETRY_SECONDS):%F}" == date
+def _will_try_again(state: SubscriptionState, date: str, now: float) -> bool:
+    since = state.failing_since if state.subscription.local_date(state.failing_since) == date else now
+    digest_store().set(state.id, failing_since=since)
+    return now - since < GIVE_UP_SECONDS and state.subscription.local_date(now + RETRY_SECONDS) == date
 
 
 @DBOS.step(name="deliver_digest")
 def _deliver(request_id: str, order: dict[str, Any], plain: Any) -> None:
-    delivery, prepared = msgspec.convert(order, Delivery), msgspec.convert(plain, _Prepared)
-    digests, name = digest_store(), feed_id(delivery.subscription)
+    delivery, prepared = msgspec.convert(order, Delivery), msgspec.convert(plain, PreparedDigest)
+    digests, name = digest_store(), subscription_id(delivery.subscription)
     # The marker names the date, not the attempt, so that no later attempt can post a second one.
     marker = f"digest-{name}-{delivery.date}" if delivery.date else request_id
     try:
         _post(delivery, prepared, marker)
     except SlackRefused as refusal:
         if delivery.origin:
-            shown = digest_root(prepared.digest) if prepared.digest else [line(prepared.trouble)]
+            shown = messages.digest_root(prepared.digest) if prepared.digest else [line(prepared.trouble)]
             tell(delivery.origin, render.message([shown, [line(why_not_posted(refusal.code))]]), f"{marker}-refused")
         elif refusal.code in CLOSED + NOT_INVITED:
             log.warning("Paused the digest in %s: %s", delivery.subscription.channel, refusal.code)
@@ -117,21 +116,20 @@ def _deliver(request_id: str, order: dict[str, Any], plain: Any) -> None:
         else:
             raise
         return
-    if digests.feed(name):
+    if digests.state(name):
         done = {"last_date": delivery.date, "ledger": prepared.ledger}
         digests.set(name, paused="", **{column: value for column, value in done.items() if value})
 
 
-def _post(delivery: Delivery, prepared: _Prepared, marker: str) -> None:
+def _post(delivery: Delivery, prepared: PreparedDigest, marker: str) -> None:
     slack, subscription, made = runtime().slack, delivery.subscription, prepared.digest
     if made is None:
-        words = f": no digest today, and this is not an all-clear. {prepared.trouble}"
-        slack.post(subscription.channel, render.message([[line(Span(subscription.title, "bold"), words)]]), marker)
+        slack.post(subscription.channel, render.message([messages.no_digest(subscription, prepared.trouble)]), marker)
         return
     uneventful = made.since and not made.changes and not delivery.origin
     if uneventful and subscription.quiet and not made.notes:
         return
-    root = slack.post(subscription.channel, render.message([digest_root(made)]), marker)
+    root = slack.post(subscription.channel, render.message([messages.digest_root(made)]), marker)
     if not uneventful:
         _fill_thread(root, made, marker)
 
@@ -139,12 +137,15 @@ def _post(delivery: Delivery, prepared: _Prepared, marker: str) -> None:
 def _fill_thread(root: Post, made: Digest, marker: str) -> None:
     slack = runtime().slack
     for number, entry in enumerate(made.entries):
-        button = render.buttons(render.button("Triage", render.TRIAGE_ACTION, entry.target))
-        message = render.message([digest_entry(entry)], *[button] * (len(entry.target) <= BUTTON_VALUE_LIMIT))
+        button = render.buttons(render.button(messages.TRIAGE_BUTTON, render.TRIAGE_ACTION, entry.target))
+        message = render.message([messages.digest_entry(entry)], *[button] * (len(entry.target) <= BUTTON_VALUE_LIMIT))
         slack.post(root.channel, message, f"{marker}-{number}", root.ts)
     if len(made.trend) > 1 and any(made.trend.values()):
+        from bot.features.digest.picture import trend_png
+
+        with one_at_a_time:
+            picture = trend_png(made.title, made.trend)
         try:
-            picture = trend_picture(made.title, made.trend)
-            slack.upload(root, f"trend-{made.date}.png", picture, "The last two weeks", f"{marker}-chart")
+            slack.upload(root, f"trend-{made.date}.png", picture, messages.CHART_CAPTION, f"{marker}-chart")
         except TriageError as error:
             log.warning("The chart was not uploaded: %s", error)

@@ -1,10 +1,12 @@
-"""The digest's small chart."""
+"""Draws the digest's chart of open regressions by day."""
 
 import io
 from collections.abc import Mapping
 from datetime import date
 
 from matplotlib.figure import Figure
+
+from bot.features.digest.messages.digest import chart_days, chart_title
 
 EARLIER, TODAY = "#9ECAE1", "#0072B2"
 
@@ -17,14 +19,11 @@ def trend_png(title: str, counts: Mapping[str, int]) -> bytes:
     places = [day.toordinal() for day in days]
     bars = axes.bar(places, list(counts.values()), color=[EARLIER] * (len(days) - 1) + [TODAY])
     axes.bar_label(bars, fontsize=8, padding=1)
-    firsts = [day == days[0] or day.day == 1 for day in days]
-    axes.set_xticks(
-        places, [f"{d.day}\n{d:%b}" if first else str(d.day) for d, first in zip(days, firsts, strict=True)]
-    )
+    axes.set_xticks(places, chart_days(days))
     axes.tick_params(length=0, labelsize=8)
     axes.set(yticks=[], ylim=(0, max(1, *counts.values()) * 1.2), xlim=(places[-1] - 13.6, places[-1] + 0.6))
     axes.spines[["left", "top", "right"]].set_visible(False)
-    axes.set_title(f"{title}: regressions open or watched", loc="left", fontsize=10, parse_math=False)
+    axes.set_title(chart_title(title), loc="left", fontsize=10, parse_math=False)
     picture = io.BytesIO()
     figure.savefig(picture, format="png")
     return picture.getvalue()

@@ -9,22 +9,11 @@ from msgspec import Struct
 
 from bot.config.digests import Subscription
 from bot.features.digest.analysis.ledger import Ledger
+from bot.features.digest.analysis.schedule import SubscriptionState
 from bot.store.database import Database
 
 
-class Feed(Struct, frozen=True):
-    """A subscription and where it stands. Dates are local and ISO; `paused` is Slack's reason."""
-
-    id: str
-    subscription: Subscription
-    declared: bool = False
-    last_date: str = ""
-    snoozed_until: float = 0
-    paused: str = ""
-    failing_since: float = 0
-
-
-def feed_id(subscription: Subscription) -> str:
+def subscription_id(subscription: Subscription) -> str:
     parts = subscription.channel, subscription.view, subscription.jobs, subscription.component
     return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()[:12]
 
@@ -32,21 +21,23 @@ def feed_id(subscription: Subscription) -> str:
 class Digests:
     def __init__(self, database: Database, declared: Sequence[Subscription]) -> None:
         self._database = database
-        self._declared = {feed_id(subscription): subscription for subscription in declared}
+        self._declared = {subscription_id(subscription): subscription for subscription in declared}
 
-    def feeds(self) -> list[Feed]:
+    def states(self) -> list[SubscriptionState]:
         rows = self._database.run(
             "SELECT id, subscription, last_date, snoozed_until, paused, failing_since FROM triage_digests ORDER BY id"
         )
-        states = {row.id: row[2:] for row in rows}
+        stored = {row.id: row[2:] for row in rows}
         made = {row.id: msgspec.json.decode(row.subscription, type=Subscription) for row in rows if row.subscription}
         return [
-            Feed(name, subscription, name in self._declared, *states.get(name, ()))
+            SubscriptionState(name, subscription, name in self._declared, *stored.get(name, ()))
             for name, subscription in (made | self._declared).items()
         ]
 
-    def feed(self, name: str) -> Feed | None:
-        return next((feed for feed in self.feeds() if feed.id == name), None)
+    feeds = states
+
+    def state(self, name: str) -> SubscriptionState | None:
+        return next((state for state in self.states() if state.id == name), None)
 
     def ledger(self, name: str) -> Ledger | None:
         rows = self._database.run("SELECT ledger FROM triage_digests WHERE id = :id AND ledger IS NOT NULL", id=name)

@@ -1,34 +1,38 @@
-"""What is regressed today, in the same form whether Sippy or a job's own history says so."""
+"""Turns Sippy's report, or some jobs' histories, into one list of today's regressions."""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
+from typing import Literal
 from urllib.parse import urlencode, urlsplit
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from bot.failures.build import failure_in
+from bot.failures.grouping import group_by_cause
+from bot.failures.key import failure_key
 from bot.features.history.analysis.detection import JobHistory
 from bot.features.history.analysis.signals import is_wrapper
 from bot.features.regression.analysis.decision import Status, p_value, strength, tally
-from bot.features.regression.analysis.failed_runs import by_error, common_error, failure_in
 from bot.features.regression.analysis.statistics import Tally
-from bot.formats.readiness import FailedRun, Regression, RunResult, Summary, View, ViewReport
+from bot.formats.readiness import FailedRun, Regression, Summary, View, ViewReport
 from bot.formats.sippy_links import variant_names
+from bot.model.failure import Failure
 
 TREND_DAYS = 14
 
 
-class Bug(Struct, frozen=True):
+class LinkedBug(Struct, frozen=True):
     key: str
     status: str = ""
     url: str = ""
 
 
-class Tracked(Struct, frozen=True):
+class ListedRegression(Struct, frozen=True):
     """One test regressed in one set of variants, or in one job.
 
     `target` is what `/triage` should be given for it, and `probe` the Sippy query or the job that shows whether it
-    is still being run. `error` is a line that its failures have in common, once that has been looked up.
+    is still being run. `failure` is the one that most of its runs share, once that has been looked up.
     """
 
     key: str
@@ -44,9 +48,8 @@ class Tracked(Struct, frozen=True):
     status: int = Status.SIGNIFICANT
     opened: float | None = None
     runs: tuple[FailedRun, ...] = ()
-    bugs: tuple[Bug, ...] = ()
-    error: str = ""
-    fingerprint: str = ""
+    bugs: tuple[LinkedBug, ...] = ()
+    failure: Failure | None = None
 
     @property
     def failed_fix(self) -> bool:
@@ -54,20 +57,29 @@ class Tracked(Struct, frozen=True):
 
     @property
     def weak(self) -> bool:
-        """Thin evidence, which a run or two could undo. A bug or a failed fix is reason enough to show it."""
+        """Whether its evidence is thin, and it has neither a bug nor a failed fix."""
         return strength(self.p_value) in ("thin", "none") and not self.bugs and not self.failed_fix
 
 
-class Board(Struct, frozen=True):
-    """`as_of` is when the data was made. `notes` say what is wrong with it."""
+class Caveat(Struct, frozen=True):
+    """Something that is wrong with a digest's data. `detail` is quoted from Sippy or an error, about `source`."""
 
-    regressions: tuple[Tracked, ...]
+    kind: Literal["sippy-warning", "errors-unread", "job-unreadable", "runs-unread", "too-few-runs"]
+    job: str = ""
+    detail: str = ""
+    source: str = ""
+
+
+class Snapshot(Struct, frozen=True):
+    """The regressions that a view or some jobs had at the time `as_of`."""
+
+    regressions: tuple[ListedRegression, ...]
     as_of: float
     url: str | None = None
     release: str = ""
     components: tuple[str, ...] = ()
     history: tuple[tuple[str, float, float | None], ...] = ()
-    notes: tuple[str, ...] = ()
+    caveats: tuple[Caveat, ...] = ()
 
     def trend(self, today: datetime, component: str) -> dict[str, int]:
         """From `history`, which holds each regression's component and its opening and closing times."""
@@ -79,10 +91,10 @@ class Board(Struct, frozen=True):
         }
 
 
-def view_board(view: View, report: ViewReport, records: Sequence[Regression], site: str) -> Board:
+def view_snapshot(view: View, report: ViewReport, records: Sequence[Regression], site: str) -> Snapshot:
     in_view = [r for r in records if not r.raw_views or any(seen.view_name == view.name for seen in r.raw_views)]
     still_open = {_key(record.test_id, record.variants): record for record in records if not record.closed}
-    return Board(
+    return Snapshot(
         tuple(
             _listed(test, still_open.get(_key(test.test_id, test.variants)), view, site) for test in report.regressed
         ),
@@ -91,13 +103,13 @@ def view_board(view: View, report: ViewReport, records: Sequence[Regression], si
         view.sample.release,
         tuple(report.components),
         tuple((record.component, record.opened, record.closed) for record in in_view if record.opened),
-        tuple(f"Sippy warns: {warning}" for warning in (report.warnings or ())[:1]),
+        tuple(Caveat("sippy-warning", detail=warning) for warning in (report.warnings or ())[:1]),
     )
 
 
-def jobs_board(histories: Sequence[JobHistory], deck: str, now: float, notes: Sequence[str]) -> Board:
+def jobs_snapshot(histories: Sequence[JobHistory], deck: str, now: float, caveats: Sequence[Caveat]) -> Snapshot:
     regressions = tuple(
-        Tracked(
+        ListedRegression(
             key=f"{history.job} {found.test}",
             test=found.test,
             where=history.job,
@@ -115,20 +127,20 @@ def jobs_board(histories: Sequence[JobHistory], deck: str, now: float, notes: Se
         for found in group
         if found is group[0] or not is_wrapper(found.test)
     )
-    return Board(regressions, now, notes=tuple(notes))
+    return Snapshot(regressions, now, caveats=tuple(caveats))
 
 
-def with_error(regression: Tracked, outputs: Mapping[str, str]) -> Tracked:
+def with_failure(regression: ListedRegression, outputs: Mapping[str, str]) -> ListedRegression:
     """`outputs` are the test's newest in any variant, by the run's link. Only this regression's own runs count."""
     ours = {run.id for run in regression.runs}
     texts = [text for url, text in outputs.items() if url.rstrip("/").rpartition("/")[2] in ours]
-    failures = [failure for text in texts if (failure := failure_in(text, RunResult()))]
-    if not (shared := common_error(failures)):
-        return regression
-    return replace(regression, error=by_error(failures)[0][0].line.text, fingerprint=shared)
+    failures = [failure for text in texts if (failure := failure_in(text, [regression.test])).error]
+    commonest = max((group.members for group in group_by_cause(failures, lambda f: f)), key=len, default=())
+    shared = 2 * len(commonest) > len(failures) and failure_key(commonest[0])
+    return replace(regression, failure=commonest[0]) if shared else regression
 
 
-def _listed(test: Summary, record: Regression | None, view: View, site: str) -> Tracked:
+def _listed(test: Summary, record: Regression | None, view: View, site: str) -> ListedRegression:
     record = record or test.regression
     probe = {"view": view.name, "testId": test.test_id, "component": test.component, **test.variants}
     query = urlsplit((test.links or {}).get("test_details", "")).query or urlencode(probe)
@@ -136,7 +148,7 @@ def _listed(test: Summary, record: Regression | None, view: View, site: str) -> 
     url = f"{pages}/regressions/{record.id}" if record else f"{pages}/test_details?{query}"
     triages = record.triages if record else ()
     p = p_value(test.sample, test.base, view.rules)
-    return Tracked(
+    return ListedRegression(
         key=_key(test.test_id, test.variants),
         test=test.test_name,
         where=variant_names(test.variants),
@@ -151,7 +163,9 @@ def _listed(test: Summary, record: Regression | None, view: View, site: str) -> 
         opened=record.opened if record else None,
         runs=record.failed_runs if record else (),
         bugs=tuple(
-            Bug(triage.key, triage.bug.status if triage.bug else "", triage.url) for triage in triages if triage.key
+            LinkedBug(triage.key, triage.bug.status if triage.bug else "", triage.url)
+            for triage in triages
+            if triage.key
         ),
     )
 

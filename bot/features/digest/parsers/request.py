@@ -1,4 +1,4 @@
-"""What follows `/triage digest`."""
+"""Parses the words after `/triage digest`."""
 
 import re
 from difflib import get_close_matches
@@ -6,7 +6,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from bot.config.digests import DAYS, Day, find_zone, unknown_zone
+from bot.config.digests import DAYS, Day, find_zone, nearest_zones
+from bot.features.digest.messages import usage
 from bot.model.errors import BadRequest
 
 ACTIONS = ("subscribe", "list", "now", "snooze", "unsubscribe")
@@ -35,17 +36,17 @@ def parse_digest_request(text: str) -> DigestRequest:
     action, _, rest = " ".join(text[:500].split()).partition(" ")
     action = action.lower()
     if action not in ACTIONS:
-        guess = "".join(f" Did you mean {near}?" for near in get_close_matches(action, ACTIONS, n=1))
-        raise BadRequest(f"A digest command is one of {', '.join(ACTIONS)}.{guess}")
+        guess = usage.did_you_mean(get_close_matches(action, ACTIONS, n=1))
+        raise BadRequest(usage.UNKNOWN_ACTION.format(actions=", ".join(ACTIONS)) + guess)
     options: dict[str, Any] = {}
     if action == "snooze" and (length := _LENGTH.search(rest)):
         rest, options["snooze_days"] = rest[: length.start()], _snooze_days(length)
     component, words = _split_component(rest)
     view = words.pop(0) if words and not _TIME.fullmatch(words[0]) else ""
     if action == "subscribe" and not view:
-        raise BadRequest("Name a view or a release first, as in: digest subscribe 5.0-main 09:00 weekdays.")
+        raise BadRequest(usage.NO_VIEW)
     if action != "subscribe" and words:
-        raise BadRequest(f'"{words[0]}" is not understood here; give at most a view and component=NAME.')
+        raise BadRequest(usage.EXTRA_WORD.format(word=words[0]))
     for word in words:
         if not (option := _option(word)):
             raise BadRequest(_not_an_option(word))
@@ -63,7 +64,7 @@ def _split_component(text: str) -> tuple[str, list[str]]:
     while len(name) > 1 and _option(name[-1]):
         after.insert(0, name.pop())
     if not (component := found[1] or found[2] or " ".join(name)):
-        raise BadRequest("Give a name after component=, as in component=Etcd.")
+        raise BadRequest(usage.NO_COMPONENT)
     return component, text[: found.start()].split() + after
 
 
@@ -94,19 +95,20 @@ def _days(word: str) -> tuple[Day, ...]:
 def _clock_time(time: re.Match[str]) -> str:
     hour, minute, half = int(time[1] or time[4]), int(time[2] or time[5] or 0), time[3]
     if minute > 59 or hour > (12 if half else 23):
-        raise BadRequest(f"{time[0]} is not a time of day; write it like 09:00 or 16:30.")
+        raise BadRequest(usage.NOT_A_TIME.format(word=time[0]))
     return f"{hour % 12 + 12 * (half == 'pm') if half else hour:02d}:{minute:02d}"
 
 
 def _snooze_days(length: re.Match[str]) -> int:
     days = int(length[1] or 0) * (7 if (length[2] or "").lower().startswith("w") else 1)
     if days > LONGEST_SNOOZE:
-        raise BadRequest(f"A snooze lasts at most {LONGEST_SNOOZE} days; unsubscribe instead.")
+        raise BadRequest(usage.SNOOZE_TOO_LONG.format(days=LONGEST_SNOOZE))
     return days
 
 
 def _not_an_option(word: str) -> str:
     if word[0].isdigit():
-        return f"{word} is not a time of day; write it like 09:00 or 16:30."
-    guess = get_close_matches(word.lower(), ["weekdays", "quiet", "daily"], n=1, cutoff=0.75)
-    return f'"{word}" is not an option. Did you mean {guess[0]}?' if guess else unknown_zone(word)
+        return usage.NOT_A_TIME.format(word=word)
+    if guess := get_close_matches(word.lower(), ["weekdays", "quiet", "daily"], n=1, cutoff=0.75):
+        return usage.NOT_AN_OPTION.format(word=word) + usage.did_you_mean(guess)
+    return usage.NOT_A_ZONE.format(word=word) + (usage.did_you_mean(nearest_zones(word)) or usage.ZONE_EXAMPLE)

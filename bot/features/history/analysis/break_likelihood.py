@@ -1,4 +1,4 @@
-"""The odds that a test broke at some recent run, against its having failed at one steady rate throughout."""
+"""Computes the Bayes factor of a test having broken at a recent run, against its failing at one steady rate."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -36,13 +36,13 @@ def rate_prior(rows: Iterable[str]) -> list[float]:
     return prior
 
 
-def log_bayes_factor(row: str, sample: int, strain: Sequence[float], prior: Sequence[float]) -> float:
+def log_bayes_factor(row: str, sample: int, rate_factors: Sequence[float], prior: Sequence[float]) -> float:
     """How much better a break within the newest `sample` runs explains the row than no break does.
 
-    A run's `strain` multiplies the steady rate, so a failure in a run that was falling apart proves little.
+    Each run's `rate_factors` entry multiplies the steady rate, so a failure in a run with many others counts less.
     """
-    failures = [strain[run] for run, mark in enumerate(row) if mark == FAIL]
-    passes = sum(strain[run] for run, mark in enumerate(row) if mark not in (FAIL, ABSENT))
+    failures = [rate_factors[run] for run, mark in enumerate(row) if mark == FAIL]
+    passes = sum(rate_factors[run] for run, mark in enumerate(row) if mark not in (FAIL, ABSENT))
     steady = _normalised(
         [
             log(share) - rate * passes + sum(log(-expm1(-rate * weight)) for weight in failures)
@@ -50,7 +50,9 @@ def log_bayes_factor(row: str, sample: int, strain: Sequence[float], prior: Sequ
         ]
     )
     recent = [
-        (row[run] == FAIL, strain[run]) for run in range(len(row) - 1, len(row) - sample - 1, -1) if row[run] != ABSENT
+        (row[run] == FAIL, rate_factors[run])
+        for run in range(len(row) - 1, len(row) - sample - 1, -1)
+        if row[run] != ABSENT
     ]
     terms = []
     for rate, belief in zip(STEADY_RATES, steady, strict=True):

@@ -7,37 +7,38 @@ from statistics import median
 
 from msgspec import Struct
 
+from bot.failures.grouping import group_by_cause
 from bot.features.history.analysis.break_likelihood import FLAT_PRIOR, log_bayes_factor, rate_prior
-from bot.features.history.analysis.signals import grouped, is_wrapper, together
-from bot.features.history.parsers.testgrid import ABSENT, FAIL, Column, ResultTable
+from bot.features.history.analysis.signals import is_wrapper, ties, together
+from bot.features.history.parsers.testgrid import ABSENT, FAIL, ResultTable, RunColumn
 from bot.features.regression.analysis.change_point import first_bad, scan_p_value, tally_of
 from bot.features.regression.analysis.statistics import Tally, fisher
 
 FEWEST_SAMPLE_RUNS, MOST_SAMPLE_RUNS = 10, 45
 FEWEST_EARLIER_RESULTS = 5
 # Tests that fail in more runs than this say nothing about the state of any one run.
-OFTEN = 0.2
+UNRELIABLE_RATE = 0.2
 # Each so many other failures in a run add a test's usual failure rate once more.
-FAILURES_PER_STRAIN = 3
-# The odds that a run's many failures are themselves one regression, and not a cluster that broke by chance.
-WIDE_REGRESSION = 1 / 20
+FAILURES_PER_FACTOR = 3
+# The prior odds that a run's many failures are themselves one regression, and not a cluster that broke by chance.
+WIDE_REGRESSION_PRIOR = 1 / 20
 # Raising it trades catches for fewer false alarms.
-CAUTION = 1.2
+THRESHOLD_SCALE = 1.2
 # However few tests a job has, a break must explain the results this many times better.
-FEWEST_ODDS = 50
-RECOVERED = 0.002
+SMALLEST_BAYES_FACTOR = 50
+RECOVERED_P = 0.002
 
 
-class Regressed(Struct, frozen=True):
+class RegressedTest(Struct, frozen=True):
     """`since` counts results from the first bad run on, and `before` the rest. `marks` is the test's whole row."""
 
     test: str
     p_value: float
-    first_bad: Column
-    last_good: Column | None
+    first_bad: RunColumn
+    last_good: RunColumn | None
     since: Tally
     before: Tally
-    failed_runs: tuple[Column, ...]
+    failed_runs: tuple[RunColumn, ...]
     marks: str
 
 
@@ -50,11 +51,11 @@ class JobHistory(Struct, frozen=True):
     """
 
     job: str
-    runs: tuple[Column, ...]
+    runs: tuple[RunColumn, ...]
     sample: int
     judged: int
-    groups: tuple[tuple[Regressed, ...], ...] = ()
-    recovered: tuple[tuple[Regressed, ...], ...] = ()
+    groups: tuple[tuple[RegressedTest, ...], ...] = ()
+    recovered: tuple[tuple[RegressedTest, ...], ...] = ()
     always_failing: tuple[str, ...] = ()
     stalled: int = 0
 
@@ -76,7 +77,7 @@ def find_regressions(table: ResultTable, sample: int | None = None) -> JobHistor
     over = {test for test in ranked if _has_recovered(described[test])}
     clearest = sorted(ranked, key=lambda test: described[test].p_value)
     groups, recovered = (
-        tuple(tuple(described[test] for test in group) for group in grouped(tests, failed_in))
+        tuple(tuple(described[test] for test in group) for group in _groups(tests, failed_in))
         for tests in ([t for t in clearest if t not in over], [t for t in clearest if t in over])
     )
     always = (
@@ -85,6 +86,13 @@ def find_regressions(table: ResultTable, sample: int | None = None) -> JobHistor
         if test not in described and not is_wrapper(test) and _always_fails(row, base)
     )
     return JobHistory(table.job, table.runs, sample, len(rows), groups, recovered, tuple(always), _stalled(table))
+
+
+def _groups(ranked: list[str], failed_in: dict[str, frozenset[int]]) -> list[tuple[str, ...]]:
+    """A table has no error texts, so only ties join its tests."""
+    ordered, found = ties(ranked, failed_in)
+    groups = (group.members for group in group_by_cause(ordered, lambda _: None, found))
+    return sorted(groups, key=lambda members: ranked.index(members[0]))
 
 
 def _results(marks: str) -> int:
@@ -104,12 +112,12 @@ def _evidence(
 ) -> dict[str, float]:
     """The log Bayes factor of each test that failed at least twice in the sample."""
     width = len(table.runs)
-    witnesses = {
+    reliable = {
         test
         for test, row in table.rows.items()
-        if 0 < row.count(FAIL) <= OFTEN * _results(row) and not is_wrapper(test)
+        if 0 < row.count(FAIL) <= UNRELIABLE_RATE * _results(row) and not is_wrapper(test)
     }
-    failures_in_run = Counter(run for test in witnesses for run in _failures(table.rows[test]))
+    failures_in_run = Counter(run for test in reliable for run in _failures(table.rows[test]))
     usual = median(failures_in_run[run] for run in range(width)) if width else 0
     suites: dict[str, list[str]] = defaultdict(list)
     for test, row in rows.items():
@@ -121,24 +129,24 @@ def _evidence(
         return rate_prior(suites[suite])
 
     @cache
-    def weigh(row: str, suite: str, is_witness: bool, is_step: bool) -> float:
+    def weigh(row: str, suite: str, is_reliable: bool, is_step: bool) -> float:
         # A test that is reported in few runs is often reported only when it fails, unlike the rest of its suite.
         prior = prior_of(suite) if 4 * _results(row[: width - sample]) >= width - sample else FLAT_PRIOR
         plain = log_bayes_factor(row, sample, [1.0] * width, prior)
         if plain < 0:
             return plain
-        others = (failures_in_run[run] - (is_witness and mark == FAIL) for run, mark in enumerate(row))
-        strain = [max(1, (FAILURES_PER_STRAIN + count) / (FAILURES_PER_STRAIN + usual)) for count in others]
+        others = (failures_in_run[run] - (is_reliable and mark == FAIL) for run, mark in enumerate(row))
+        factors = [max(1, (FAILURES_PER_FACTOR + count) / (FAILURES_PER_FACTOR + usual)) for count in others]
         runs = _failures(row, width - sample)
         companions = sum(
             count for (kind, other), count in patterns.items() if kind == is_step and together(runs, other)
         )
-        strained = min(plain, log_bayes_factor(row, sample, strain, prior))
+        discounted = min(plain, log_bayes_factor(row, sample, factors, prior))
         # A wrong alarm about twenty tests misleads as many owners, so it needs twenty times the evidence.
-        return max(strained, plain + log(WIDE_REGRESSION)) - log(companions)
+        return max(discounted, plain + log(WIDE_REGRESSION_PRIOR)) - log(companions)
 
     return {
-        test: weigh(rows[test], table.suites.get(test, ""), test in witnesses, is_wrapper(test)) for test in failed_in
+        test: weigh(rows[test], table.suites.get(test, ""), test in reliable, is_wrapper(test)) for test in failed_in
     }
 
 
@@ -150,24 +158,24 @@ def _discoveries(evidence: dict[str, float], failed_in: dict[str, frozenset[int]
     for count, test in enumerate(ranked, 1):
         if not is_wrapper(test) and not any(together(failed_in[test], runs) for runs in leaders):
             leaders.append(failed_in[test])
-        if evidence[test] >= log(max(FEWEST_ODDS, CAUTION * examined / max(1, len(leaders)))):
+        if evidence[test] >= log(max(SMALLEST_BAYES_FACTOR, THRESHOLD_SCALE * examined / max(1, len(leaders)))):
             kept = count
     return ranked[:kept]
 
 
 def _stalled(table: ResultTable) -> int:
-    """A job that dies before its tests has no failing test to show."""
+    """How many of the newest runs in a row have under a quarter of the usual number of results."""
     results = [len(marks) - marks.count(ABSENT) for marks in zip(*table.rows.values(), strict=True)]
     usual = sorted(results)[len(results) * 3 // 4] if results else 0
     return next((runs for runs, count in enumerate(reversed(results)) if 4 * count >= usual), 0)
 
 
-def _described(test: str, table: ResultTable, sample: int) -> Regressed:
+def _described(test: str, table: ResultTable, sample: int) -> RegressedTest:
     row = table.rows[test]
     runs = [run for run, mark in zip(table.runs, row, strict=True) if mark != ABSENT]
     failed = [mark == FAIL for mark in row if mark != ABSENT]
     start = first_bad(failed)
-    return Regressed(
+    return RegressedTest(
         test,
         scan_p_value(failed, _results(row[-sample:])),
         first_bad=runs[start],
@@ -179,6 +187,6 @@ def _described(test: str, table: ResultTable, sample: int) -> Regressed:
     )
 
 
-def _has_recovered(regressed: Regressed) -> bool:
+def _has_recovered(regressed: RegressedTest) -> bool:
     clean = _results(regressed.marks.rpartition(FAIL)[2])
-    return fisher(Tally(regressed.since.failed, regressed.since.total - clean), Tally(0, clean)) < RECOVERED
+    return fisher(Tally(regressed.since.failed, regressed.since.total - clean), Tally(0, clean)) < RECOVERED_P

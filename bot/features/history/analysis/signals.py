@@ -1,8 +1,10 @@
-"""Which of a job's regressed tests fail together. Each test is given as the set of recent runs in which it failed."""
+"""Ties a job's regressed tests by the recent runs in which they failed, for the shared grouper."""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+
+from bot.failures.grouping import Tie
 
 TOGETHER = 0.6
 # More regressed tests than this failing in one run make it a crowded one.
@@ -20,26 +22,31 @@ def together(first: frozenset[int], second: frozenset[int]) -> bool:
     return len(first & second) > TOGETHER * len(first | second)
 
 
-def grouped(ranked: Sequence[str], failed_in: dict[str, frozenset[int]]) -> list[list[str]]:
-    """Tests that fail in the same runs, or in crowded runs, which take down a different few each time."""
+def ties(ranked: Sequence[str], failed_in: Mapping[str, frozenset[int]]) -> tuple[list[str], list[Tie]]:
+    """The tests, reordered so that each group's leader precedes its members, and the ties between their indexes.
+
+    Tests are tied if they fail in the same runs, or mostly in crowded runs, which fail a different few each time.
+    """
     tests = [test for test in ranked if not is_wrapper(test)]
     in_run = Counter(run for test in tests for run in failed_in[test])
-    swept = [test for test in tests if _is_swept(failed_in[test], in_run)]
-    groups = [swept] if swept else []
+    crowd = [test for test in tests if _fails_in_crowds(failed_in[test], in_run)]
     steps = sorted(filter(is_wrapper, ranked), key=lambda step: step.endswith(("Overall", " phase")))
-    for test in [*(test for test in tests if test not in swept), *steps]:
+    ordered = [*crowd, *(test for test in tests if test not in crowd), *steps]
+    found = [Tie(0, index, "crowd") for index in range(1, len(crowd))]
+    leaders = {0: failed_in[crowd[0]]} if crowd else {}
+    for index, test in enumerate(ordered[len(crowd) :], len(crowd)):
         runs = failed_in[test]
-        closest = max(groups, key=lambda g: len(runs & failed_in[g[0]]) / len(runs | failed_in[g[0]]), default=[])
+        closest = max(leaders, key=lambda i: len(runs & leaders[i]) / len(runs | leaders[i]), default=None)
         # A step follows the tests that explain most of its failures, and leads only if none does.
         explained = test in steps and 2 * len(runs - in_run.keys()) < len(runs)
-        if closest and (explained or together(runs, failed_in[closest[0]])):
-            closest.append(test)
+        if closest is not None and (explained or together(runs, leaders[closest])):
+            found.append(Tie(closest, index, "runs"))
         else:
-            groups.append([test])
-    return sorted(groups, key=lambda group: ranked.index(group[0]))
+            leaders[index] = runs
+    return ordered, found
 
 
-def _is_swept(runs: frozenset[int], in_run: Counter[int]) -> bool:
-    """One that also fails in most of the quiet runs has a cause of its own."""
+def _fails_in_crowds(runs: frozenset[int], in_run: Counter[int]) -> bool:
+    """False for a test that also fails in most of the quiet runs, since it has a cause of its own."""
     quiet = {run for run in range(min(runs), max(runs) + 1) if in_run[run] <= CROWD}
     return len(runs - quiet) > TOGETHER * len(runs) and 2 * len(runs & quiet) <= len(quiet)

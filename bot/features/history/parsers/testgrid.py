@@ -13,8 +13,8 @@ MOST_CELLS = 100_000_000
 _MARKS = {1: PASS, 2: PASS, 9: FAIL, 10: FAIL, 12: FAIL, 13: FLAKE}
 
 
-class Column(Struct, frozen=True):
-    """A run. `path` is `<bucket>/<run>`, or empty if that is not known."""
+class RunColumn(Struct, frozen=True):
+    """One run of the job. `path` is `<bucket>/<run>`, or empty if that is not known."""
 
     id: str
     started: float
@@ -25,7 +25,7 @@ class ResultTable(Struct, frozen=True):
     """`runs` are oldest first. Each row holds one of PASS, FAIL, FLAKE and ABSENT for each run."""
 
     job: str
-    runs: tuple[Column, ...]
+    runs: tuple[RunColumn, ...]
     rows: dict[str, str]
     suites: dict[str, str] = {}
 
@@ -35,21 +35,21 @@ class _Stretch(Struct, gc=False):
     value: int
 
 
-class _Row(Struct):
+class _GridRow(Struct):
     name: str
     statuses: list[_Stretch] | None = None
 
 
-class _Table(Struct):
+class _Grid(Struct):
     timestamps: list[float]
-    tests: list[_Row] | None
+    tests: list[_GridRow] | None
     changelists: list[str] | None = None
     query: str = ""
 
 
 def parse_testgrid(text: str) -> ResultTable:
     try:
-        table = msgspec.json.decode(text, type=_Table, strict=False)
+        table = msgspec.json.decode(text, type=_Grid, strict=False)
     except msgspec.ValidationError as error:
         raise Unreadable(f"it is not TestGrid's table of one job, which has tests and timestamps ({error})") from error
     except (msgspec.DecodeError, RecursionError) as error:
@@ -61,9 +61,9 @@ def parse_testgrid(text: str) -> ResultTable:
         raise Unreadable("its timestamps are not Unix times in milliseconds")
     ids = table.changelists or []
     runs = [
-        Column(ids[index], stamp / 1000, f"{table.query}/{ids[index]}" if table.query else "")
+        RunColumn(ids[index], stamp / 1000, f"{table.query}/{ids[index]}" if table.query else "")
         if index < len(ids)
-        else Column(f"#{width - index}", stamp / 1000)
+        else RunColumn(f"#{width - index}", stamp / 1000)
         for index, stamp in enumerate(table.timestamps)
     ]
     rows = {test.name: _marks(test.statuses or [], width) for test in tests}

@@ -1,14 +1,26 @@
-"""A digest as an outline: a root to read in thirty seconds, and an entry for each top cause."""
+"""Words a digest: the channel's message, an entry in its thread for each top cause, and the chart's labels."""
 
+from collections.abc import Sequence
 from datetime import UTC, date, datetime
+from urllib.parse import urlencode
 
-from bot.features.digest.analysis.summary import Digest, Entry
+import msgspec
+from msgspec.structs import replace
+
+from bot.config.digests import Scope
+from bot.failures.names import short_test_name
+from bot.features.digest.analysis.regressions import Caveat
+from bot.features.digest.analysis.summary import Digest, DigestEntry
+from bot.features.digest.messages.problems import note
 from bot.features.regression.analysis.statistics import Tally
 from bot.render.outline import Line, Paragraph, Span, bullet, line
+from bot.text.masking import mask_all
 from bot.text.wording import clip, counted, listed
 
 MOST_OF_A_CHANGE = 3
 MOST_TESTS = 3
+TRIAGE_BUTTON = "Triage"
+CHART_CAPTION = "The last two weeks"
 
 CHANGES = {
     "new": "New",
@@ -18,6 +30,30 @@ CHANGES = {
     "unlisted": "No longer listed",
 }
 TIES = {"runs": "they fail in the same runs", "error": "they have the same error", "onset": "they began together"}
+
+
+def title_of(scope: Scope) -> str:
+    return " · ".join(filter(None, [scope.view or listed(scope.jobs, 1), scope.component]))
+
+
+def worded(digest: Digest, scope: Scope, caveats: Sequence[Caveat], create_url: str) -> Digest:
+    """The digest, masked, with its title, its notes and links that file bugs at Jira's `create_url`."""
+    digest = replace(digest, title=title_of(scope), notes=tuple(map(note, caveats)))
+    digest = msgspec.convert(mask_all(msgspec.to_builtins(digest)), Digest)
+    entries = (e if e.bugs else replace(e, file_bug_url=_file_bug_url(e, create_url)) for e in digest.entries)
+    return replace(digest, entries=tuple(entries))
+
+
+def no_digest(scope: Scope, trouble: str) -> Paragraph:
+    return [line(Span(title_of(scope), "bold"), f": no digest today, and this is not an all-clear. {trouble}")]
+
+
+def chart_title(title: str) -> str:
+    return f"{title}: regressions open or watched"
+
+
+def chart_days(days: Sequence[date]) -> list[str]:
+    return [f"{day.day}\n{day:%b}" if day == days[0] or day.day == 1 else str(day.day) for day in days]
 
 
 def digest_root(digest: Digest) -> Paragraph:
@@ -40,7 +76,7 @@ def digest_root(digest: Digest) -> Paragraph:
     return [*lines, line(_counts(digest)), *notes]
 
 
-def digest_entry(entry: Entry) -> Paragraph:
+def digest_entry(entry: DigestEntry) -> Paragraph:
     label = f"{CHANGES[entry.change]}: " if entry.change else ""
     lines = [line(Span(label + clip(entry.tests[0], 250), "bold", entry.url))]
     began = f" It began on {_day(datetime.fromtimestamp(entry.onset, UTC).date())}." if entry.onset else ""
@@ -52,13 +88,23 @@ def digest_entry(entry: Entry) -> Paragraph:
         lines.append(
             line(f"{entry.regressions} regressions are grouped here: {listed([TIES[t] for t in entry.joined_by])}.")
         )
-        lines += [bullet(clip(test, 160)) for test in entry.tests[1 : 1 + MOST_TESTS]]
+        lines += [bullet(short_test_name(test, 160)) for test in entry.tests[1 : 1 + MOST_TESTS]]
         if (more := len(entry.tests) - 1 - MOST_TESTS) > 0:
             lines.append(bullet(f"and {counted(more, 'more test')}"))
     return [*(item for item in lines if item.spans), _bugs(entry)]
 
 
-def _bugs(entry: Entry) -> Line:
+def _file_bug_url(entry: DigestEntry, create_url: str) -> str:
+    test = clip(entry.tests[0], 300)
+    fields = {
+        "summary": f"Regression: {clip(test, 200)}",
+        "description": f"This test has regressed:\n{{noformat}}{test.replace('{', '{ ')}{{noformat}}\n{entry.url}",
+        "labels": "component-regression",
+    }
+    return f"{create_url}&{urlencode(fields)}"
+
+
+def _bugs(entry: DigestEntry) -> Line:
     if not entry.bugs:
         return line("No bug yet. ", Span("File one", url=entry.file_bug_url))
     spans = [
@@ -69,19 +115,14 @@ def _bugs(entry: Entry) -> Line:
     return line("Bug: ", *spans[1:], ". Nothing has failed since its fix." if entry.fix_pending else "")
 
 
-def _named(entry: Entry) -> Span:
-    return Span(_short(entry), url=entry.url if len(entry.url or "") < 300 else None)
-
-
-def _short(entry: Entry) -> str:
-    """Tags such as [Suite:k8s] end most names and tell the reader nothing."""
-    name = clip(entry.tests[0].partition(" [Suite:")[0], 100)
+def _named(entry: DigestEntry) -> Span:
+    name = short_test_name(entry.tests[0], 100)
     others = f" and {counted(len(entry.tests) - 1, 'more test')}" if entry.tests[1:] else ""
     where = f" on {clip(listed(entry.variants, 2), 90)}" if entry.variants else ""
-    return f"{name}{others}{where}"
+    return Span(f"{name}{others}{where}", url=entry.url if len(entry.url or "") < 300 else None)
 
 
-def _news(entry: Entry) -> str:
+def _news(entry: DigestEntry) -> str:
     bug = f"{entry.bugs[0].key}" if entry.bugs else "no bug"
     match entry.change:
         case "recovered":
@@ -95,7 +136,7 @@ def _news(entry: Entry) -> str:
     return f": {_passes(entry, counts=False)} ({bug})."
 
 
-def _passes(entry: Entry, counts: bool = True) -> str:
+def _passes(entry: DigestEntry, counts: bool = True) -> str:
     def rate(tally: Tally) -> str:
         return f"{1 - tally.rate:.0%}" + (f" ({tally.total - tally.failed:,} of {tally.total:,})" if counts else "")
 

@@ -7,6 +7,7 @@ from itertools import combinations, groupby
 import pytest
 
 from bot.features.history import answer as history
+from bot.features.history import fetch
 from bot.features.history.analysis.detection import find_regressions
 from bot.features.history.parsers.testgrid import parse_testgrid
 from bot.features.regression.analysis.change_point import scan_p_value
@@ -211,7 +212,7 @@ def test_only_the_newest_runs_are_read_and_each_only_once(stored, gcs, make_sour
 
 def test_downloads_stop_at_the_budget_and_go_on_next_time(stored, make_sources, monkeypatch):
     stored(count=20)
-    monkeypatch.setattr(history, "REQUEST_BUDGET", 1000)
+    monkeypatch.setattr(fetch, "REQUEST_BUDGET", 1000)
     sources = make_sources()
     first, unread = history.job_history(JOB, sources)
     assert (len(first.runs), unread[0].source) == (10, "10 runs")

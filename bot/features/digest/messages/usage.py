@@ -1,0 +1,17 @@
+"""Words the help for a `/triage digest` request that cannot be parsed. Names in braces are filled in by the parser."""
+
+from collections.abc import Sequence
+
+UNKNOWN_ACTION = "A digest command is one of {actions}."
+NO_VIEW = "Name a view or a release first, as in: digest subscribe 5.0-main 09:00 weekdays."
+NO_COMPONENT = "Give a name after component=, as in component=Etcd."
+EXTRA_WORD = '"{word}" is not understood here; give at most a view and component=NAME.'
+NOT_A_TIME = "{word} is not a time of day; write it like 09:00 or 16:30."
+NOT_AN_OPTION = '"{word}" is not an option.'
+NOT_A_ZONE = '"{word}" is not a time zone.'
+ZONE_EXAMPLE = " Write it like Europe/Prague."
+SNOOZE_TOO_LONG = "A snooze lasts at most {days} days; unsubscribe instead."
+
+
+def did_you_mean(guesses: Sequence[str]) -> str:
+    return f" Did you mean {' or '.join(guesses)}?" if guesses else ""

@@ -1,0 +1,1 @@
+from tests.features.regression.conftest import store_run  # noqa: F401
