@@ -7,18 +7,18 @@ from posixpath import basename, dirname
 from typing import TypeVar
 
 from bot.clients.artifacts import File, RunFiles, in_parallel
-from bot.features.cluster.analysis.event_kinds import selection, short_name
-from bot.features.cluster.parsers.conditions import DELETION_NEEDLES, STATE_LIMIT, Component, components
+from bot.features.cluster.analysis.symptoms import selection, short_name
+from bot.features.cluster.messages import unread as words
+from bot.features.cluster.parsers.conditions import DELETION_NEEDLES, STATE_LIMIT, ClusterObject, components
 from bot.features.cluster.parsers.interval_json import INTERVAL_LIMIT, read_intervals
 from bot.features.cluster.parsers.intervals import IntervalLog
 from bot.features.cluster.parsers.leases import LEASE_NEEDLES, LeaseLine, lease_lines, log_holder
 from bot.features.cluster.parsers.log_text import lines_with
-from bot.features.cluster.parsers.origin import Excerpt, Origin
+from bot.features.cluster.parsers.origin import Excerpt, QuoteOrigin
 from bot.formats.clock import clock_for
 from bot.formats.streams import MEGABYTE
 from bot.model.errors import Missing, Unread, Unreadable
 from bot.text.cleaning import decode
-from bot.text.wording import counted
 
 R = TypeVar("R")
 
@@ -50,6 +50,7 @@ class ClusterFiles:
 
     def __init__(self, files: RunFiles, started: float | None) -> None:
         self.unread: list[Unread] = []
+        self.has_unreadable_intervals = False
         self._files = files
         self._started = started
         self._listed = self._find(_GLOB)
@@ -61,7 +62,8 @@ class ClusterFiles:
             if name := _INTERVAL_FILE.fullmatch(basename(file.path)):
                 suites.setdefault((name[2] or "", dirname(file.path)), []).append((_VIEWS.index(name[1]), file.path))
         views = [[path for _, path in sorted(suites[suite])] for suite in sorted(suites)]
-        self._note_left_out(len(views) - MOST_SUITES, "earlier interval file", MOST_SUITES)
+        if len(views) > MOST_SUITES:
+            self.unread.append(words.suites_left_out(len(views) - MOST_SUITES, MOST_SUITES))
         logs = in_parallel(partial(self._fullest, watched=watched), views[-MOST_SUITES:], 2)
         return [log for log in logs if isinstance(log, IntervalLog)]
 
@@ -70,11 +72,16 @@ class ClusterFiles:
         smaller = [path for path in views[1:] if "_spyglass" in path] or views[1:]
         for path in (views[0], *smaller[:1]):
             parse = partial(read_intervals, origin=self._origin(path), selection=selection(watched))
-            if logs := self._each(partial(self._files.scan, parse=parse, limit=INTERVAL_LIMIT), [path]):
-                return logs[0]
+            try:
+                return self._files.scan(path, parse, INTERVAL_LIMIT)
+            except Missing:
+                continue
+            except Unreadable as error:
+                self.unread.append(Unread.because(self._origin(path).source, error))
+                self.has_unreadable_intervals = True
         return None
 
-    def state(self) -> list[Component]:
+    def state(self) -> list[ClusterObject]:
         """A run can hold dumps of other clusters too, such as hosted ones. Those lie deeper."""
         paths = sorted((file.path for file in self._listed), key=lambda p: ("gather-extra" not in p, p.count("/"), p))
         lists = [(name[1], path) for path in paths if (name := _STATE_FILE.fullmatch(basename(path)))]
@@ -83,15 +90,15 @@ class ClusterFiles:
         wanted = [*chosen.values(), *(() if "version" in chosen else singles[:1])]
         return [component for found in self._each(self._components, sorted(wanted)) for component in found]
 
-    def _components(self, path: str) -> list[Component]:
+    def _components(self, path: str) -> list[ClusterObject]:
         text = decode(self._files.read(path, STATE_LIMIT))
         if not text.strip():
-            raise Unreadable("it is empty, so the cluster did not answer when it was gathered")
+            raise Unreadable(words.EMPTY_STATE)
         found = components(
             text, self._origin(path), "ClusterVersion" if "version" in basename(path) else "ClusterOperator"
         )
         if not found and "items" not in text and "status" not in text:
-            raise Unreadable("it is not the JSON or YAML of a cluster object")
+            raise Unreadable(words.NOT_STATE)
         return found
 
     def leases(self) -> list[LeaseLine]:
@@ -102,7 +109,8 @@ class ClusterFiles:
             if file.size > EMPTY_GZIP and "previous.log" in file.path and log_holder(file.path).pod
         ]
         previous.sort(key=lambda path: (not re.search("operator|controller|scheduler", path), path))
-        self._note_left_out(len(previous) - MOST_PREVIOUS_LOGS, "restarted container's log", MOST_PREVIOUS_LOGS)
+        if len(previous) > MOST_PREVIOUS_LOGS:
+            self.unread.append(words.logs_left_out(len(previous) - MOST_PREVIOUS_LOGS, MOST_PREVIOUS_LOGS))
         ends = self._each(self._last_lease_lines, previous[:MOST_PREVIOUS_LOGS])
         lost = {path: lines for path, lines in ends if any(line.action == "lost" for line in lines)}
         if not lost:
@@ -159,7 +167,7 @@ class ClusterFiles:
         try:
             return self._files.find(glob, under)
         except Unreadable as error:
-            self.unread.append(Unread.because("the list of cluster files", error))
+            self.unread.append(Unread.because(words.FILE_LIST, error))
             return []
 
     def _each(self, read: Callable[[str], R], paths: Sequence[str]) -> list[R]:
@@ -169,15 +177,11 @@ class ClusterFiles:
                 self.unread.append(Unread.because(self._origin(path).source, result))
         return [result for result in results if not isinstance(result, Unreadable)]
 
-    def _note_left_out(self, number: int, noun: str, limit: int) -> None:
-        if number > 0:
-            self.unread.append(Unread(counted(number, noun), f"at most {limit} are read"))
-
-    def _origin(self, path: str) -> Origin:
+    def _origin(self, path: str) -> QuoteOrigin:
         """Journals and must-gather logs all have the same few names, so their owner is shown too."""
         name, holder = basename(path), log_holder(path)
         if name.startswith("journal"):
             name = f"{short_name(basename(dirname(path)))}/{name}"
         elif holder.pod and holder.pod not in name:
             name = f"{holder.container}/{name}"
-        return Origin(name, self._files.url(path))
+        return QuoteOrigin(name, self._files.url(path))

@@ -5,16 +5,18 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from bot.features.cluster.analysis.assessment import Assessment, Observed, assess
+from bot.features.cluster.analysis.assessment import ClusterAssessment, ClusterInputs, assess
+from bot.features.cluster.analysis.conclusion import Reason
 from bot.features.cluster.analysis.failed_tests import read_output
-from bot.features.cluster.parsers.conditions import Component, components, deletions
+from bot.features.cluster.messages import assessment_report, incidental_report
+from bot.features.cluster.messages.unread import gaps_in, unreadable_text
+from bot.features.cluster.parsers.conditions import ClusterObject, components, deletions
 from bot.features.cluster.parsers.leases import lease_lines
 from bot.features.cluster.parsers.log_text import without_markup
 from bot.features.cluster.parsers.origin import PASTED, Excerpt
 from bot.formats.clock import clock_for
-from bot.model.diagnosis import Cause, Diagnosis
 from bot.model.errors import Unread, Unreadable
-from bot.model.report import Report, Subject, Verdict
+from bot.model.report import Report, Subject
 
 # What a whole job's output has many of, and a pasted excerpt few.
 _JOB_OUTPUT = re.compile(
@@ -33,6 +35,14 @@ _NEVER_ROUTINE = (
 )
 _DESCRIPTIONS = ("cluster-activity", "no-activity", "lease-routine")
 _MOST_INCIDENTAL = 4
+_ABOUT_RERUNS = (
+    Reason.DOUBLE_READ,
+    Reason.CI_NETWORK_DISRUPTION,
+    Reason.CI_NETWORK_OVERLAP,
+    Reason.LEASE_LOST,
+    Reason.TIMER_FAULT,
+    Reason.STUCK_DELETION,
+)
 
 
 def analyze_cluster_text(text: str) -> Report | None:
@@ -42,11 +52,8 @@ def analyze_cluster_text(text: str) -> Report | None:
     if is_job_output:
         return _incidental(found)
     if not found.conclusions:
-        if not found.unread:
-            return None
-        verdict = Verdict("unknown", f"This text cannot be read: {found.unread[0].reason}.")
-        return Report(verdict, diagnosis=Diagnosis("unknown", Cause("unreadable")))
-    report = found.report(Subject())
+        return unreadable_text(found.unread[0]) if found.unread else None
+    report = assessment_report(found, Subject())
     if found.lead.rule not in _DESCRIPTIONS:
         return report
     prose = len("".join(seen.outputs[""].text.split())) - sum(
@@ -63,24 +70,24 @@ def analyze_cluster_text(text: str) -> Report | None:
 
 def advises_on_rerun(report: Report) -> bool:
     """Whether the next step of a report from `analyze_cluster_text` says if a rerun will pass."""
-    return report.diagnosis is not None and report.diagnosis.advice.reason == "rerun"
+    return report.diagnosis is not None and report.diagnosis.advice.reason in _ABOUT_RERUNS
 
 
 def _has_job_lines(text: str) -> bool:
     return len(list(islice(_JOB_OUTPUT.finditer(text), _FEWEST_JOB_LINES))) == _FEWEST_JOB_LINES
 
 
-def _observed(text: str, in_full: bool) -> Observed:
+def _observed(text: str, in_full: bool) -> ClusterInputs:
     text = without_markup(text)
     clock = clock_for(text)
     log, rest = output = read_output(text, clock, PASTED)
-    unread = [] if log.intervals else [Unread(PASTED.source, fault) for fault in log.faults]
-    objects: list[Component] = []
+    unread = list(gaps_in([log]))
+    objects: list[ClusterObject] = []
     try:
         objects = components(rest, PASTED) if in_full else []
     except Unreadable as error:
         unread.append(Unread.because(PASTED.source, error))
-    return Observed(
+    return ClusterInputs(
         clock=clock,
         logs=[log] if log.intervals else [],
         outputs={"": output},
@@ -93,11 +100,7 @@ def _observed(text: str, in_full: bool) -> Observed:
     )
 
 
-def _incidental(found: Assessment) -> Report | None:
+def _incidental(found: ClusterAssessment) -> Report | None:
     """A build log or a JUnit file is about the job's failure, so these lines add detail and never lead."""
-    findings = tuple(finding for finding in found.findings if finding.rule in _NEVER_ROUTINE)[:_MOST_INCIDENTAL]
-    if not findings:
-        return None
-    first = findings[0]
-    diagnosis = Diagnosis("unknown", Cause(first.rule), first.evidence)
-    return Report(Verdict("unknown", first.summary, first.evidence), findings=findings, diagnosis=diagnosis)
+    notable = [observation for observation in found.observations if observation.rule in _NEVER_ROUTINE]
+    return incidental_report(notable[:_MOST_INCIDENTAL]) if notable else None

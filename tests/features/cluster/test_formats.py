@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.intervals import SICK_NODE, failed_test_names, write_intervals
-from bot.features.cluster.analysis.event_kinds import selection
+from bot.features.cluster.analysis.symptoms import selection
 from bot.features.cluster.parsers.interval_json import SMALL_FILE, read_intervals
 from bot.features.cluster.parsers.intervals import interval_lines, split_tags
 from bot.features.cluster.parsers.json_items import Items

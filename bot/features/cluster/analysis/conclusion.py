@@ -1,36 +1,72 @@
-"""What a rule gives: findings for the thread and, if it could lead a reply, a conclusion."""
+"""What a rule returns: observations for the thread and, if it could lead a reply, a conclusion."""
 
-from typing import NamedTuple
+from collections.abc import Iterable
+from enum import StrEnum, auto
+from typing import ClassVar, NamedTuple
 
 from msgspec import Struct
 
-from bot.model.diagnosis import Action, Advice, Cause, Diagnosis
-from bot.model.report import Finding, Suggestion, Verdict
+from bot.failures.build import failure_from_line
+from bot.model.diagnosis import Advice, Cause, Confidence, Diagnosis, Owner
+from bot.model.evidence import Evidence
+
+
+class Reason(StrEnum):
+    """Why a conclusion advises what it does."""
+
+    NONE = ""
+    DOUBLE_READ = auto()
+    MONITOR_BROKE = auto()
+    CI_NETWORK_DISRUPTION = auto()
+    CI_NETWORK_OVERLAP = auto()
+    NOTHING_OVERLAPPED = auto()
+    MAY_BE_CHANCE = auto()
+    OTHER_FAILURES = auto()
+    OUTAGE = auto()
+    NEEDS_RUN = auto()
+    API_OUTAGE = auto()
+    LEASE_LOST = auto()
+    SLOW_CONTROLLER = auto()
+    SLOW_POD = auto()
+    TIMER_FAULT = auto()
+    TIMER_SUSPECTED = auto()
+    SURGE_UNEXPLAINED = auto()
+    YOUNG_DELETION = auto()
+    STUCK_DELETION = auto()
+    UNHEALTHY_OPERATOR = auto()
+    BLOCKING_CONDITION = auto()
+
+
+_NO_ADVICE, _NO_OWNER = Advice("none", Reason.NONE), Owner()
+_ROUTINE_IN_A_RUN = (Reason.NONE, Reason.NEEDS_RUN, Reason.LEASE_LOST, Reason.YOUNG_DELETION)
+
+
+class Observation(Struct, frozen=True, kw_only=True):
+    """The base of each rule's record. `rule` is the finding's public name, and the kind of a cause drawn from it."""
+
+    rule: ClassVar[str]
+    evidence: tuple[Evidence, ...] = ()
 
 
 class Conclusion(Struct, frozen=True):
-    """`tests` are the failed tests that it bears on. `aside` says it in one line under another verdict."""
+    """A diagnosis, the observation that it was drawn from, and the failed tests that it bears on."""
 
-    rule: str
-    verdict: Verdict
-    advice: Action = "none"
-    next_step: str = ""
-    suggestions: tuple[Suggestion, ...] = ()
-    tests: frozenset[str] = frozenset()
-    aside: str = ""
+    basis: Observation
+    diagnosis: Diagnosis
+    tests: frozenset[str]
 
     @property
-    def diagnosis(self) -> Diagnosis:
-        verdict = self.verdict
-        reason = "rerun" if "rerun" in self.next_step else self.rule
-        return Diagnosis(
-            verdict.category, Cause(self.rule), verdict.evidence, verdict.confidence, Advice(self.advice, reason)
-        )
+    def rule(self) -> str:
+        return self.basis.rule
+
+    @property
+    def is_sure(self) -> bool:
+        return self.diagnosis.confidence != "unknown"
 
     @property
     def bears_on_a_run(self) -> bool:
         """Whether it is worth a line under a run's own verdict."""
-        return self.is_sure and bool(self.aside)
+        return self.is_sure and self.diagnosis.advice.reason not in _ROUTINE_IN_A_RUN
 
     @property
     def explains_its_tests(self) -> bool:
@@ -47,11 +83,24 @@ class Conclusion(Struct, frozen=True):
         """Whether it is worth telling when the run's own cause is unknown."""
         return self.rule in ("blocking-condition", "unhealthy-operators", "lease-outage")
 
-    @property
-    def is_sure(self) -> bool:
-        return self.verdict.confidence != "unknown"
 
-
-class Result(NamedTuple):
-    findings: tuple[Finding, ...] = ()
+class RuleResult(NamedTuple):
+    observations: tuple[Observation, ...] = ()
     conclusion: Conclusion | None = None
+
+
+def conclude(
+    basis: Observation,
+    category: str,
+    confidence: Confidence,
+    advice: Advice = _NO_ADVICE,
+    owner: Owner = _NO_OWNER,
+    *,
+    error: str = "",
+    tests: Iterable[str] = (),
+    evidence: tuple[Evidence, ...] = (),
+) -> Conclusion:
+    """`error` is the line that reports the fault, if one does. `evidence` defaults to the observation's."""
+    names = frozenset(tests)
+    cause = Cause(basis.rule, failure_from_line(error, sorted(names)))
+    return Conclusion(basis, Diagnosis(category, cause, evidence or basis.evidence, confidence, advice, owner), names)

@@ -4,12 +4,12 @@ It asks once, and blocks minor-version updates until a later pass finds the obje
 """
 
 from collections.abc import Sequence
+from typing import ClassVar
 
-from bot.features.cluster.analysis.conclusion import Conclusion, Result
-from bot.features.cluster.parsers.conditions import Component, Deletion, deletion_progress, deletions
+from bot.features.cluster.analysis.conclusion import Observation, Reason, RuleResult, conclude
+from bot.features.cluster.parsers.conditions import ClusterObject, Deletion, deletion_progress, deletions
 from bot.features.cluster.parsers.origin import Excerpt
-from bot.model.report import Finding, Verdict
-from bot.text.wording import duration, listed
+from bot.model.diagnosis import Advice, Owner
 
 # The CVO looks again every few minutes, so a younger deletion may be quite normal.
 NORMAL_SECONDS = 600
@@ -17,7 +17,16 @@ FEWEST_REMINDERS = 2
 MOST_DELETIONS = 3
 
 
-def deletions_in(components: Sequence[Component]) -> list[Deletion]:
+class PendingDeletion(Observation, frozen=True):
+    """`least_age` is in seconds. A deletion is not stuck if it began only minutes before the run ended."""
+
+    rule: ClassVar[str] = "stuck-deletion"
+    resources: tuple[str, ...]
+    least_age: float
+    is_stuck: bool
+
+
+def deletions_in(components: Sequence[ClusterObject]) -> list[Deletion]:
     return [
         deletion
         for component in components
@@ -28,32 +37,30 @@ def deletions_in(components: Sequence[Component]) -> list[Deletion]:
 
 
 def deletion_result(
-    components: Sequence[Component], quoted: Sequence[Deletion], cvo_logs: Sequence[Excerpt], run_ended: float | None
-) -> Result:
+    components: Sequence[ClusterObject],
+    quoted: Sequence[Deletion],
+    cvo_logs: Sequence[Excerpt],
+    run_ended: float | None,
+) -> RuleResult:
     logged = _never_completed(cvo_logs)
     distinct: dict[tuple[str, ...], Deletion] = {}
     for deletion in [*deletions_in(components), *quoted] or logged.values():
         distinct.setdefault(deletion.resources, deletion)
     # The state was gathered some time between its last change and the end of the run.
     last_change = max((c.since or 0 for component in components for c in component.conditions), default=0)
-    findings = []
+    pending = []
     for deletion in list(distinct.values())[:MOST_DELETIONS]:
         proof = next((logged[name] for name in map(str.lower, deletion.resources) if name in logged), None)
         is_young = bool(deletion.since and run_ended and run_ended - deletion.since < NORMAL_SECONDS)
-        findings.append(
-            _finding(deletion, last_change - (deletion.since or last_change), is_young and not proof, proof)
-        )
-    if not findings:
-        return Result()
-    first = findings[0]
-    verdict = Verdict("cluster", first.summary, first.evidence, "likely")
-    if not first.data["stuck"]:
-        return Result(tuple(findings), Conclusion(first.rule, verdict, next_step="Look again in ten minutes"))
-    next_step = (
-        "A rerun will not clear it. See whether the object has finalizers or, if not, which manifest recreates it"
-    )
-    aside = f"Minor-version updates are blocked by a stuck deletion of {_named(first.data['resources'])}."
-    return Result(tuple(findings), Conclusion(first.rule, verdict, "wait", next_step, aside=aside))
+        evidence = tuple(dict.fromkeys(said.origin.quote(said.line) for said in (deletion, proof) if said))
+        least_age = last_change - (deletion.since or last_change)
+        pending.append(PendingDeletion(deletion.resources, least_age, bool(proof) or not is_young, evidence=evidence))
+    if not pending:
+        return RuleResult()
+    first = pending[0]
+    advice = Advice("wait", Reason.STUCK_DELETION) if first.is_stuck else Advice("none", Reason.YOUNG_DELETION)
+    owner = Owner("product" if first.is_stuck else "unknown")
+    return RuleResult(tuple(pending), conclude(first, "cluster", "likely", advice, owner, error=first.evidence[0].text))
 
 
 def _never_completed(cvo_logs: Sequence[Excerpt]) -> dict[str, Deletion]:
@@ -64,23 +71,3 @@ def _never_completed(cvo_logs: Sequence[Excerpt]) -> dict[str, Deletion]:
             earlier = reminders.setdefault(resource.lower(), [])
             earlier[:] = [] if is_done else [*earlier[-FEWEST_REMINDERS:], Deletion((resource,), line, log.origin)]
     return {name: lines[-1] for name, lines in reminders.items() if len(lines) >= FEWEST_REMINDERS}
-
-
-def _named(resources: Sequence[str]) -> str:
-    return listed(resources, 1 if len("".join(resources[:2])) > 120 else 2)
-
-
-def _finding(deletion: Deletion, least_age: float, is_young: bool, proof: Deletion | None) -> Finding:
-    waited = f"has waited at least {duration(least_age)}" if least_age >= NORMAL_SECONDS else "is waiting"
-    summary = (
-        f"The cluster-version operator {waited} for the deletion of {_named(deletion.resources)}, "
-        "which blocks minor-version updates. "
-    )
-    if is_young:
-        summary += "That began only minutes before the run ended, so it may be a normal deletion."
-    else:
-        summary += "It looks stuck, possibly because one manifest deletes what another creates."
-    evidence = dict.fromkeys(said.origin.quote(said.line) for said in (deletion, proof) if said)
-    return Finding(
-        "stuck-deletion", summary, tuple(evidence), {"resources": list(deletion.resources), "stuck": not is_young}
-    )

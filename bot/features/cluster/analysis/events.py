@@ -7,26 +7,24 @@ from statistics import median
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bot.features.cluster.analysis.event_kinds import (
+from bot.features.cluster.analysis.spans import hull, length, merged, within
+from bot.features.cluster.analysis.symptoms import (
     CI_NETWORK,
     ETCD_BURST,
     ETCD_ELECTION,
     ETCD_SLOW,
     UNEXPECTED_REASONS,
-    Sign,
+    Symptom,
     is_node_update,
     is_notable,
     is_recovery,
     short_name,
-    sign_of,
+    symptom_of,
 )
-from bot.features.cluster.analysis.spans import hull, length, merged, within
 from bot.features.cluster.parsers.intervals import Interval, IntervalLog
-from bot.features.cluster.parsers.origin import Origin
-from bot.formats.clock import time_of_day
+from bot.features.cluster.parsers.origin import QuoteOrigin
 from bot.model.evidence import Evidence
 from bot.model.timeline import Span
-from bot.text.wording import duration
 
 # A node that stays away longer than this after a planned reboot has a real problem.
 LONGEST_REBOOT = 1800
@@ -41,10 +39,10 @@ _SAMPLED_INSIDE = ("pod-to-", "host-to-", "localhost", "internal-lb", "service-n
 class Event(Struct, frozen=True):
     """`spans` are merged. `lines` are the intervals to quote, and `unclosed` means that no recovery was seen."""
 
-    sign: Sign
+    symptom: Symptom
     spans: tuple[Span, ...]
     lines: tuple[Interval, ...]
-    origin: Origin
+    origin: QuoteOrigin
     unclosed: bool = False
 
     def during(self, start: float, end: float) -> "Event":
@@ -52,25 +50,9 @@ class Event(Struct, frozen=True):
         return replace(self, spans=spans, unclosed=self.unclosed and spans[-1:] == self.spans[-1:])
 
     @property
-    def story(self) -> str:
-        """Such as `operator dns was degraded 3 times, for 51 s in all, from 14:35:02 UTC`."""
-        seconds, times, began = length(self.spans), len(self.spans), f"{time_of_day(self.spans[0][0])} UTC"
-        if self.unclosed and times == 1:
-            return f"{self.sign.what} from {began}, with no recovery recorded"
-        if self.sign.kind in ("exit", "lease") or seconds < 0.5:
-            return f"{self.sign.what} {f'{how_often(times)} from' if times > 1 else 'at'} {began}"
-        if times > 1:
-            return f"{self.sign.what} {how_often(times)}, for {duration(seconds)} in all, from {began}"
-        return f"{self.sign.what} for {duration(seconds)} from {began}"
-
-    @property
     def evidence(self) -> Evidence:
         nearest = min(self.lines, key=lambda line: (abs(line.start - self.spans[0][0]), -(line.end or line.start)))
         return self.origin.quote(nearest.line)
-
-
-def how_often(times: int) -> str:
-    return "twice" if times == 2 else f"{times:,} times"
 
 
 def events_of(log: IntervalLog) -> list[Event]:
@@ -78,18 +60,20 @@ def events_of(log: IntervalLog) -> list[Event]:
     if not notable:
         return []
     bounds = hull((interval.start, interval.end or interval.start) for interval in notable)
-    signs: dict[Sign, list[Interval]] = defaultdict(list)
+    symptoms: dict[Symptom, list[Interval]] = defaultdict(list)
     for interval in notable:
-        if sign := sign_of(interval):
-            signs[sign].append(interval)
-    events = [event for sign, lines in signs.items() if (event := _event(sign, lines, bounds[1], log.origin)).spans]
-    events = _without_joining(events, signs)
+        if symptom := symptom_of(interval):
+            symptoms[symptom].append(interval)
+    events = [
+        event for symptom, lines in symptoms.items() if (event := _event(symptom, lines, bounds[1], log.origin)).spans
+    ]
+    events = _without_joining(events, symptoms)
     events += _etcd_bursts(events, bounds)
     return list(_without_ci_network(list(_without_planned(events, _planned_windows(notable)))))
 
 
-def _event(sign: Sign, intervals: list[Interval], last: float, origin: Origin) -> Event:
-    is_state = sign.kind in ("node", "operator")
+def _event(symptom: Symptom, intervals: list[Interval], last: float, origin: QuoteOrigin) -> Event:
+    is_state = symptom.kind in ("node", "operator")
     lines = [line for line in intervals if not (is_state and is_recovery(line))]
     spans = [(line.start, last if line.end is None else line.end) for line in lines]
     unclosed = any(line.end is None for line in lines)
@@ -97,12 +81,12 @@ def _event(sign: Sign, intervals: list[Interval], last: float, origin: Origin) -
         lasting = merged(span for span in spans if span[1] > span[0])
         changes, never_recovered = _between_changes(intervals, lasting, last)
         spans, unclosed = lasting + changes, unclosed or never_recovered
-    elif sign.backend:  # origin counts a single failed sample as a second
+    elif symptom.backend:  # origin counts a single failed sample as a second
         spans = [(start, max(end, start + 1)) for start, end in spans]
-    elif sign.kind == "exit" or sign == ETCD_ELECTION:  # a constructed span runs on to the next start or term
+    elif symptom.kind == "exit" or symptom == ETCD_ELECTION:  # a constructed span runs on to the next start or term
         spans, unclosed = [(start, start) for start, _ in spans], False
-    gap = {"etcd": 5, "strain": 5, "node": SLACK}.get(sign.kind, 0)
-    return Event(sign, tuple(merged(spans, gap)), tuple(lines), origin, unclosed)
+    gap = {"etcd": 5, "strain": 5, "node": SLACK}.get(symptom.kind, 0)
+    return Event(symptom, tuple(merged(spans, gap)), tuple(lines), origin, unclosed)
 
 
 def _between_changes(intervals: list[Interval], lasting: list[Span], last: float) -> tuple[list[Span], bool]:
@@ -121,24 +105,24 @@ def _between_changes(intervals: list[Interval], lasting: list[Span], last: float
     return (spans, False) if began is None else ([*spans, (began, last)], True)
 
 
-def _without_joining(events: list[Event], signs: dict[Sign, list[Interval]]) -> list[Event]:
+def _without_joining(events: list[Event], symptoms: dict[Symptom, list[Interval]]) -> list[Event]:
     """The monitor begins by noting each ready node. One that it first sees as not ready is new, as in a scale-up."""
-    nodes = {sign: lines for sign, lines in signs.items() if sign.kind == "node"}
+    nodes = {symptom: lines for symptom, lines in symptoms.items() if symptom.kind == "node"}
     if sum(is_recovery(lines[0]) for lines in nodes.values()) < 2:
         return events
     joining = {
-        sign
-        for sign, lines in nodes.items()
+        symptom
+        for symptom, lines in nodes.items()
         if not is_recovery(lines[0])
         and any(map(is_recovery, lines))
         and not any(line.reason in UNEXPECTED_REASONS for line in lines)
     }
-    return [rest for e in events for rest in _apart_from(e, e.spans[:1] if e.sign in joining else ())]
+    return [rest for e in events for rest in _apart_from(e, e.spans[:1] if e.symptom in joining else ())]
 
 
 def _etcd_bursts(events: Sequence[Event], bounds: Span) -> list[Event]:
     """Many clusters log slow requests all the time, which would hide the minute in which there were ten times more."""
-    slow = next((event for event in events if event.sign == ETCD_SLOW), None)
+    slow = next((event for event in events if event.symptom == ETCD_SLOW), None)
     if not slow:
         return []
     counts: Counter[float] = Counter()
@@ -150,7 +134,7 @@ def _etcd_bursts(events: Sequence[Event], bounds: Span) -> list[Event]:
         return []
     least = 4 * median([*counts.values(), *[0] * quiet]) + 10
     busy = [(line.start, line.end or line.start) for line in slow.lines if counts[line.start // BURST_SECONDS] >= least]
-    return [replace(slow, sign=ETCD_BURST, spans=tuple(merged(busy, BURST_SECONDS)), unclosed=False)] if busy else []
+    return [replace(slow, symptom=ETCD_BURST, spans=tuple(merged(busy, BURST_SECONDS)), unclosed=False)] if busy else []
 
 
 def _planned_windows(intervals: Sequence[Interval]) -> dict[str, list[Span]]:
@@ -164,7 +148,7 @@ def _planned_windows(intervals: Sequence[Interval]) -> dict[str, list[Span]]:
 def _without_planned(events: Sequence[Event], windows: dict[str, list[Span]]) -> Iterator[Event]:
     """A node's planned reboot becomes an event of no weight, and what it does to the node's containers is dropped."""
     for event in events:
-        if not (updates := windows.get(event.sign.node)):
+        if not (updates := windows.get(event.symptom.node)):
             yield event
             continue
         surprises = merged((line.start, line.start) for line in event.lines if line.reason in UNEXPECTED_REASONS)
@@ -176,17 +160,19 @@ def _without_planned(events: Sequence[Event], windows: dict[str, list[Span]]) ->
             and not within(surprises, start - SLACK, end)
         }
         yield from _apart_from(event, planned)
-        if planned and event.sign.kind == "node":
-            node = event.sign.node
-            sign = Sign("reboot", f"node {node} was rebooting as planned", f"node {node} planned reboot", 0, node=node)
-            yield replace(event, sign=sign, spans=tuple(sorted(planned)), unclosed=False)
+        if planned and event.symptom.kind == "node":
+            node = event.symptom.node
+            symptom = Symptom("reboot", node, "planned-reboot", 0, node=node)
+            yield replace(event, symptom=symptom, spans=tuple(sorted(planned)), unclosed=False)
 
 
 def _without_ci_network(events: Sequence[Event]) -> Iterator[Event]:
     """A backend that was down only while the sampler's own network was says nothing about the cluster."""
-    outages = merged(((s - SLACK, e + SLACK) for event in events if event.sign == CI_NETWORK for s, e in event.spans))
+    outages = merged(
+        ((s - SLACK, e + SLACK) for event in events if event.symptom == CI_NETWORK for s, e in event.spans)
+    )
     for event in events:
-        backend = event.sign.backend
+        backend = event.symptom.backend
         if not outages or not backend or any(part in backend for part in _SAMPLED_INSIDE):
             yield event
             continue
@@ -197,7 +183,7 @@ def _without_ci_network(events: Sequence[Event]) -> Iterator[Event]:
         }
         yield from _apart_from(event, unseen)
         if unseen:
-            yield replace(event, sign=event.sign._replace(kind="unseen", weight=0), spans=tuple(sorted(unseen)))
+            yield replace(event, symptom=event.symptom._replace(kind="unseen", weight=0), spans=tuple(sorted(unseen)))
 
 
 def _apart_from(event: Event, spans: Collection[Span]) -> Iterator[Event]:

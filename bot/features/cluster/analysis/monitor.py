@@ -2,22 +2,37 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from typing import ClassVar
 
-from bot.features.cluster.analysis.conclusion import Conclusion, Result
-from bot.features.cluster.analysis.event_kinds import LEASE_REASONS
-from bot.features.cluster.analysis.failed_tests import Output
+from bot.features.cluster.analysis.conclusion import Observation, Reason, RuleResult, conclude
+from bot.features.cluster.analysis.failed_tests import ParsedOutput
+from bot.features.cluster.analysis.symptoms import LEASE_REASONS
 from bot.features.cluster.parsers.intervals import IntervalLog
-from bot.model.diagnosis import Action
-from bot.model.report import Finding, Suggestion, Verdict
-from bot.text.wording import counted
+from bot.model.diagnosis import Advice, Owner
 
-KNOWN_BUG = "OCPBUGS-66065"
-
+_MONITOR_OWNER = Owner("test", "Test Framework")
 _UNPAIRED = re.compile(r"missing\s+acquiring\s+stage(?: for [^\n:]{0,400})?")
 _BROKEN = re.compile(r"failed\s+during\s+interval\s+construction[^\w\n]{0,5}(?:\n[^\n]{0,300})?")
 
 
-def monitor_result(logs: Sequence[IntervalLog], outputs: Mapping[str, Output], any_repeat: bool) -> Result:
+class DuplicateIntervals(Observation, frozen=True):
+    """`failed_a_test` says that a test failed because the monitor could not pair the copies."""
+
+    rule: ClassVar[str] = "duplicate-intervals"
+    total: int
+    distinct: int
+    has_lease_lines: bool
+    failed_a_test: bool
+
+
+class MonitorFault(Observation, frozen=True):
+    """`is_unpaired` says that the monitor saw a lease acquired with no attempt before it."""
+
+    rule: ClassVar[str] = "monitor-fault"
+    is_unpaired: bool
+
+
+def monitor_result(logs: Sequence[IntervalLog], outputs: Mapping[str, ParsedOutput], any_repeat: bool) -> RuleResult:
     """Repeats of other intervals do no harm, so they are mentioned only with `any_repeat`."""
     unpaired = {test: said for test, output in outputs.items() if (said := _UNPAIRED.search(output.text))}
     # The failure's own listing is what the monitor tripped over, so it is counted rather than the whole file.
@@ -26,55 +41,38 @@ def monitor_result(logs: Sequence[IntervalLog], outputs: Mapping[str, Output], a
     if not doubled:
         harmless = next((log for log in candidates if log.repeated and any_repeat), None)
         broken = _broken_result(outputs)
-        return Result((*broken.findings, *([_duplicates_finding(harmless)] if harmless else [])), broken.conclusion)
-    finding = _duplicates_finding(doubled)
-    total, distinct = finding.data["total"], finding.data["distinct"]
-    if unpaired:
-        summary = (
-            "The monitor is at fault, not the cluster: it recorded the same lease lines more than once "
-            f"({total:,} intervals, {distinct:,} distinct) and then could not pair the copies."
-        )
-    else:
-        summary = f"{finding.summary} That is a fault in the monitor, and it can fail the lease-checker test."
+        repeats = [_duplicates(harmless, failed_a_test=False)] if harmless else []
+        return RuleResult((*broken.observations, *repeats), broken.conclusion)
+    duplicates = _duplicates(doubled, failed_a_test=bool(unpaired))
     quotes = [outputs[test].log.origin.quote(said[0]) for test, said in unpaired.items()][:1]
-    owner = Suggestion("jira", "component Test Framework", "The monitor read the same log lines twice")
-    conclusion = Conclusion(
-        finding.rule,
-        Verdict("test", summary, (*quotes, *finding.evidence), "proven" if unpaired else "likely"),
-        "retest",
-        f"A rerun will probably pass. The double read belongs to Test Framework ({KNOWN_BUG})",
-        (owner,) if unpaired else (),
-        frozenset(unpaired),
-        summary,
+    conclusion = conclude(
+        duplicates,
+        "test",
+        "proven" if unpaired else "likely",
+        Advice("retest", Reason.DOUBLE_READ),
+        _MONITOR_OWNER,
+        error=quotes[0].text if quotes else "",
+        tests=unpaired,
+        evidence=(*quotes, *duplicates.evidence),
     )
-    return Result((finding,), conclusion)
+    return RuleResult((duplicates,), conclusion)
 
 
-def _duplicates_finding(log: IntervalLog) -> Finding:
+def _duplicates(log: IntervalLog, failed_a_test: bool) -> DuplicateIntervals:
     distinct = len(log.intervals)
-    total = distinct + len(log.repeated)
     example = next((line for line in log.repeated if line.reason in LEASE_REASONS), log.repeated[0])
     is_lease = example.reason in LEASE_REASONS
-    copies = counted(len(log.repeated), "is an exact copy", "are exact copies")
-    summary = f"Of {total:,} intervals compared, {copies}{', including leader election lines' if is_lease else ''}."
-    quoted = example.text if is_lease and example.text else example.line
-    return Finding("duplicate-intervals", summary, (log.origin.quote(quoted),), {"total": total, "distinct": distinct})
+    quoted = log.origin.quote(example.text if is_lease and example.text else example.line)
+    return DuplicateIntervals(distinct + len(log.repeated), distinct, is_lease, failed_a_test, evidence=(quoted,))
 
 
-def _broken_result(outputs: Mapping[str, Output]) -> Result:
+def _broken_result(outputs: Mapping[str, ParsedOutput]) -> RuleResult:
     broken = {
         test: said for test, out in outputs.items() if (said := _UNPAIRED.search(out.text) or _BROKEN.search(out.text))
     }
     if not broken:
-        return Result()
+        return RuleResult()
     test, said = next(iter(broken.items()))
-    summary = "The monitor broke while building its intervals, which is a fault in the test framework."
-    if said.re is _UNPAIRED:
-        summary += (
-            " It saw a lease acquired with no attempt before it, so the log that it read was incomplete or doubled."
-        )
-    finding = Finding("monitor-fault", summary, (outputs[test].log.origin.quote(said[0]),))
-    advice: Action = "retest" if said.re is _UNPAIRED else "none"
-    next_step = "Rerun once, and report it to Test Framework if it comes back"
-    verdict = Verdict("test", summary, finding.evidence, "likely")
-    return Result((finding,), Conclusion(finding.rule, verdict, advice, next_step, (), frozenset(broken), summary))
+    fault = MonitorFault(said.re is _UNPAIRED, evidence=(outputs[test].log.origin.quote(said[0]),))
+    advice = Advice("retest" if fault.is_unpaired else "none", Reason.MONITOR_BROKE)
+    return RuleResult((fault,), conclude(fault, "test", "likely", advice, _MONITOR_OWNER, error=said[0], tests=broken))

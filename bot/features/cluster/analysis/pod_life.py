@@ -2,18 +2,16 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
-from bot.features.cluster.analysis.event_kinds import LEASE_REASONS
-from bot.features.cluster.analysis.failed_tests import Output
+from bot.features.cluster.analysis.conclusion import Observation
+from bot.features.cluster.analysis.failed_tests import ParsedOutput
 from bot.features.cluster.analysis.surge import overlaps
+from bot.features.cluster.analysis.symptoms import LEASE_REASONS
 from bot.features.cluster.parsers.intervals import Interval, IntervalLog
 from bot.features.cluster.parsers.origin import Excerpt
 from bot.features.cluster.parsers.pods import error_part, mentions, named_pods
-from bot.formats.clock import STAMP, Clock, time_of_day
-from bot.model.evidence import Link
-from bot.model.report import Finding
-from bot.text.wording import clip
+from bot.formats.clock import STAMP, Clock
 
 MOST_PODS = 2
 MOST_STEPS = 12
@@ -25,28 +23,34 @@ _KUBELET_MESSAGE = re.compile(r'(?:"|(?=SyncLoop ))([^"]{1,120})"')
 _KUBELET_DETAIL = re.compile(r'Container(?:Started|Died)|(?:probe|probeType|status)="\w+"|err="(?:[^"\\]|\\.){1,100}')
 
 
-class Pod(NamedTuple):
+class NamedPod(NamedTuple):
     name: str
     node: str
     test: str
     intervals: list[Interval]
 
 
-class Step(NamedTuple):
+class PodEvent(NamedTuple):
+    """What one witness said about a pod. The fields after `text` are the monitor's."""
+
     at: float
-    witness: str
+    witness: Literal["test", "monitor", "kubelet"]
     text: str
+    reason: str = ""
+    container: str | None = None
+    exit_code: str | None = None
 
 
-class Life(NamedTuple):
-    pod: Pod
-    steps: list[Step]
-    finding: Finding
+class PodLife(Observation, frozen=True):
+    rule: ClassVar[str] = "pod-life"
+    pod: NamedPod
+    steps: tuple[PodEvent, ...]
+    journal_url: str | None
 
 
-def pods_in_question(outputs: Mapping[str, Output], logs: Sequence[IntervalLog], clock: Clock) -> list[Pod]:
+def pods_in_question(outputs: Mapping[str, ParsedOutput], logs: Sequence[IntervalLog], clock: Clock) -> list[NamedPod]:
     """The pods that the first failures name and that the intervals or a pod table can place."""
-    pods: dict[str, Pod] = {}
+    pods: dict[str, NamedPod] = {}
     for test, output in list(outputs.items())[:MOST_TESTS]:
         rows = {overlap.old.uid: overlap.old for overlap in overlaps(output.text, clock)}
         for name in named_pods(error_part(output.text))[:MOST_PODS]:
@@ -55,7 +59,7 @@ def pods_in_question(outputs: Mapping[str, Output], logs: Sequence[IntervalLog],
             pod = row.pod if row else next((line.tags["pod"] for line in own), "")
             node = row.node if row else next((line.tags["node"] for line in own if line.tags.get("node")), "")
             if pod:
-                pods.setdefault(pod, Pod(pod, node, test, own))
+                pods.setdefault(pod, NamedPod(pod, node, test, own))
     return list(pods.values())[:MOST_PODS]
 
 
@@ -68,9 +72,9 @@ def _intervals_of(names: frozenset[str], logs: Sequence[IntervalLog], output: st
     return [line for line in lines if line.tags.get("namespace", "") in namespaces and "alert" not in line.tags]
 
 
-def life_of(pod: Pod, output: Output, journals: Sequence[Excerpt], clock: Clock) -> Life | None:
+def life_of(pod: NamedPod, output: ParsedOutput, journals: Sequence[Excerpt], clock: Clock) -> PodLife | None:
     """None if there is nothing to line up. A paste can hold the kubelet's lines as well as the test's."""
-    said = [Step(record.at or 0, "test", _said(record.line)) for record in mentions(output.text, pod.name, clock)]
+    said = [PodEvent(record.at or 0, "test", _said(record.line)) for record in mentions(output.text, pod.name, clock)]
     told = [step for step in said if not _KUBELET_MESSAGE.match(step.text)]
     sources = [*journals, Excerpt(output.text, output.log.origin)]
     seen = [*_monitor_steps(pod), *(step for source in sources for step in _kubelet_steps(pod, source, clock))]
@@ -78,15 +82,8 @@ def life_of(pod: Pod, output: Output, journals: Sequence[Excerpt], clock: Clock)
     if not seen or (is_pasted and (len({step.witness for step in (*told, *seen)}) < 2 or len(seen) < 2)):
         return None
     steps = _around_failure([*_changes(told), *told[-1:], *_changes(seen)], told[-1].at if told else None)
-    place = f" on {pod.node}" if pod.node else ""
-    finding = Finding(
-        "pod-life",
-        f"The life of pod {pod.name}{place}, in UTC. Order within a second is approximate across machines.",
-        data={"pod": pod.name, "node": pod.node or None, "test": pod.test},
-        details=tuple(f"{time_of_day(s.at, bool(s.at % 1))} {s.witness}: {clip(s.text, 140)}" for s in steps),
-        links=tuple(Link("journal", j.origin.url) for j in journals if j.origin.url and pod.name in j.text)[:1],
-    )
-    return Life(pod, steps, finding)
+    journal_url = next((j.origin.url for j in journals if j.origin.url and pod.name in j.text), None)
+    return PodLife(pod, tuple(steps), journal_url)
 
 
 def _said(line: str) -> str:
@@ -94,33 +91,32 @@ def _said(line: str) -> str:
     return _HEADER_REST.sub("", line[stamp.end() :] if stamp else line)
 
 
-def _monitor_steps(pod: Pod) -> Iterator[Step]:
+def _monitor_steps(pod: NamedPod) -> Iterator[PodEvent]:
     for line in pod.intervals:
         # What was "missed" is made up to close a gap in the monitor's chart.
         if not line.text.startswith("missed real") and line.reason not in LEASE_REASONS:
-            code = f"code {line.tags['code']}" if "code" in line.tags else ""
-            container = f"({line.tags['container']})" if "container" in line.tags else ""
-            yield Step(line.start, "monitor", " ".join(filter(None, (line.reason, container, code, line.text))))
+            container, code = line.tags.get("container"), line.tags.get("code")
+            yield PodEvent(line.start, "monitor", line.text, line.reason, container, code)
 
 
-def _kubelet_steps(pod: Pod, journal: Excerpt, clock: Clock) -> Iterator[Step]:
+def _kubelet_steps(pod: NamedPod, journal: Excerpt, clock: Clock) -> Iterator[PodEvent]:
     namespace = next((line.tags.get("namespace", "") for line in pod.intervals), "")
     for record in mentions(journal.text, pod.name, clock):
         said = _said(record.line)
         if (message := _KUBELET_MESSAGE.match(said)) and _KUBELET_MILESTONE.search(message[1]) and namespace in said:
             text = " ".join([message[1].removesuffix(": event for pod"), *_KUBELET_DETAIL.findall(said)])
-            yield Step(record.at or 0, "kubelet", text)
+            yield PodEvent(record.at or 0, "kubelet", text)
 
 
-def _changes(steps: Sequence[Step]) -> list[Step]:
+def _changes(steps: Sequence[PodEvent]) -> list[PodEvent]:
     """The first time that each thing was said. Polls differ only in their elapsed time."""
-    first: dict[tuple[str, str], Step] = {}
+    first: dict[PodEvent, PodEvent] = {}
     for step in sorted(steps, key=lambda step: step.at):
-        first.setdefault((step.witness, re.sub(r"\d[\d.]*[mµ]?s\b", "", step.text)), step)
+        first.setdefault(step._replace(at=0, text=re.sub(r"\d[\d.]*[mµ]?s\b", "", step.text)), step)
     return list(first.values())
 
 
-def _around_failure(steps: Sequence[Step], last_look: float | None) -> list[Step]:
+def _around_failure(steps: Sequence[PodEvent], last_look: float | None) -> list[PodEvent]:
     """The pod's beginning, what led up to the test's last word on it, and a little of what followed."""
     ordered = sorted(dict.fromkeys(steps), key=lambda step: step.at)
     if len(ordered) <= MOST_STEPS:

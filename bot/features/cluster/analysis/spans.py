@@ -31,7 +31,7 @@ def hull(spans: Iterable[Span]) -> Span:
     return min(starts), max(ends)
 
 
-class Index:
+class SpanIndex:
     """Spans that may overlap each other, searched without visiting them all."""
 
     def __init__(self, spans: Sequence[Span]) -> None:

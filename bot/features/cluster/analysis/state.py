@@ -1,79 +1,89 @@
 """What the ClusterVersion and the ClusterOperators say is wrong."""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import chain
+from collections.abc import Sequence
+from typing import ClassVar, NamedTuple
 
-from bot.features.cluster.analysis.conclusion import Conclusion, Result
-from bot.features.cluster.parsers.conditions import Component, Condition
+from bot.features.cluster.analysis.conclusion import Observation, Reason, RuleResult, conclude
+from bot.features.cluster.parsers.conditions import ClusterObject, Condition, Update
 from bot.formats.clock import iso_time
+from bot.model.diagnosis import Advice, Owner
 from bot.model.evidence import Evidence
-from bot.model.report import Finding, Verdict
-from bot.text.wording import clip, counted, listed
-
-MOST_LISTED = 4
 
 _BAD = {("Available", "False"): "unavailable", ("Degraded", "True"): "degraded", ("Failing", "True"): "failing"}
+_WORST_FIRST = ("Failing", "Available", "ReleaseAccepted", "Upgradeable")
 # CI jobs bring these about on purpose.
 _EXPECTED_BLOCK = re.compile(
     r"FeatureGate|TechPreview|AdminAck|KubeletMinorVersion|UpdateInProgress|Unsupported|Overrides"
 )
 
 
-def installed_at(components: Sequence[Component]) -> float | None:
+class Healthy(Observation, frozen=True):
+    rule: ClassVar[str] = "healthy"
+    operators: tuple[str, ...]
+
+
+class OperatorFault(NamedTuple):
+    state: str
+    operator: ClusterObject
+    condition: Condition
+
+
+class UnhealthyOperators(Observation, frozen=True):
+    rule: ClassVar[str] = "unhealthy-operators"
+    faults: tuple[OperatorFault, ...]
+
+
+class BlockingConditions(Observation, frozen=True):
+    """The ClusterVersion's bad conditions, the worst first. `unfinished` is its install or, if `is_update`, update."""
+
+    rule: ClassVar[str] = "blocking-condition"
+    conditions: tuple[Condition, ...]
+    unfinished: Update | None
+    is_update: bool
+    unhealthy: UnhealthyOperators | None
+
+
+def installed_at(components: Sequence[ClusterObject]) -> float | None:
     history = next((component.history for component in components if component.history), ())
     return iso_time(history[-1].completion_time) if history else None
 
 
-def healthy_result(components: Sequence[Component]) -> Result:
+def healthy_result(components: Sequence[ClusterObject]) -> RuleResult:
     """The answer when no other rule has one."""
     if not components:
-        return Result()
-    operators = [component.name for component in components if not component.is_version]
-    who = f"All {len(operators)} cluster operators are" if len(operators) > 1 else f"Operator {listed(operators)} is"
-    summary = f"{who} available and not degraded." if operators else "The ClusterVersion has no blocking condition."
-    return Result((), Conclusion("healthy", Verdict("passed", summary, confidence="proven")))
+        return RuleResult()
+    healthy = Healthy(tuple(component.name for component in components if not component.is_version))
+    return RuleResult((), conclude(healthy, "passed", "proven"))
 
 
-def condition_result(components: Sequence[Component], with_expected: bool) -> Result:
-    findings = (*_version_findings(components, with_expected), *_operator_findings(components))
-    if not findings:
-        return Result()
-    first = findings[0]
-    verdict = Verdict("cluster", first.summary, first.evidence, "proven")
-    sick = [
-        name for finding in findings if finding.rule == "unhealthy-operators" for name in chain(*finding.data.values())
-    ]
-    next_step = (
-        f"Start with the pods of {sick[0]} and its operator's log" if sick else "Start with what the condition names"
+def condition_result(components: Sequence[ClusterObject], with_expected: bool) -> RuleResult:
+    unhealthy = _unhealthy_operators(components)
+    observations = tuple(
+        found for found in (_blocking_conditions(components, with_expected, unhealthy), unhealthy) if found
     )
-    return Result(findings, Conclusion(first.rule, verdict, "none", next_step, aside=first.summary))
+    if not observations:
+        return RuleResult()
+    first = observations[0]
+    advice = Advice("none", Reason.UNHEALTHY_OPERATOR if unhealthy else Reason.BLOCKING_CONDITION)
+    conclusion = conclude(first, "cluster", "proven", advice, Owner("product"), error=first.evidence[0].text)
+    return RuleResult(observations, conclusion)
 
 
-def _version_findings(components: Sequence[Component], with_expected: bool) -> Iterator[Finding]:
-    for version in [component for component in components if component.is_version][:1]:
-        blocking = [condition for condition in version.conditions if _blocks(condition, with_expected)]
-        blocking.sort(
-            key=lambda condition: ("Failing", "Available", "ReleaseAccepted", "Upgradeable").index(condition.type)
-        )
-        latest = version.history[0] if version.history else None
-        unfinished = ""
-        if latest and latest.state == "Partial":
-            unfinished = (
-                f"The {'update to' if len(version.history) > 1 else 'install of'} {latest.version} has not finished."
-            )
-            blocking = blocking or [c for c in version.conditions if c.type == "Progressing"]
-        if not blocking:
-            continue
-        first = blocking[0]
-        state = (
-            "Minor-version updates are blocked"
-            if first.type == "Upgradeable"
-            else f"The ClusterVersion is {first.type}={first.status}"
-        )
-        summary = f"{unfinished} {state}{f' ({first.reason})' if first.reason else ''}.".strip()
-        data = {"conditions": [{"type": c.type, "status": c.status, "reason": c.reason} for c in blocking]}
-        yield Finding("blocking-condition", summary, (_quoted(version, first),), data)
+def _blocking_conditions(
+    components: Sequence[ClusterObject], with_expected: bool, unhealthy: UnhealthyOperators | None
+) -> BlockingConditions | None:
+    if not (version := next((component for component in components if component.is_version), None)):
+        return None
+    blocking = [condition for condition in version.conditions if _blocks(condition, with_expected)]
+    blocking.sort(key=lambda condition: _WORST_FIRST.index(condition.type))
+    unfinished = next((update for update in version.history[:1] if update.state == "Partial"), None)
+    if unfinished and not blocking:
+        blocking = [condition for condition in version.conditions if condition.type == "Progressing"]
+    if not blocking:
+        return None
+    evidence = (_quoted(version, blocking[0]),)
+    return BlockingConditions(tuple(blocking), unfinished, len(version.history) > 1, unhealthy, evidence=evidence)
 
 
 def _blocks(condition: Condition, with_expected: bool) -> bool:
@@ -90,24 +100,19 @@ def _blocks(condition: Condition, with_expected: bool) -> bool:
     )
 
 
-def _operator_findings(components: Sequence[Component]) -> Iterator[Finding]:
-    sick = [
-        (state, operator, condition)
+def _unhealthy_operators(components: Sequence[ClusterObject]) -> UnhealthyOperators | None:
+    faults = [
+        OperatorFault(state, operator, condition)
         for operator in components
         for condition in operator.conditions
         if not operator.is_version and (state := _BAD.get((condition.type, condition.status)))
     ]
-    if not sick:
-        return
+    if not faults:
+        return None
     # Unavailable before degraded, and then the one that went first, since the others often follow from it.
-    sick.sort(key=lambda entry: (entry[0] != "unavailable", entry[2].since or 0, entry[1].name))
-    names = {state: [operator.name for s, operator, _ in sick if s == state] for state, _, _ in sick}
-    clauses = [f"{listed(group)} {'is' if len(group) == 1 else 'are'} {state}" for state, group in names.items()]
-    count = len({operator.name for _, operator, _ in sick})
-    summary = f"{counted(count, 'cluster operator is', 'cluster operators are')} unhealthy: {'; '.join(clauses)}."
-    details = [f"{o.name} {state}: {clip(c.message or c.reason, 160)}" for state, o, c in sick[1:MOST_LISTED]]
-    yield Finding("unhealthy-operators", summary, (_quoted(*sick[0][1:]),), dict(names), tuple(details))
+    faults.sort(key=lambda fault: (fault.state != "unavailable", fault.condition.since or 0, fault.operator.name))
+    return UnhealthyOperators(tuple(faults), evidence=(_quoted(faults[0].operator, faults[0].condition),))
 
 
-def _quoted(component: Component, condition: Condition) -> Evidence:
+def _quoted(component: ClusterObject, condition: Condition) -> Evidence:
     return component.origin.quote(condition.message or f"{condition.type}={condition.status} {condition.reason}")

@@ -1,31 +1,124 @@
-"""What the cluster was doing, in words."""
+"""Turns an assessment of the cluster into findings, headlines and reports. Each topic's words are in its module."""
 
-from bot.features.cluster.analysis.assessment import Assessment
-from bot.features.cluster.analysis.conclusion import Conclusion
-from bot.model.report import Finding, Report, Subject, Suggestion
-from bot.model.timeline import Timeline
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from bot.failures.names import short_test_name
+from bot.features.cluster.analysis.assessment import ClusterAssessment
+from bot.features.cluster.analysis.conclusion import Conclusion, Observation
+from bot.features.cluster.analysis.lease_rules import LeaseOutage, LostLease, RoutineLeases
+from bot.features.cluster.analysis.monitor import DuplicateIntervals, MonitorFault
+from bot.features.cluster.analysis.outages import NoOverlap, OutageOverlap
+from bot.features.cluster.messages import leases, monitor, outages, pods, state
+from bot.features.cluster.messages.advice import next_step, suggestions
+from bot.features.cluster.messages.picture import timeline
+from bot.model.diagnosis import Cause, Diagnosis
+from bot.model.report import Finding, Report, Retest, Subject, Verdict
+
+__all__ = ["aside", "assessment_report", "findings", "incidental_report", "next_step", "suggestions", "timeline"]
+
+_FINDINGS: dict[str, Callable[[Any], Finding]] = {
+    "overlap": outages.overlap_finding,
+    "other-overlaps": outages.other_overlaps_finding,
+    "no-overlap": outages.no_overlap_finding,
+    "cluster-activity": outages.activity_finding,
+    "disruption": outages.disruption_finding,
+    "ci-network-outage": outages.ci_network_finding,
+    "duplicate-intervals": monitor.duplicates_finding,
+    "monitor-fault": monitor.fault_finding,
+    "lease-acquired": leases.acquired_finding,
+    "lease-lost": leases.loss_finding,
+    "lease-outage": leases.outage_finding,
+    "lease-released": leases.released_finding,
+    "lease-standby": leases.standby_finding,
+    "pod-overlap": pods.old_pod_finding,
+    "pod-life": pods.life_finding,
+    "stuck-deletion": state.deletion_finding,
+    "blocking-condition": state.conditions_finding,
+    "unhealthy-operators": state.operators_finding,
+}
+# Any other rule's headline is its finding's summary, and its aside is its headline.
+_HEADLINES: dict[str, Callable[[Any], str]] = {
+    "no-activity": outages.no_activity_headline,
+    "duplicate-intervals": monitor.duplicates_headline,
+    "lease-lost": leases.loss_headline,
+    "lease-routine": lambda routine: f"No lease was lost in these lines. {_finding(routine.example).summary}",
+    "pod-overlap": pods.surge_headline,
+    "healthy": state.healthy_headline,
+}
+_ASIDES: dict[str, Callable[[Any], str]] = {"overlap": outages.overlap_aside, "stuck-deletion": state.deletion_aside}
 
 
 def aside(conclusion: Conclusion) -> str:
-    """The conclusion in one sentence, for use under another verdict."""
-    return conclusion.aside
+    """A conclusion that `bears_on_a_run`, in one line for use under another verdict."""
+    return _ASIDES.get(conclusion.rule, _headline)(conclusion.basis)
 
 
-def next_step(conclusion: Conclusion) -> str:
-    return conclusion.next_step
+def findings(found: ClusterAssessment, told: Conclusion | None = None) -> tuple[Finding, ...]:
+    """The thread under another verdict. `told` is the conclusion whose aside is in the headline."""
+    said = _in_headline(told.basis) if told and told.rule not in _ASIDES else None
+    return tuple(_finding(observation, observation is said) for observation in found.observations)
 
 
-def suggestions(conclusion: Conclusion) -> tuple[Suggestion, ...]:
-    return conclusion.suggestions
+def assessment_report(found: ClusterAssessment, subject: Subject) -> Report:
+    """A real lease loss behind a fault of the monitor gets its own line, so that neither hides the other."""
+    lead, diagnosis = found.lead, found.lead.diagnosis
+    losses = [observation for observation in found.observations if isinstance(observation, LeaseOutage | LostLease)]
+    behind = losses[:1] if isinstance(lead.basis, DuplicateIntervals | MonitorFault) else []
+    said = [_in_headline(lead.basis), *behind]
+    thread = [_finding(observation, any(observation is one for one in said)) for observation in found.observations]
+    step = next_step(lead)
+    return Report(
+        Verdict(diagnosis.category, _headline(lead.basis), diagnosis.evidence, diagnosis.confidence),
+        Retest(diagnosis.advice.action, None, step),
+        found.failed_tests,
+        tuple(map(_without_repeat, thread)),
+        suggestions(lead),
+        found.unread,
+        subject,
+        tuple(_finding(loss).summary for loss in behind),
+        step,
+        timeline=timeline(found),
+        tests_named=int(_names_the_only_test(found)),
+        diagnosis=diagnosis,
+    )
 
 
-def findings(found: Assessment) -> tuple[Finding, ...]:
-    return found.findings
+def incidental_report(observations: Sequence[Observation]) -> Report:
+    """A report of unknown confidence, so that another analysis of the same text leads it."""
+    first = observations[0]
+    return Report(
+        Verdict("unknown", _finding(first).summary, first.evidence),
+        findings=tuple(_finding(observation, observation is first) for observation in observations),
+        diagnosis=Diagnosis("unknown", Cause(first.rule), first.evidence),
+    )
 
 
-def timeline(found: Assessment) -> Timeline | None:
-    return found.timeline
+def _finding(observation: Observation, in_headline: bool = False) -> Finding:
+    return replace(_FINDINGS[observation.rule](observation), in_headline=in_headline)
 
 
-def assessment_report(found: Assessment, subject: Subject) -> Report:
-    return found.report(subject)
+def _headline(basis: Observation) -> str:
+    return _HEADLINES[basis.rule](basis) if basis.rule in _HEADLINES else _finding(basis).summary
+
+
+def _in_headline(basis: Observation) -> Observation | None:
+    """The observation whose summary is part of the headline for `basis`."""
+    if isinstance(basis, RoutineLeases):
+        return basis.example
+    return None if isinstance(basis, DuplicateIntervals) and basis.failed_a_test else basis
+
+
+def _without_repeat(finding: Finding) -> Finding:
+    if finding.in_headline and finding.details:
+        return replace(finding, summary="In more detail:", in_headline=False)
+    return finding
+
+
+def _names_the_only_test(found: ClusterAssessment) -> bool:
+    """Whether one test failed and the headline has its whole name."""
+    if len(found.failed_tests) != 1 or not isinstance(found.lead.basis, OutageOverlap | NoOverlap):
+        return False
+    return short_test_name(found.failed_tests[0], outages.LONGEST_NAME) == found.failed_tests[0]

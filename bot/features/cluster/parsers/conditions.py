@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from bot.features.cluster.parsers.json_items import embedded_objects
-from bot.features.cluster.parsers.origin import Origin
+from bot.features.cluster.parsers.origin import QuoteOrigin
 from bot.formats.clock import ISO_STAMP, iso_time
 from bot.formats.streams import MEGABYTE
 from bot.model.errors import Unreadable
@@ -49,29 +49,29 @@ class Update(Struct, frozen=True, rename="camel"):
     completion_time: str | None = None
 
 
-class _Status(Struct):
+class _ObjectStatus(Struct):
     conditions: tuple[Condition, ...] | None = None
     history: tuple[Update, ...] | None = None
 
 
-class _Metadata(Struct):
+class _ObjectMetadata(Struct):
     name: str = ""
 
 
-class _Object(Struct):
-    status: _Status
+class _ApiObject(Struct):
+    status: _ObjectStatus
     kind: str = ""
-    metadata: _Metadata | None = None
+    metadata: _ObjectMetadata | None = None
 
 
-class Component(Struct, frozen=True):
+class ClusterObject(Struct, frozen=True):
     """The ClusterVersion, whose `history` is newest first, or one ClusterOperator."""
 
     name: str
     is_version: bool
     conditions: tuple[Condition, ...]
     history: tuple[Update, ...]
-    origin: Origin
+    origin: QuoteOrigin
 
 
 class Deletion(Struct, frozen=True):
@@ -79,11 +79,11 @@ class Deletion(Struct, frozen=True):
 
     resources: tuple[str, ...]
     line: str
-    origin: Origin
+    origin: QuoteOrigin
     since: float | None = None
 
 
-def components(text: str, origin: Origin, kind: str = "") -> list[Component]:
+def components(text: str, origin: QuoteOrigin, kind: str = "") -> list[ClusterObject]:
     """`kind` is what the file is known to hold. Raises Unreadable for such objects in broken JSON or YAML."""
     if not kind and ("conditions" not in text or not (_KIND.search(text) or "clusterID" in text)):
         return []
@@ -122,17 +122,17 @@ def _yaml_documents(text: str) -> list[Any]:
         raise Unreadable("its YAML is cut short or damaged; fetch it again") from error
 
 
-def _components(document: Any, origin: Origin, kind: str) -> Iterator[Component]:
+def _components(document: Any, origin: QuoteOrigin, kind: str) -> Iterator[ClusterObject]:
     listed = document.get("items", [document]) if isinstance(document, dict) else document
     for entry in listed if isinstance(listed, list) else ():
         try:
-            found = msgspec.convert(_without_nulls(entry), _Object)
+            found = msgspec.convert(_without_nulls(entry), _ApiObject)
         except msgspec.ValidationError:
             continue
         if found.status.conditions and found.kind in ("", "ClusterVersion", "ClusterOperator"):
             name = found.metadata.name if found.metadata else ""
             is_version = (found.kind or kind) == "ClusterVersion" or found.status.history is not None
-            yield Component(name, is_version, found.status.conditions, found.status.history or (), origin)
+            yield ClusterObject(name, is_version, found.status.conditions, found.status.history or (), origin)
 
 
 def _without_nulls(value: Any, depth: int = 4) -> Any:
@@ -142,7 +142,7 @@ def _without_nulls(value: Any, depth: int = 4) -> Any:
     return [_without_nulls(item, depth - 1) for item in value] if isinstance(value, list) and depth else value
 
 
-def deletions(text: str, origin: Origin, since: float | None = None) -> Iterator[Deletion]:
+def deletions(text: str, origin: QuoteOrigin, since: float | None = None) -> Iterator[Deletion]:
     for phrase in islice(_DELETIONS.finditer(text), 1000):
         resources: list[str] = []
         end = phrase.end()

@@ -11,16 +11,14 @@ from msgspec.structs import replace
 from bot.features.cluster.parsers.intervals import Interval, IntervalLog, collect, split_tags
 from bot.features.cluster.parsers.json_items import Items, as_utf8, embedded_objects
 from bot.features.cluster.parsers.log_text import LONGEST_LINE
-from bot.features.cluster.parsers.origin import Origin
+from bot.features.cluster.parsers.origin import QuoteOrigin
 from bot.formats.clock import iso_time
 from bot.formats.streams import MEGABYTE, peek
 from bot.model.errors import Unreadable
-from bot.text.wording import counted
 
 INTERVAL_LIMIT = 500 * MEGABYTE
 # Below this size every interval is kept, and so compared with the others.
 SMALL_FILE = MEGABYTE
-CUT_SHORT = "its JSON is cut short or damaged, so some intervals may be missing"
 
 _NULL = Raw(b"null")
 _REASON = re.compile(r"reason/(\w+)")
@@ -81,7 +79,7 @@ def is_interval_file(head: bytes) -> bool:
     return any(items for _, items in Items(_Item).batches([data])) or bool(_ONLY_EMPTY_ITEMS.fullmatch(data))
 
 
-def read_intervals(chunks: Iterable[bytes], origin: Origin, selection: Selection) -> IntervalLog:
+def read_intervals(chunks: Iterable[bytes], origin: QuoteOrigin, selection: Selection) -> IntervalLog:
     head, stream = peek(chunks, SMALL_FILE)
     if not head.strip():
         raise Unreadable("it is empty")
@@ -91,9 +89,7 @@ def read_intervals(chunks: Iterable[bytes], origin: Origin, selection: Selection
         raise Unreadable('it is not JSON with an "items" list of intervals')
     if not log.intervals and not reader.closed:
         raise Unreadable("its JSON is cut short or damaged; fetch the file again")
-    faults = log.faults or (() if reader.closed else (CUT_SHORT,))
-    skipped = (f"{counted(reader.skipped, 'malformed interval')} had to be skipped",) if reader.skipped else ()
-    return replace(log, faults=faults + skipped)
+    return replace(log, is_cut_short=not (reader.closed or log.is_capped), malformed=reader.skipped)
 
 
 def _selected(reader: Items[_Item], chunks: Iterable[bytes], selection: Selection | None) -> Iterator[Interval]:

@@ -7,7 +7,7 @@ from itertools import pairwise
 from msgspec import Struct
 
 from bot.features.cluster.parsers.log_text import LONGEST_LINE
-from bot.features.cluster.parsers.origin import Origin
+from bot.features.cluster.parsers.origin import QuoteOrigin
 from bot.formats.clock import SYSLOG_STAMP, Clock, day_of, time_of_day
 
 MOST_KEPT = 300_000
@@ -68,26 +68,31 @@ class Interval(Struct, frozen=True, gc=False):
 
 
 class IntervalLog(Struct, frozen=True):
-    """The distinct intervals of one file or text. `repeated` has an entry for every further copy of one."""
+    """The distinct intervals of one file or text. `repeated` has an entry for every further copy of one.
 
-    origin: Origin
+    `is_capped` says that reading stopped at `MOST_KEPT`, and `malformed` counts the intervals that were skipped.
+    """
+
+    origin: QuoteOrigin
     intervals: tuple[Interval, ...] = ()
     repeated: tuple[Interval, ...] = ()
-    faults: tuple[str, ...] = ()
+    is_capped: bool = False
+    is_cut_short: bool = False
+    malformed: int = 0
 
 
-def collect(intervals: Iterable[Interval], origin: Origin) -> IntervalLog:
+def collect(intervals: Iterable[Interval], origin: QuoteOrigin) -> IntervalLog:
     distinct: dict[int, Interval] = {}
     repeated: list[Interval] = []
-    faults: tuple[str, ...] = ()
+    is_capped = False
     for interval in intervals:
         if len(distinct) + len(repeated) >= MOST_KEPT:
-            faults = (f"only its first {MOST_KEPT:,} notable intervals were read",)
+            is_capped = True
             break
         identity = hash((interval.start, interval.end, interval.text, frozenset(interval.tags.items())))
         if (first := distinct.setdefault(identity, interval)) is not interval:
             repeated.append(first)
-    return IntervalLog(origin, tuple(distinct.values()), tuple(repeated), faults)
+    return IntervalLog(origin, tuple(distinct.values()), tuple(repeated), is_capped)
 
 
 def split_tags(text: str) -> tuple[dict[str, str], str]:

@@ -10,15 +10,15 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.features.cluster.parsers.intervals import Interval
-from bot.features.cluster.parsers.origin import Origin
+from bot.features.cluster.parsers.origin import QuoteOrigin
 from bot.formats.clock import Clock, record_at
 
 MOST_LEASE_LINES = 20_000
 # One of these is in every line that `lease_lines` reads.
 LEASE_NEEDLES = (b" lease", b" Lease", b"resource lock")
 
-Action = Literal["started", "acquired", "lost", "error"]
-_ACTIONS: dict[str, Action] = {"a": "started", "s": "acquired", "f": "lost", "e": "error"}
+LeaseAction = Literal["started", "acquired", "lost", "error"]
+_ACTIONS: dict[str, LeaseAction] = {"a": "started", "s": "acquired", "f": "lost", "e": "error"}
 _PHRASE = re.compile(
     r"attempting\s+to\s+acquire\s+leader\s+lease|successfully\s+acquired\s+lease|failed\s+to\s+renew\s+lease"
     r"|error\s+retrieving\s+(?:resource|lease)\s+lock",
@@ -47,12 +47,12 @@ class Holder(NamedTuple):
 
 
 class LeaseLine(Struct, frozen=True):
-    action: Action
+    action: LeaseAction
     lease: str
     at: float | None
     error: str
     line: str
-    origin: Origin
+    origin: QuoteOrigin
     holder: Holder = Holder()
 
 
@@ -68,7 +68,7 @@ def log_holder(path: str) -> Holder:
     return _holder_named(name) if name else Holder()
 
 
-def lease_lines(text: str, clock: Clock, origin: Origin, holder: Holder | None = None) -> Iterator[LeaseLine]:
+def lease_lines(text: str, clock: Clock, origin: QuoteOrigin, holder: Holder | None = None) -> Iterator[LeaseLine]:
     """Without a `holder`, each line belongs to the log that the text last named before it."""
     phrases = list(islice(_PHRASE.finditer(text), MOST_LEASE_LINES))
     names = list(_LOG_NAME.finditer(text)) if phrases and holder is None else []
@@ -82,7 +82,7 @@ def lease_lines(text: str, clock: Clock, origin: Origin, holder: Holder | None =
             yield line if is_hearsay else replace(line, holder=own)
 
 
-def _lease_line(text: str, phrase: re.Match[str], clock: Clock, origin: Origin) -> LeaseLine | None:
+def _lease_line(text: str, phrase: re.Match[str], clock: Clock, origin: QuoteOrigin) -> LeaseLine | None:
     adjacent = _NAME_FOLLOWS.match(text, phrase.end()) or _WRAPPED_LOCK_FIELD.match(text, phrase.end())
     at, line = record_at(text, phrase.start(), (adjacent or phrase).end(), clock)
     if not (name := adjacent or _LOCK_FIELD.search(line)):
@@ -94,7 +94,7 @@ def _lease_line(text: str, phrase: re.Match[str], clock: Clock, origin: Origin) 
     return LeaseLine(_ACTIONS[phrase[0][0].lower()], name[1].rstrip(".:"), at, error, line, origin)
 
 
-def interval_lease_line(interval: Interval, origin: Origin) -> LeaseLine | None:
+def interval_lease_line(interval: Interval, origin: QuoteOrigin) -> LeaseLine | None:
     """The klog header in an interval's text has the microseconds that the interval's own time lacks."""
     holder = Holder(*(interval.tags.get(key, "") for key in Holder._fields))
     line = next(lease_lines(interval.text, Clock(interval.start), origin, holder), None)

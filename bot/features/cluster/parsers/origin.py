@@ -5,7 +5,7 @@ from typing import NamedTuple
 from bot.model.evidence import Evidence, quote
 
 
-class Origin(NamedTuple):
+class QuoteOrigin(NamedTuple):
     source: str
     url: str | None = None
 
@@ -17,7 +17,8 @@ class Excerpt(NamedTuple):
     """The lines of a log that a rule needs."""
 
     text: str
-    origin: Origin
+    origin: QuoteOrigin
 
 
-PASTED = Origin("pasted text")
+PASTED = QuoteOrigin("pasted text")
+TEST_OUTPUT = QuoteOrigin("test output")

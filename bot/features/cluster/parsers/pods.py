@@ -31,7 +31,7 @@ _TEST_NAMESPACE = re.compile(r"e2e-(?:test-[a-z0-9-]{1,50}-[a-z0-9]{5}|[a-z0-9-]
 _ERROR_LENGTH = 3000
 
 
-class Sighting(Struct, frozen=True):
+class PodSighting(Struct, frozen=True):
     """A row of the table that the DaemonSet tests print on each poll. `ready` there means available."""
 
     at: float
@@ -52,7 +52,7 @@ class Complaint(Struct, frozen=True):
     line: str
 
 
-def pod_table(text: str, clock: Clock) -> list[Sighting]:
+def pod_table(text: str, clock: Clock) -> list[PodSighting]:
     rows = []
     for end in islice(_ROW_END.finditer(text), MOST_MATCHES):
         if not (start := _ROW_START.search(text, max(0, end.start() - 400), end.start())):
@@ -63,7 +63,7 @@ def pod_table(text: str, clock: Clock) -> list[Sighting]:
         if stamps and (at := clock.read(stamps[-1])):
             line = text[stamps[-1].start() if stamps[-1].start() >= near else start.start() : end.end()]
             rows.append(
-                Sighting(at, start[1], int(start[2]), start[3], end[1], end[2] == "true", end[3] == "true", line)
+                PodSighting(at, start[1], int(start[2]), start[3], end[1], end[2] == "true", end[3] == "true", line)
             )
     return rows
 

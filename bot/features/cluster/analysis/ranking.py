@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from bot.features.cluster.analysis.events import Event
-from bot.features.cluster.analysis.failed_tests import Failure
-from bot.features.cluster.analysis.spans import Index, hull, length, merged, within
+from bot.features.cluster.analysis.failed_tests import TimedFailure
+from bot.features.cluster.analysis.spans import SpanIndex, length, merged, within
 from bot.model.timeline import Span
 
 # An event that ended this shortly before a test began has "just preceded" it.
@@ -24,7 +24,7 @@ MOST_EVENTS = 1000
 MOST_PAIRS = 300_000
 
 
-class Suspect(NamedTuple):
+class ScoredEvent(NamedTuple):
     """One episode of an event. `scores` are by position in the list of failures.
 
     `usual` is the share of passing tests that the whole event touched, or None with too few of them to compare.
@@ -40,14 +40,19 @@ class Suspect(NamedTuple):
 class Outage(NamedTuple):
     """Failed tests, and the suspects that they share, best first."""
 
-    failures: tuple[Failure, ...]
-    suspects: tuple[Suspect, ...]
+    failures: tuple[TimedFailure, ...]
+    suspects: tuple[ScoredEvent, ...]
     is_close: bool
     is_telling: bool
 
     @property
-    def window(self) -> Span:
-        return hull(failure.span for failure in self.failures)
+    def event(self) -> Event:
+        return self.suspects[0].event
+
+    @property
+    def during(self) -> int:
+        """How many of the failures overlapped the event. The others came just after it."""
+        return sum(bool(within(self.event.spans, *failure.span)) for failure in self.failures)
 
 
 class Ranking(NamedTuple):
@@ -55,13 +60,13 @@ class Ranking(NamedTuple):
 
     outages: list[Outage]
     background: list[Event]
-    untouched: list[Failure]
+    untouched: list[TimedFailure]
     passing: int
 
 
-def rank(failures: Sequence[Failure], passing: Sequence[Span], events: Sequence[Event]) -> Ranking:
-    failed, passed = Index([failure.span for failure in failures]), Index(passing)
-    suspects: list[Suspect] = []
+def rank(failures: Sequence[TimedFailure], passing: Sequence[Span], events: Sequence[Event]) -> Ranking:
+    failed, passed = SpanIndex([failure.span for failure in failures]), SpanIndex(passing)
+    suspects: list[ScoredEvent] = []
     background = []
     for event in _candidates(events, failures, failed):
         usual = len(passed.touching(event.spans)) / passed.size if passed.size >= FEWEST_PASSING else None
@@ -75,30 +80,34 @@ def rank(failures: Sequence[Failure], passing: Sequence[Span], events: Sequence[
     return Ranking(_outages(suspects, failures, touched), background, untouched, passed.size)
 
 
-def _candidates(events: Sequence[Event], failures: Sequence[Failure], failed: Index) -> list[Event]:
+def _candidates(events: Sequence[Event], failures: Sequence[TimedFailure], failed: SpanIndex) -> list[Event]:
     """The events near any failure. A cluster that falls apart has thousands, of which the weightiest are enough."""
     named = {name for failure in failures for name in failure.names}
     near = [
         event
         for event in events
-        if event.sign.weight
-        and not (event.sign.only_if_close and named.isdisjoint(event.sign.names))
+        if event.symptom.weight
+        and not (event.symptom.only_if_close and named.isdisjoint(event.symptom.names))
         and failed.touches_any((start, end + LEAD_SECONDS) for start, end in event.spans)
     ]
-    near.sort(key=lambda event: -event.sign.weight * (1 if named.isdisjoint(event.sign.names) else CLOSENESS))
+    near.sort(key=lambda event: -event.symptom.weight * (1 if named.isdisjoint(event.symptom.names) else CLOSENESS))
     return near[: min(MOST_EVENTS, MOST_PAIRS // (len(failures) + 1) + 1)]
 
 
-def _suspect(event: Event, usual: float | None, failures: Sequence[Failure], failed: Index) -> Suspect:
-    sign = event.sign
+def _suspect(event: Event, usual: float | None, failures: Sequence[TimedFailure], failed: SpanIndex) -> ScoredEvent:
+    symptom = event.symptom
     # A backend or an operator that blinks for a second or two does so in most runs.
-    brief = sign.kind in ("disruption", "ci-network", "operator", "etcd", "strain") and not event.unclosed
-    weight = sign.weight * (min(1, 0.4 + length(event.spans) / 15) if brief else 1)
-    suspect = Suspect(event, {}, set(), usual, weight)
+    brief = symptom.kind in ("disruption", "ci-network", "operator", "etcd", "strain") and not event.unclosed
+    weight = symptom.weight * (min(1, 0.4 + length(event.spans) / 15) if brief else 1)
+    suspect = ScoredEvent(event, {}, set(), usual, weight)
     for number in sorted(failed.touching((start, end + LEAD_SECONDS) for start, end in event.spans)):
         failure = failures[number]
-        is_close = not failure.names.isdisjoint(sign.names)
-        if sign in failure.own or (sign.only_if_close and not is_close) or (usual or 0) > (0.9 if is_close else 0.5):
+        is_close = not failure.names.isdisjoint(symptom.names)
+        if (
+            symptom in failure.own
+            or (symptom.only_if_close and not is_close)
+            or (usual or 0) > (0.9 if is_close else 0.5)
+        ):
             continue
         start, end = failure.span
         timing = 1 if within(event.spans, max(start, end - CLOSING_SECONDS), end) else 0.5
@@ -109,7 +118,7 @@ def _suspect(event: Event, usual: float | None, failures: Sequence[Failure], fai
     return suspect
 
 
-def _outages(suspects: list[Suspect], failures: Sequence[Failure], touched: set[int]) -> list[Outage]:
+def _outages(suspects: list[ScoredEvent], failures: Sequence[TimedFailure], touched: set[int]) -> list[Outage]:
     """The suspect that accounts for most takes its tests, and so on with the tests that are left."""
     outages: list[Outage] = []
     left = set(touched)
@@ -124,26 +133,28 @@ def _outages(suspects: list[Suspect], failures: Sequence[Failure], touched: set[
     return outages
 
 
-def _ranked(suspects: Sequence[Suspect], members: set[int]) -> list[Suspect]:
+def _ranked(suspects: Sequence[ScoredEvent], members: set[int]) -> list[ScoredEvent]:
     totals = ((sum(score for number, score in s.scores.items() if number in members), s) for s in suspects)
-    ordered = sorted(totals, key=lambda pair: (-round(pair[0], 6), pair[1].event.spans[0], pair[1].event.sign))
+    ordered = sorted(totals, key=lambda pair: (-round(pair[0], 6), pair[1].event.spans[0], pair[1].event.symptom))
     return [suspect for total, suspect in ordered if total]
 
 
-def _varied(suspects: Sequence[Suspect]) -> list[Suspect]:
-    """One outage takes a dozen backends down, and they should not crowd out the node behind it."""
+def _varied(suspects: Sequence[ScoredEvent]) -> list[ScoredEvent]:
+    """Two of each kind in turn, so that a dozen backends do not crowd out the node that took them down."""
     seen: dict[str, int] = defaultdict(int)
-    turns, labels = [], set()
+    turns, shown = [], set()
     for position, suspect in enumerate(suspects):
-        if suspect.event.sign.label in labels:  # one alert for several pods, or a later episode
+        symptom = suspect.event.symptom
+        alike = symptom.short_subject, symptom.state, symptom.exit_code
+        if alike in shown:  # one alert for several pods, or a later episode
             continue
-        labels.add(suspect.event.sign.label)
-        turns.append((seen[suspect.event.sign.kind] // 2, position))
-        seen[suspect.event.sign.kind] += 1
+        shown.add(alike)
+        turns.append((seen[symptom.kind] // 2, position))
+        seen[symptom.kind] += 1
     return [suspects[position] for _, position in sorted(turns)]
 
 
-def _is_telling(best: Suspect, members: Sequence[Failure], is_close: bool, failed: int) -> bool:
+def _is_telling(best: ScoredEvent, members: Sequence[TimedFailure], is_close: bool, failed: int) -> bool:
     """Whether chance is a poor explanation of the overlap."""
     if is_close and best.weight >= 0.5:
         return True
