@@ -1,38 +1,12 @@
 import json
 import time
-from datetime import UTC, datetime
 
 import pytest
 
-from handlers.demo.sample_view import API, Regressed, SampleView
+from handlers.demo.sample_view import API, Regressed
 from handlers.demo.transcript import words_of
 from testbed.slack_requests import CHANNEL, USER, click
-
-HOUR, DAY = 3600, 86_400
-
-
-def utc(day, hour=0, minute=0, month=3):
-    """Clocks in Prague go forward on 29 March 2026, and back on 25 October."""
-    return datetime(2026, month, day, hour, minute, tzinfo=UTC).timestamp()
-
-
-@pytest.fixture
-def view(sippy, bot):
-    bot.now = utc(24, 6)
-    return SampleView(sippy, bot.now)
-
-
-@pytest.fixture
-def at(bot, view, slack):
-    """Moves to a time, with fresh data unless told otherwise, and returns the roots that were then posted."""
-
-    def move(moment, fresh=True):
-        seen = len(slack.posted())
-        view.generated = moment - HOUR if fresh else view.generated
-        bot.at(moment)
-        return [words_of(root) for root in slack.posted()[seen:]]
-
-    return move
+from tests.features.digest.conftest import HOUR, utc
 
 
 @pytest.fixture(params=["our shapes", "sippy's shapes"])
@@ -277,3 +251,12 @@ def test_a_declared_digest_can_follow_jobs(bot, gcs, slack, configure):
     gcs.fail("periodic-sample%2F50%2F", *[503] * 8)
     bot.ask("digest now")
     assert "not an all-clear" in slack.posted(CHANNEL)[-1]["text"]
+
+
+def test_the_channel_gets_a_short_test_name_and_the_thread_the_whole_one(cli, view):
+    view.generated = time.time()
+    view.regressed = [Regressed("routes [apigroup:route.openshift.io] work [Suite:k8s]", 12, utc(10))]
+
+    text = " ".join(cli("digest", "--view", "5.0").out.split())
+    assert "routes work on aws ovn" in text
+    assert "routes [apigroup:route.openshift.io] work [Suite:k8s]" in text

@@ -252,3 +252,32 @@ def test_a_wrong_source_gets_one_sentence(cli, gcs, arguments, status, words):
     outcome = cli("history", *arguments)
     assert outcome.status == status
     assert words in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("rows", "healthy", "expected"),
+    [
+        ({"e2e.a": "x" * 8}, 20, ("regressed", ("e2e.a",), "proven", "triage-first-bad-run")),
+        ({"e2e.a": "x....x.."}, 20, ("regressed", ("e2e.a",), "likely", "triage-first-bad-run")),
+        ({f"e2e.{n}": "-" * 9 for n in range(50)}, 1, ("stalled", (), "likely", "triage-newest-run")),
+        ({}, 20, ("steady", (), "likely", "")),
+        ({}, 0, ("too-few-runs", (), "unknown", "wait-for-runs")),
+    ],
+)
+def test_the_report_carries_its_diagnosis(make_sources, rows, healthy, expected):
+    found = history.table_report(find_regressions(parse_testgrid(grid(rows, healthy)), 30), make_sources()).diagnosis
+    assert (found.cause.kind, found.cause.failure.tests, found.confidence, found.advice.reason) == expected
+
+
+def test_a_run_cached_with_a_worded_fault_is_read_again(stored, gcs, make_sources):
+    ids, sources = stored(count=12), make_sources()
+    gcs.put(f"logs/{JOB}/{ids[1]}/artifacts/junit_more.xml", "<testsuite")
+    # The form in which 829de4a cached a run.
+    fault = "a JUnit file is cut short, so its later tests count as not run"
+    cached = {"run": {"id": ids[1], "started": 1, "path": ""}, "suites": {"": {"Overall": "."}}}
+    for run, faults in ((ids[1], [fault]), (ids[2], [])):
+        record = cached | {"run": cached["run"] | {"id": run}, "faults": faults}
+        sources.memory.cache(f"results:{sources.gcs.readable('')}/{JOB}/{run}", json.dumps(record).encode(), 60)
+    found, unread = history.job_history(JOB, sources)
+    assert (len(found.runs), [item.source for item in unread]) == (12, ["1 run"])
+    assert {name.split("/")[2] for name in gcs.downloads} == set(ids) - {ids[2]}
