@@ -2,6 +2,7 @@ import json
 import time
 
 import pytest
+from dbos import DBOS
 
 from handlers.demo import sample_runs
 from handlers.demo.transcript import words_of
@@ -25,6 +26,7 @@ def test_wrong_stores_the_verdict_once_for_the_command_line(bot, slack, cli, run
 
     [entry] = map(json.loads, cli("feedback", "--json").out.splitlines())
     assert (entry["user"], entry["report"]["verdict"]["category"]) == (USER, "infrastructure")
+    assert not {"diagnosis", "offer", "linked"} & set(entry["report"])
     assert run_link in cli("feedback").out
 
 
@@ -56,6 +58,11 @@ def test_retest_posts_once_and_is_recorded(bot, slack, github, pull, run_link, c
         bot.stage.slack(click(slack, root, "Retest", user))
     bot.stage.settle()
 
+    steps = {
+        tuple(step["function_name"] for step in DBOS.list_workflow_steps(workflow.workflow_id))
+        for workflow in DBOS.list_workflows(name="slack_retest")
+    }
+    assert steps == {("check_retest", "post_retest"), ("check_retest", "refuse_retest")}
     [comment] = pull.comments
     [record] = map(json.loads, cli("feedback", "--retests", "--json").out.splitlines())
     assert comment["body"].splitlines()[0] == record["command"]

@@ -1,0 +1,58 @@
+"""A feature with one of everything, written as any feature.py is."""
+
+from typing import NamedTuple
+
+from dbos import DBOS
+
+from bot.engine.feature import ButtonText, Feature, Order, QuestionKind, SlackButton, SlackCommand, Workflows
+from bot.engine.inbox import CHORES, Submission, Work
+from bot.engine.runtime import runtime
+from bot.model.errors import BadRequest
+from bot.model.report import Report, Subject, Verdict
+from bot.render.slack import notice
+from handlers.demo.standins.slack_requests import CHANNEL
+
+SAY = Work("lamp_say", CHORES)
+
+
+class Lamp(NamedTuple):
+    tag: str
+
+
+@DBOS.workflow(name=SAY.name)
+def say(text):
+    runtime().slack.post(CHANNEL, notice(text), DBOS.workflow_id)
+
+
+def _report(summary):
+    return [Report(Verdict("passed", summary), subject=Subject("lamp", "Lamps"))]
+
+
+def _switch(text, origin):
+    if text not in ("on", "off"):
+        raise BadRequest("A lamp is on or off.")
+    return Order(SAY, f"Switched {text}")
+
+
+def _due(now):
+    if now > 4e9:
+        yield Submission(SAY, "lamp-dusk", "It is dusk")
+
+
+FEATURE = Feature(
+    questions={"lamps": QuestionKind(lambda question, sources: _report("All lamps are lit"))},
+    targets={Lamp: lambda lamp, sources: _report(f"{lamp.tag} is lit")},
+    parse_target=lambda text: Lamp(text) if text.startswith("lamp.") else None,
+    commands=(
+        SlackCommand("lamps", "", "Are the lamps lit?", ("",), needs_argument=False),
+        SlackCommand("switch", "on|off", "Switches them.", ("on",), _switch),
+    ),
+    buttons=(
+        SlackButton(
+            "dim",
+            lambda value, origin: Order(SAY, "Dimmed"),
+            lambda report, settings: ButtonText("Dim") if report.subject.kind == "lamp" else None,
+        ),
+    ),
+    workflows=lambda: Workflows(schedules=(_due,)),
+)
