@@ -1,4 +1,4 @@
-"""The heavy work, done once for everyone who is asking the same thing."""
+"""Runs an analysis once for everyone who is asking the same question, and waits for its answer."""
 
 import logging
 import threading
@@ -37,7 +37,7 @@ def start(question: Question, request_id: str, shared: bool = True) -> str:
 
 
 def wait(answer_id: str, final: bool) -> Answer:
-    """Waits for the last word, or for the first. Call it inside a step."""
+    """Waits for the final answer, or else for the first report. Call it inside a step."""
     answers, deadline = runtime().answers, time.monotonic() + LONGEST_ANALYSIS_SECONDS
     if (found := answers.read(answer_id)).final:
         return found

@@ -1,4 +1,4 @@
-"""Runs one analysis and publishes each stage of it. It does not use the engine, so any process can host it."""
+"""Runs one analysis and publishes each stage of it. It does not use DBOS, so any process can host it."""
 
 import logging
 from typing import Protocol
@@ -54,7 +54,7 @@ class Analyst:
 
 
 def cut_short(report: Report | None, reason: str, outage: bool = False) -> Answer:
-    """A first verdict is kept when what follows it fails."""
+    """The final answer of an analysis that failed, which keeps any report that it had reached."""
     if report is None:
         return Answer(error=reason, final=True, outage=outage)
     return Answer(

@@ -14,5 +14,5 @@ REFUSALS = Counter("ci_triage_refusals", "Requests turned away", ["reason"])
 
 
 def count_upstream_error(service: str) -> None:
-    """Services are named for sentences, as in "The artifact bucket"; the label is the last word."""
+    """Counts a failed attempt. The label is the last word of the service's name, as in "The artifact bucket"."""
     UPSTREAM_ERRORS.labels(service.split()[-1].lower()).inc()

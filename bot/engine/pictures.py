@@ -1,8 +1,7 @@
-"""Draws one picture at a time, and the same one only once. A picture that cannot be drawn never loses the text."""
+"""Draws pictures one at a time, and caches timelines."""
 
 import logging
 import threading
-from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
 
@@ -19,7 +18,7 @@ one_at_a_time = threading.Lock()
 
 
 def load_matplotlib() -> None:
-    """It takes a second, which the first person to get a picture should not wait for."""
+    """Imports matplotlib ahead of the first picture, since that takes a second."""
     import bot.render.timeline  # noqa: F401
 
 
@@ -29,20 +28,13 @@ def timeline_picture(timeline: Timeline) -> bytes:
 
 
 def begin_drawing(timeline: Timeline) -> None:
-    """So that it is ready by the time the text has been posted."""
+    """Draws in the background, so that the picture is ready by the time the text has been posted."""
 
     def draw() -> None:
         with suppress(TriageError):  # whoever asks for the picture meets the error again
             timeline_picture(timeline)
 
     threading.Thread(target=draw, daemon=True).start()
-
-
-def trend_picture(title: str, counts: Mapping[str, int]) -> bytes:
-    from bot.features.digest.picture import trend_png
-
-    with one_at_a_time:
-        return trend_png(title, counts)
 
 
 @lru_cache(maxsize=64)

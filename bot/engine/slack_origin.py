@@ -1,4 +1,4 @@
-"""Where a Slack request came from, and how to get a word back there."""
+"""Where a Slack request came from, and how to send a notice back there."""
 
 import logging
 from typing import Any

@@ -148,7 +148,7 @@ def _answer_privately(progress: _Progress, answer: Answer) -> None:
 
 
 def _add_picture(request_id: str, thread: Post, report: Report) -> None:
-    """Comes last, so that a failed upload never loses the text."""
+    """Uploads the timeline. It comes last, so that a failed upload never loses the text."""
     if report.timeline is None:
         return
     name = f"timeline-{short_hash(request_id)[:8]}.png"

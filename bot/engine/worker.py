@@ -38,7 +38,7 @@ class Worker:
         self._schedules = [schedule for declared in workflows for schedule in declared.schedules]
         self._limits = settings.policy.limits
         file = self.runtime.database.file
-        # A SQLite file has one worker, which resumes its own work. On PostgreSQL the living take over from the dead.
+        # A SQLite file has one worker, which resumes its own work. On PostgreSQL any worker resumes a dead one's.
         self._only_worker = FileLock(f"{file}.worker-lock", thread_local=False) if file else None
         self._workers = Workers(self.runtime.database)
         self._id = "local" if file else f"worker-{uuid.uuid4().hex[:12]}"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from urllib.parse import quote
 
 from bot.model.report import Report
-from bot.render.outline import Line, Paragraph, Span, detail, headline
+from bot.render.outline import OutlineLine, Paragraph, Span, detail, headline
 from bot.text.cleaning import printable
 
 # Jira takes 32,767 UTF-16 units, but nobody reads a comment of half that.
@@ -37,7 +37,7 @@ def report_comment(report: Report) -> str:
     lead, stop, remainder = report.verdict.summary.partition(". ")
     sure = "" if report.verdict.category in _SAY_HOW_SURE else _HOW_SURE[report.verdict.confidence]
     notes = [Span(f" {remainder}")] * bool(remainder) + [Span(f" {sure}", "faint")] * bool(sure)
-    return comment([[Line((Span(lead + stop.strip(), "bold"), *notes)), *rest], *detail(report)])
+    return comment([[OutlineLine((Span(lead + stop.strip(), "bold"), *notes)), *rest], *detail(report)])
 
 
 def comment(paragraphs: Sequence[Paragraph]) -> str:
@@ -53,7 +53,7 @@ def comment(paragraphs: Sequence[Paragraph]) -> str:
     return "\n".join(kept).strip()
 
 
-def _line(line: Line) -> str:
+def _line(line: OutlineLine) -> str:
     if line.kind == "quote":
         quoted, source = line.spans
         text = _NOFORMAT.sub("{ ", printable(quoted.text))

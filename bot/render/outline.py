@@ -30,21 +30,22 @@ class Span(NamedTuple):
     url: str | None = None
 
 
-class Line(NamedTuple):
+class OutlineLine(NamedTuple):
     """A `quote` holds the quoted text and then its source."""
 
     spans: tuple[Span, ...]
     kind: Literal["text", "bullet", "quote"] = "text"
 
 
-Paragraph = list[Line]
+Line = OutlineLine
+Paragraph = list[OutlineLine]
 
 
-def line(*spans: Span | str) -> Line:
-    return Line(tuple(Span(span) if isinstance(span, str) else span for span in spans if span))
+def line(*spans: Span | str) -> OutlineLine:
+    return OutlineLine(tuple(Span(span) if isinstance(span, str) else span for span in spans if span))
 
 
-def bullet(*spans: Span | str) -> Line:
+def bullet(*spans: Span | str) -> OutlineLine:
     return line(*spans)._replace(kind="bullet")
 
 
@@ -69,7 +70,7 @@ def detail(report: Report) -> list[Paragraph]:
     return [paragraph for paragraph in paragraphs if paragraph]
 
 
-def _title(report: Report) -> Line:
+def _title(report: Report) -> OutlineLine:
     verdict, subject = report.verdict, report.subject
     sure = "cause unknown" if verdict.confidence == "unknown" else verdict.confidence
     notes = [] if verdict.category in ("passed", "running") else [CATEGORY_NAMES.get(verdict.category), sure]
@@ -77,11 +78,11 @@ def _title(report: Report) -> Line:
     return line(Span(subject.title or "Pasted text", "bold", subject.url), Span(f" · {note}", "faint") if note else "")
 
 
-def _quoted(evidence: Evidence) -> Line:
-    return Line((Span(evidence.text), Span(evidence.source, "faint", evidence.url)), "quote")
+def _quoted(evidence: Evidence) -> OutlineLine:
+    return OutlineLine((Span(evidence.text), Span(evidence.source, "faint", evidence.url)), "quote")
 
 
-def _next_step(report: Report) -> Iterator[Line]:
+def _next_step(report: Report) -> Iterator[OutlineLine]:
     retest = report.retest
     words = sentence(report.next_step or retest.reason)
     if retest.command:

@@ -11,7 +11,7 @@ from typing import Any
 from urllib.parse import quote
 
 from bot.model.report import Report
-from bot.render.outline import Line, Paragraph, Span, detail, headline, line
+from bot.render.outline import OutlineLine, Paragraph, Span, detail, headline, line
 from bot.text.cleaning import printable
 from bot.text.wording import clip, counted
 
@@ -38,7 +38,7 @@ _ICONS = {
     "unknown": "❔",
 }
 _STYLES = {"bold": {"bold": True}, "code": {"code": True}, "faint": {"italic": True}}
-_GAP = Line((Span(" "),))
+_GAP = OutlineLine((Span(" "),))
 
 
 def message(paragraphs: Sequence[Paragraph], *last: Block) -> Message:
@@ -88,7 +88,7 @@ def asked_by(user: str, note: str = "") -> Block:
 
 def verdict_message(report: Report, *last: Block, with_detail: bool = False) -> Message:
     title, *rest = headline(report)
-    marked = Line((Span(_ICONS.get(report.verdict.category, "🔴") + " "), *title.spans))
+    marked = OutlineLine((Span(_ICONS.get(report.verdict.category, "🔴") + " "), *title.spans))
     return message([[marked, *rest], *(detail(report) if with_detail else [])], *last)
 
 
@@ -125,15 +125,15 @@ def _parts(paragraph: Paragraph, budget: int) -> Iterator[Paragraph]:
         yield part
 
 
-def _fitted(whole: Line, budget: int) -> Line:
+def _fitted(whole: OutlineLine, budget: int) -> OutlineLine:
     """Drops a line's last spans, then shortens what is left, until it fits."""
     spans = list(whole.spans)
-    while _size(_block([Line(tuple(spans), whole.kind)])) > budget:
+    while _size(_block([OutlineLine(tuple(spans), whole.kind)])) > budget:
         if len(spans) > 2:
             spans.pop()
         else:
             spans = [Span(clip(span.text, len(span.text) // 2 + 1), span.style) for span in spans]
-    return Line(tuple(spans), whole.kind)
+    return OutlineLine(tuple(spans), whole.kind)
 
 
 def _message(paragraphs: Sequence[Paragraph], last: Sequence[Block] = ()) -> Message:
@@ -146,11 +146,11 @@ def _message(paragraphs: Sequence[Paragraph], last: Sequence[Block] = ()) -> Mes
     return {"text": text, "blocks": [*blocks, *last], "mrkdwn": False, "parse": "none"}
 
 
-def _words(item: Line) -> str:
+def _words(item: OutlineLine) -> str:
     return item.spans[0].text if item.kind == "quote" else "".join(span.text for span in item.spans)
 
 
-def _block(lines: Sequence[Line]) -> Block:
+def _block(lines: Sequence[OutlineLine]) -> Block:
     elements: list[Block] = []
     for kind, group in groupby(lines, key=lambda item: item.kind):
         if kind == "bullet":
@@ -162,7 +162,7 @@ def _block(lines: Sequence[Line]) -> Block:
     return {"type": "rich_text", "elements": elements}
 
 
-def _spans(item: Line) -> Sequence[Span]:
+def _spans(item: OutlineLine) -> Sequence[Span]:
     if item.kind != "quote":
         return item.spans
     quoted, source = item.spans

@@ -6,7 +6,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from bot.render.outline import Line, Paragraph, Span
+from bot.render.outline import OutlineLine, Paragraph, Span
 from bot.text.cleaning import printable
 
 STYLES = {"plain": "", "bold": "bold", "code": "bold cyan", "faint": "dim"}
@@ -17,7 +17,7 @@ def terminal_text(paragraphs: Sequence[Paragraph]) -> RenderableType:
     return Group(*parts[1:])
 
 
-def _line(line: Line) -> RenderableType:
+def _line(line: OutlineLine) -> RenderableType:
     if line.kind == "text":
         return _text(line.spans)
     hanging = Table.grid(padding=(0, 1))

@@ -11,7 +11,7 @@ from bot.engine.slack_reply import REPLY, ReplyOrder
 from bot.formats.links import DeadLink
 from bot.model.errors import BadRequest
 from bot.render import slack as render
-from bot.render.outline import Line, Paragraph, Span, bullet, line
+from bot.render.outline import OutlineLine, Paragraph, Span, bullet, line
 from bot.routing.answerers import features, find_target
 
 _RUN = "https://prow.ci.openshift.org/view/gs/test-platform-results-public/logs/JOB/1975758174606594048"
@@ -76,7 +76,7 @@ def _help(names: SlackPolicy, opening: Paragraph) -> render.Message:
     return render.message([[*opening, *usages, in_threads], examples])
 
 
-def _usage(command: SlackCommand, names: SlackPolicy) -> Line:
+def _usage(command: SlackCommand, names: SlackPolicy) -> OutlineLine:
     return line(Span(f"{typed(command, names)} {command.usage}".strip(), "code"), f" {command.summary}")
 
 
