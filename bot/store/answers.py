@@ -3,11 +3,11 @@
 import threading
 import time
 
-import msgspec
 from msgspec import Struct
 
 from bot.model.report import Report
 from bot.store.database import Database
+from bot.store.stored_reports import decode_report, encode_report, was_outage
 
 LONGEST_ANALYSIS_SECONDS = 1800
 POLL_SECONDS = 0.05
@@ -67,9 +67,9 @@ class Answers:
                SET report = :report, error = :error, outage = :outage, final = :final, shared_until = :until
                WHERE id = :id AND final = 0""",
             id=answer_id,
-            report=answer.report and msgspec.json.encode(answer.report).decode(),
+            report=answer.report and encode_report(answer.report),
             error=answer.error,
-            outage=int(answer.outage),
+            outage=None if answer.error is None else int(answer.outage),
             final=int(answer.final),
             until=time.time() + fresh_seconds,
         )
@@ -91,7 +91,8 @@ class Answers:
 
     def read(self, answer_id: str) -> Answer:
         """Empty until something is published, and again once the row has been cleaned up."""
-        for row in self._database.run("SELECT * FROM triage_answers WHERE id = :id", id=answer_id):
-            report = row.report and msgspec.json.decode(row.report, type=Report)
-            return Answer(report, row.error, bool(row.final), bool(row.outage))
+        sql = "SELECT report, error, final, outage FROM triage_answers WHERE id = :id"
+        for row in self._database.run(sql, id=answer_id):
+            outage = was_outage(row.error or "") if row.outage is None else bool(row.outage)
+            return Answer(row.report and decode_report(row.report), row.error, bool(row.final), outage)
         return Answer()

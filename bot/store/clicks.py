@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from bot.model.report import Report
 from bot.store.database import Database
+from bot.store.stored_reports import decode_report, encode_report
 
 _CLICK = 'click_id, slack_user AS "user", pull, command, at, url'
 
@@ -38,13 +39,13 @@ class Clicks:
                 id=answer_id,
                 user=user,
                 now=time.time(),
-                report=msgspec.json.encode(report).decode(),
+                report=encode_report(report),
             )
         )
 
     def feedback(self) -> list[Feedback]:
         rows = self._database.run("SELECT at, slack_user, report FROM triage_feedback ORDER BY at DESC")
-        return [Feedback(row.at, row.slack_user, msgspec.json.decode(row.report, type=Report)) for row in rows]
+        return [Feedback(row.at, row.slack_user, decode_report(row.report)) for row in rows]
 
     def claim_retest(self, marker: str, click: RetestClick) -> RetestClick:
         """The first click for this marker, which is the one that posts."""

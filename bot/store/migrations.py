@@ -45,7 +45,9 @@ CREATE TABLE triage_digests (
 )
 """
 
-_TYPED_OUTAGES = "ALTER TABLE triage_answers ADD COLUMN outage INTEGER NOT NULL DEFAULT 0"
+# NULL beside an error marks a row that the first release wrote.
+_TYPED_OUTAGES = "ALTER TABLE triage_answers ADD COLUMN outage INTEGER"
+
 MIGRATIONS: Sequence[str] = (_CORE, _DIGESTS, _TYPED_OUTAGES)
 
 _ADVISORY_LOCK = 0x7472_6961_6765
