@@ -9,7 +9,7 @@ import requests
 from msgspec import Struct
 
 from bot.clients.artifacts import FILE_LIMIT, TAIL_SCAN_LIMIT, File, RunFiles
-from bot.clients.http import Http, stored_bytes
+from bot.clients.http import Http, RangeRefused, stored_bytes
 from bot.clients.retry import Retry
 from bot.config.prow import ProwPolicy
 from bot.formats.globs import glob_pattern
@@ -25,13 +25,13 @@ Progress = Callable[[str, int, int | None], None]
 MOST_PAGES = 100
 
 
-class _Object(Struct):
+class _ListedObject(Struct):
     name: str
     size: str = "0"
 
 
-class _Page(Struct, rename="camel"):
-    items: tuple[_Object, ...] = ()
+class _ListingPage(Struct, rename="camel"):
+    items: tuple[_ListedObject, ...] = ()
     prefixes: tuple[str, ...] = ()
     next_page_token: str = ""
 
@@ -101,9 +101,7 @@ class Gcs:
 
         try:
             end = self._download(bucket, name, read, {"Range": f"bytes=-{size + 1}", "Accept-Encoding": "identity"})
-        except Unreadable as error:
-            if "HTTP 416" not in str(error):
-                raise
+        except RangeRefused:  # the file is empty
             return b""
         return self.scan(bucket, name, lambda chunks: last_bytes(chunks, size), TAIL_SCAN_LIMIT) if end is None else end
 
@@ -124,12 +122,12 @@ class Gcs:
                 self._progress(name, done, _length(response))
             yield chunk
 
-    def _pages(self, bucket: str, prefix: str, relative: dict[str, str], **params: str) -> Iterator[_Page]:
+    def _pages(self, bucket: str, prefix: str, relative: dict[str, str], **params: str) -> Iterator[_ListingPage]:
         prefix = prefix.rstrip("/") + "/"  # or PR 374 would also match PR 3740
         params |= {"prefix": prefix, "fields": "items(name,size),prefixes,nextPageToken"}
         params |= {key: prefix + value for key, value in relative.items() if value}
         for _ in range(MOST_PAGES):
-            page = self._http.get(f"/storage/v1/b/{self.readable(bucket)}/o", _Page, params)
+            page = self._http.get(f"/storage/v1/b/{self.readable(bucket)}/o", _ListingPage, params)
             yield page
             if not page.next_page_token:
                 return

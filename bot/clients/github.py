@@ -40,7 +40,7 @@ class _Page(NamedTuple):
     more: bool
 
 
-class _Answers:
+class _PageCache:
     """The outcome of each request, failures included, kept so that it is made once."""
 
     def __init__(self) -> None:
@@ -66,12 +66,12 @@ class GitHub:
             headers["Authorization"] = f"Bearer {token}"
         self._anonymous = not token
         self._http = Http("GitHub", base_url, retry, headers)
-        self._answers: _Answers | None = None
+        self._answers: _PageCache | None = None
 
     def snapshot(self) -> "GitHub":
         """A client for one report, which asks each question once. This one stays up to date."""
         snapshot = copy(self)
-        snapshot._answers = _Answers()
+        snapshot._answers = _PageCache()
         return snapshot
 
     def whoami(self) -> str:

@@ -21,6 +21,10 @@ ANSWER_LIMIT = 100 * MEGABYTE
 MOST_REDIRECTS = 3
 
 
+class RangeRefused(Unreadable):
+    """The file has no bytes in the range that was asked for."""
+
+
 @contextmanager
 def network_faults() -> Iterator[None]:
     """Turns the faults of requests into Transient, without the addresses that their messages hold."""
@@ -42,7 +46,8 @@ def check_status(service: str, status: int, retry_after: str | None = None) -> N
     if status in (401, 403):
         raise Denied(f"{service} refused access (HTTP {status}).")
     if status >= 300:
-        raise Unreadable(f"{service} rejected the request (HTTP {status}).")
+        refusal = RangeRefused if status == 416 else Unreadable
+        raise refusal(f"{service} rejected the request (HTTP {status}).")
 
 
 def stored_bytes(response: requests.Response) -> Iterator[bytes]:

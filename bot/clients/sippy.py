@@ -11,8 +11,9 @@ from msgspec import Struct, field
 from bot.clients.http import Http, Params, decode_answer, read_body
 from bot.clients.retry import Retry
 from bot.formats.readiness import DayResults, Details, PayloadPull, Regression, Triage, View, ViewReport
-from bot.model.errors import Missing, Unavailable, Unreadable
+from bot.model.errors import Missing, Unreadable
 from bot.store.memory import Memory
+from bot.text.masking import mask_all
 
 T = TypeVar("T")
 
@@ -20,9 +21,8 @@ READINESS = "/component_readiness"
 CACHE_SECONDS = 900
 # For facts about a finished run or a built payload.
 SETTLED_SECONDS = 86_400
-# Sippy allows 25 calls an hour to each of these for all its callers together. We take a fifth.
-SCARCE_PATHS = ("/tests/v2/runs", "/jobs/runs/disruption")
-SCARCE_CALLS_AN_HOUR = 5
+# These answers quote tests' output, so they are masked before they are cached.
+QUOTING_PATHS = ("/tests/outputs", "/job/run/summary")
 
 
 class _Output(Struct):
@@ -65,7 +65,9 @@ class Sippy:
         key = f"sippy:{self.base_url}{path}?{urlencode(pairs)}"
         if cache_seconds and (body := self._memory.cached(key)) is not None:
             return decode_answer("Sippy", body, shape)
-        body = self._fetch(path, pairs)
+        body = self._http.fetch(f"/api{path}", read_body, params=pairs)
+        if path in QUOTING_PATHS:
+            body = json.dumps(mask_all(decode_answer("Sippy", body, object))).encode()
         answer = decode_answer("Sippy", body, shape)
         if cache_seconds:
             self._memory.cache(key, body, cache_seconds)
@@ -141,16 +143,3 @@ class Sippy:
         """Sippy sends an empty list as null."""
         shape: Any = GenericAlias(list, row) | None
         return self.get(path, shape, params, cache_seconds) or []
-
-    def _fetch(self, path: str, pairs: object) -> bytes:
-        def attempt() -> bytes:
-            scarce = path in SCARCE_PATHS
-            if scarce and not self._memory.spend(f"sippy:{path}", SCARCE_CALLS_AN_HOUR, 3600):
-                raise Unavailable("The bot has used its share of Sippy's hourly limit; try again in an hour.")
-            with self._http.send("GET", f"/api{path}", params=pairs) as response:
-                if scarce and response.status_code == 429:
-                    raise Unavailable("Sippy's hourly limit, which all its users share, is used up.")
-                self._http.check(response)
-                return read_body(response)
-
-        return self._http.retry.call("Sippy", attempt)

@@ -27,9 +27,6 @@ class Memory(Protocol):
 
     def cache(self, key: str, value: bytes, seconds: float) -> None: ...
 
-    def spend(self, budget: str, most: int, seconds: float) -> bool:
-        """Counts one use of a budget of `most` uses in any `seconds`. False, and nothing counted, if it is used up."""
-
     def remember(self, sighting: Sighting) -> None: ...
 
     def sightings(self, signature: str, since: float) -> list[Sighting]: ...
@@ -58,6 +55,7 @@ class ProcessMemory:
         self._cache[key] = value, time.time() + seconds
 
     def spend(self, budget: str, most: int, seconds: float) -> bool:
+        """Counts one use, unless there have been `most` in the last `seconds`. It limits each person's requests."""
         with self._lock:
             now = time.time()
             allowed = sum(at > now - seconds for at in self._spent[budget]) < most

@@ -48,20 +48,6 @@ class SharedMemory:
             cap=self._cache_bytes,
         )
 
-    def spend(self, budget: str, most: int, seconds: float) -> bool:
-        now = time.time()
-        return bool(
-            self._database.run(
-                """INSERT INTO triage_spending SELECT CAST(:budget AS TEXT), :now WHERE :most > (
-                       SELECT COUNT(*) FROM triage_spending WHERE budget = CAST(:budget AS TEXT) AND at > :since
-                   ) RETURNING at""",
-                budget=budget,
-                now=now,
-                most=most,
-                since=now - seconds,
-            )
-        )
-
     def remember(self, sighting: Sighting) -> None:
         self._database.run(
             "INSERT INTO triage_sightings VALUES (:signature, :run_id, :job, :pull, :url, :at) ON CONFLICT DO NOTHING",

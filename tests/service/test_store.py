@@ -107,5 +107,4 @@ def test_both_memories_behave_alike(database, kind):
     memory.remember(seen)
 
     assert (memory.cached("kept"), memory.cached("expired")) == (b"\x00123", None)
-    assert [memory.spend("budget", 2, 60) for _ in range(3)] == [True, True, False]
     assert (memory.sightings("sig", 100), memory.sightings("sig", 101)) == ([seen], [])
