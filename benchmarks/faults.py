@@ -26,14 +26,14 @@ request_seconds = 3
 """
 
 
-class Tally(NamedTuple):
+class FaultCounts(NamedTuple):
     lost: int
     doubled: int
     in_flight_at_kills: list[int]
     calls: int
 
 
-def run(requests: int, kills: int, database_url: str | None, seed: int = 1) -> Tally:
+def run(requests: int, kills: int, database_url: str | None, seed: int = 1) -> FaultCounts:
     """On SQLite, each kill takes the web process and the worker. On PostgreSQL, one of two workers or the web."""
     rng = random.Random(seed)
     with Rig(CONFIG, database_url) as rig:
@@ -59,7 +59,7 @@ def run(requests: int, kills: int, database_url: str | None, seed: int = 1) -> T
                 victim.start()
         rig.settle()
         outcomes = Counter(_outcome(rig, payload) for payload in payloads)
-        return Tally(outcomes["lost"], outcomes["doubled"], in_flight, sum(len(s.calls) for s in rig.standins))
+        return FaultCounts(outcomes["lost"], outcomes["doubled"], in_flight, sum(len(s.calls) for s in rig.standins))
 
 
 def _request(rig: Rig, number: int) -> dict[str, Any]:

@@ -20,13 +20,13 @@ from handlers.slack.manifest import SCOPES
 PATIENCE_SECONDS = 5
 
 
-class Result(NamedTuple):
+class CheckResult(NamedTuple):
     name: str
     healthy: bool | None
     note: str
 
 
-def checkup() -> list[Result]:
+def checkup() -> list[CheckResult]:
     settings = load_settings(os.environ)
     limits = msgspec.structs.replace(
         settings.policy.limits,
@@ -36,15 +36,17 @@ def checkup() -> list[Result]:
     )
     sources = Sources(replace(settings, policy=msgspec.structs.replace(settings.policy, limits=limits)))
 
-    def run(name: str) -> Result:
+    def run(name: str) -> CheckResult:
         try:
             note = CHECKS[name](sources)
         except TriageError as error:
-            return Result(name, False, str(error))
-        return Result(name, True, note) if note else Result(name, None, "not set up.")
+            return CheckResult(name, False, str(error))
+        return CheckResult(name, True, note) if note else CheckResult(name, None, "not set up.")
 
-    missing = [Result("Settings", False, gap) for gap in gaps(settings)] or [Result("Settings", True, "complete.")]
-    return missing + [result for result in in_parallel(run, CHECKS) if isinstance(result, Result)]
+    missing = [CheckResult("Settings", False, gap) for gap in gaps(settings)] or [
+        CheckResult("Settings", True, "complete.")
+    ]
+    return missing + [result for result in in_parallel(run, CHECKS) if isinstance(result, CheckResult)]
 
 
 def _database(sources: Sources) -> str:

@@ -16,7 +16,7 @@ from bot.model.errors import BadRequest
 from bot.store.database import Database
 from handlers.service.lifetime import stop_signal, working
 from handlers.service.listener import bind, serving
-from handlers.service.worker_process import WorkerProcess
+from handlers.service.worker_process import worker_process
 from handlers.web import health_app, web_app
 
 log = logging.getLogger(__name__)
@@ -36,7 +36,7 @@ def serve(settings: Settings, role: str, host: str, port: int) -> None:
             started.set()
         else:
             if role == "all":
-                checks["worker"] = stack.enter_context(WorkerProcess(stopping)).ready
+                checks["worker"] = stack.enter_context(worker_process(stopping))
             app, slack = web_app(settings, inbox, checks)
             stack.enter_context(serving(app, listener))
             if slack and settings.slack_app_token:
