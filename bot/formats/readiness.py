@@ -80,7 +80,7 @@ class NullTime(Struct, frozen=True, rename="pascal"):
         return unix(self.time) if self.valid else None
 
 
-class Bug(Struct, frozen=True):
+class TriageBug(Struct, frozen=True):
     key: str = ""
     status: str = ""
     url: str = ""
@@ -91,7 +91,7 @@ class Triage(Struct, frozen=True):
 
     id: int
     url: str = ""
-    bug: Bug | None = None
+    bug: TriageBug | None = None
     raw_resolved: NullTime = field(name="resolved", default=NullTime())
     raw_regressions: "tuple[Regression, ...] | None" = field(name="regressions", default=None)
 
@@ -230,7 +230,7 @@ class _Cell(Struct, frozen=True):
     regressed_tests: tuple[Summary, ...] | None = None
 
 
-class _Row(Struct, frozen=True):
+class _ComponentRow(Struct, frozen=True):
     component: str = ""
     columns: tuple[_Cell, ...] | None = None
 
@@ -238,7 +238,7 @@ class _Row(Struct, frozen=True):
 class ViewReport(Struct, frozen=True):
     """The answer of `/component_readiness`. One with no `components` holds no data, and is not an all-clear."""
 
-    rows: tuple[_Row, ...] | None = None
+    rows: tuple[_ComponentRow, ...] | None = None
     warnings: tuple[str, ...] | None = None
     raw_generated: datetime | None = field(name="generated_at", default=None)
 

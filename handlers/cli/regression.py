@@ -54,9 +54,10 @@ def _up_to_100(text: str) -> int:
 
 
 def _of_counts(args: argparse.Namespace) -> Report:
-    from bot.features.regression.analysis.assessment import Assessment
+    from bot.features.regression.analysis.counts import CountAssessment
+    from bot.features.regression.analysis.diagnosis import RegressionResults
     from bot.features.regression.parsers.numbers import read_counts
-    from bot.features.regression.pasted import assessment_report
+    from bot.features.regression.pasted import counts_report
     from bot.formats.readiness import Rules
 
     rules = Rules(
@@ -69,7 +70,8 @@ def _of_counts(args: argparse.Namespace) -> Report:
         args.flake_as_failure,
     )
     base = None if args.base is None else read_counts(clean(args.base))
-    return assessment_report(Assessment("", read_counts(clean(args.sample)), base, rules))
+    assessment = CountAssessment("", read_counts(clean(args.sample)), base, rules)
+    return counts_report(RegressionResults(assessment=assessment))
 
 
 def _of_target(args: argparse.Namespace) -> Report:

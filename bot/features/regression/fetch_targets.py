@@ -1,4 +1,4 @@
-"""From links, names and a bug's claims to the questions that Sippy's test details can answer."""
+"""Turns links, test names and a bug's claims into the Sippy pages to fetch."""
 
 import re
 import threading
@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from bot.clients.sources import Sources
 from bot.features.regression.analysis.progress import QUIET_AFTER, WEEK
 from bot.features.regression.analysis.signals import DAY
+from bot.features.regression.messages import problems
 from bot.features.regression.parsers.description import Claim
 from bot.features.regression.parsers.markup import unwrapped
 from bot.formats.readiness import Regression, Summary, View
@@ -25,7 +26,6 @@ from bot.formats.sippy_links import (
     read_page,
 )
 from bot.model.errors import BadRequest, Missing, Unavailable, Unread, Unreadable
-from bot.text.wording import clip, listed
 
 if TYPE_CHECKING:
     from bot.clients.sippy import Sippy
@@ -43,7 +43,7 @@ _WITH_RELEASE = (
 )
 
 
-class Target(Struct, frozen=True):
+class RegressionTarget(Struct, frozen=True):
     """`page` is a test in one set of variants, or in all of them if Sippy has no regression for it."""
 
     page: DetailsPage | AnalysisPage
@@ -52,7 +52,7 @@ class Target(Struct, frozen=True):
     fixed_at: float | None = None
 
 
-class Asker:
+class SippySession:
     """Asks Sippy, and keeps what could not be read. It gives up on a Sippy that is down, as each try waits long."""
 
     def __init__(self, sources: Sources, now: float) -> None:
@@ -80,29 +80,29 @@ class Asker:
         self.unread.append(Unread.because(what, error))
 
     def views(self) -> list[View]:
-        return self.ask("Sippy's views", lambda sippy: sippy.views()) or []
+        return self.ask(problems.VIEWS, lambda sippy: sippy.views()) or []
 
     def regressions(self, release: str) -> list[Regression]:
         """The list is long, and several threads want it at once."""
         with self._lock:
             if release not in self._listed:
-                found = self.ask(f"Sippy's regressions in {release}", lambda sippy: sippy.regressions(release))
+                found = self.ask(problems.REGRESSIONS.format(release=release), lambda sippy: sippy.regressions(release))
                 self._listed[release] = found or []
             return self._listed[release]
 
 
-def find_targets(claims: Sequence[Claim], pages: Sequence[Page], asker: Asker) -> list[Target]:
+def find_targets(claims: Sequence[Claim], pages: Sequence[Page], session: SippySession) -> list[RegressionTarget]:
     """What the text claims comes first, then whatever else it links to."""
-    targets = [Target(_pinned(claim.page, claim), claim) for claim in claims if claim.page]
+    targets = [RegressionTarget(_pinned(claim.page, claim), claim) for claim in claims if claim.page]
     for claim in claims:
         if claim.test and not claim.page and (release := _release_of(claim, pages)):
-            targets += [replace(target, claim=claim) for target in _of_test(claim.test, release, asker, claim)]
+            targets += [replace(target, claim=claim) for target in _of_test(claim.test, release, session, claim)]
     named = {claim.test for claim in claims}
     for page in [page for page in pages if not isinstance(page, ViewPage)][:MOST_PAGES]:
         # In a bug, a link to another test's page is someone's comparison. A triage is the bug's own.
         if isinstance(page, TriagePage | RegressionPage) or not targets or page.test in named:
-            targets += _of_page(page, asker)
-    distinct: dict[object, Target] = {}
+            targets += _of_page(page, session)
+    distinct: dict[object, RegressionTarget] = {}
     for target in targets:
         page = target.page
         key = (page.get("testId"), *page.variants.items()) if isinstance(page, DetailsPage) else page
@@ -111,9 +111,9 @@ def find_targets(claims: Sequence[Claim], pages: Sequence[Page], asker: Asker) -
     return list(distinct.values())
 
 
-def targets_by_name(text: str, asker: Asker) -> list[Target]:
+def targets_by_name(text: str, session: SippySession) -> list[RegressionTarget]:
     """A test's name or a part of it, perhaps with a release. Without one, Sippy's first few are tried."""
-    known = list(dict.fromkeys(view.sample.release for view in asker.views() if view.name.endswith("-main")))
+    known = list(dict.fromkeys(view.sample.release for view in session.views() if view.name.endswith("-main")))
     name, releases = text, known[:MOST_RELEASES]
     for pattern in _WITH_RELEASE:
         # "TLS 1.3" ends in no release.
@@ -121,14 +121,18 @@ def targets_by_name(text: str, asker: Asker) -> list[Target]:
             name, releases = given["name"], [given["release"]]
     name = unwrapped(name)
     for release in releases:
-        if test := _full_name(name, [record for record in asker.regressions(release) if _is_recent(record, asker.now)]):
-            return _of_test(test, release, asker)
-    return [Target(AnalysisPage(release, name)) for release in releases[:1]]
+        if test := _full_name(
+            name, [record for record in session.regressions(release) if _is_recent(record, session.now)]
+        ):
+            return _of_test(test, release, session)
+    return [RegressionTarget(AnalysisPage(release, name)) for release in releases[:1]]
 
 
-def target_of_summary(summary: Summary, view: str) -> Target:
+def target_of_summary(summary: Summary, view: str) -> RegressionTarget:
     pairs = {"view": view, "testId": summary.test_id, "component": summary.component, **summary.variants}
-    return Target(_linked_page([(summary.links or {}).get("test_details", "")]) or details_page(pairs.items()))
+    return RegressionTarget(
+        _linked_page([(summary.links or {}).get("test_details", "")]) or details_page(pairs.items())
+    )
 
 
 def _pinned(page: DetailsPage, claim: Claim) -> DetailsPage:
@@ -151,8 +155,7 @@ def _full_name(name: str, records: Sequence[Regression]) -> str:
         full for folded, full in names.items() if len(name) >= SHORTEST_PART_OF_A_NAME and wanted in folded
     )
     if len(matching) > 1:
-        choices = listed([f'"{clip(full, 120)}"' for full in matching])
-        raise BadRequest(f"Several regressed tests have that in their names; give more of one: {choices}.")
+        raise BadRequest(problems.several_tests(matching))
     return "".join(matching)
 
 
@@ -165,31 +168,31 @@ def _release_of(claim: Claim, pages: Sequence[Page]) -> str:
     return (claim.sample.period and claim.sample.period.release) or next(filter(None, linked), "")
 
 
-def _of_test(test: str, release: str, asker: Asker, claim: Claim | None = None) -> list[Target]:
-    records = [record for record in asker.regressions(release) if record.test_name == test]
+def _of_test(test: str, release: str, session: SippySession, claim: Claim | None = None) -> list[RegressionTarget]:
+    records = [record for record in session.regressions(release) if record.test_name == test]
     period = claim and claim.sample.period
     if period and period.start and period.end:  # the same test may have regressed at another time
         start, end = period.start, period.end + WEEK
-        records = [r for r in records if (r.opened or 0) <= end and (r.closed or asker.now) >= start]
+        records = [r for r in records if (r.opened or 0) <= end and (r.closed or session.now) >= start]
     records = [record for record in records if not record.closed] or _latest_first(records)[:1]
     if records or period:
-        return [_of_record(record, asker.now) for record in _latest_first(records)]
-    return [Target(AnalysisPage(release, test))]
+        return [_of_record(record, session.now) for record in _latest_first(records)]
+    return [RegressionTarget(AnalysisPage(release, test))]
 
 
-def _of_page(page: Page, asker: Asker) -> Iterator[Target]:
+def _of_page(page: Page, session: SippySession) -> Iterator[RegressionTarget]:
     match page:
         case DetailsPage():
-            yield Target(page)
+            yield RegressionTarget(page)
         case AnalysisPage(release, test):
-            yield from _of_test(test, release, asker)
+            yield from _of_test(test, release, session)
         case RegressionPage(number):
-            if record := asker.ask(f"Sippy's regression {number}", lambda sippy: sippy.regression(number)):
-                yield _of_record(record, asker.now)
+            if record := session.ask(problems.REGRESSION.format(number=number), lambda sippy: sippy.regression(number)):
+                yield _of_record(record, session.now)
         case TriagePage(number):
-            if triage := asker.ask(f"Sippy's triage {number}", lambda sippy: sippy.triage(number)):
+            if triage := session.ask(problems.TRIAGE.format(number=number), lambda sippy: sippy.triage(number)):
                 for record in _latest_first(triage.regressions):
-                    target = _of_record(replace(record, raw_triages=record.triages or (triage,)), asker.now)
+                    target = _of_record(replace(record, raw_triages=record.triages or (triage,)), session.now)
                     yield replace(target, fixed_at=triage.resolved)
 
 
@@ -201,7 +204,7 @@ def _linked_page(urls: Sequence[str]) -> DetailsPage | None:
     return next((page for url in urls if isinstance(page := read_page(url), DetailsPage)), None)
 
 
-def _of_record(record: Regression, now: float) -> Target:
+def _of_record(record: Regression, now: float) -> RegressionTarget:
     """Sippy links only an open regression to its details, and only to this week's, which may hold no failure."""
     links = {name: url for name, url in (record.links or {}).items() if name.startswith("test_details")}
     views = [view.view_name for view in record.raw_views or ()] or [f"{record.release}-main"]
@@ -210,4 +213,4 @@ def _of_record(record: Regression, now: float) -> Target:
     page = replace(page or details_page([*pairs.items(), ("sampleRelease", record.release)]), test=record.test_name)
     if record.last_failure and record.last_failure < now // DAY * DAY - QUIET_AFTER:
         page = replace(page, query=page.between(record.last_failure + DAY - WEEK, record.last_failure + DAY))
-    return Target(page, record=record)
+    return RegressionTarget(page, record=record)

@@ -1,48 +1,69 @@
-"""A description's claims checked against its own counts. Sippy's printed probability is never taken on trust."""
+"""Checks a description's rates and probabilities against its own counts."""
 
 from collections.abc import Iterator
 
+from msgspec import Struct
 from msgspec.structs import replace
 
-from bot.features.regression.analysis.assessment import Assessment, p_words
+from bot.features.regression.analysis.counts import CountAssessment
 from bot.features.regression.analysis.decision import while_open
+from bot.features.regression.analysis.statistics import Tally
 from bot.features.regression.parsers.description import Claim
-from bot.features.regression.parsers.numbers import Percent
+from bot.features.regression.parsers.numbers import CountFault, Percent
 from bot.formats.readiness import Period, Rules
-from bot.model.report import Finding
 
 
-def assess(claim: Claim) -> Assessment | None:
+class Remarks(Struct, frozen=True):
+    """Why the reply's figures may differ from the bug's.
+
+    `overstated` is a probability printed as 100 - p. `kept_open` says that only Sippy's looser rule for open
+    regressions flags the counts. `outdated` is the bug's sample, where Sippy now has another.
+    """
+
+    overstated: Percent | None = None
+    kept_open: bool = False
+    outdated: Tally | None = None
+
+
+class UnreadCounts(Struct, frozen=True):
+    side: str
+    fault: CountFault
+
+
+class WrongRate(Struct, frozen=True):
+    side: str
+    period: Period
+    actual: float
+    stated: Percent
+
+
+class WrongProbability(Struct, frozen=True):
+    p_value: float
+    actual: float
+    stated: Percent
+
+
+Contradiction = UnreadCounts | WrongRate | WrongProbability
+
+
+def assess(claim: Claim) -> CountAssessment | None:
     """None when the text has no sample counts."""
     if not (sample := claim.sample.period):
         return None
-    assessment = Assessment(claim.test, sample, claim.base.period, _rules(claim, sample))
+    assessment = CountAssessment(claim.test, sample, claim.base.period, _rules(claim, sample))
     p, printed = assessment.p_value, claim.old_probability
-    return replace(assessment, printed=str(printed)) if printed and p and printed.agrees((1 - p) * 100) else assessment
+    return replace(assessment, printed=printed) if printed and p and printed.agrees((1 - p) * 100) else assessment
 
 
-def remarks(claim: Claim, assessment: Assessment) -> tuple[str, ...]:
-    """What a reader who compares our figures with the bug's would otherwise wonder about."""
-    notes = []
+def remarks(claim: Claim, assessment: CountAssessment) -> Remarks:
     p, printed = assessment.p_value, claim.new_probability
-    if printed and p is not None and printed.agrees(100 - p) and not printed.agrees((1 - p) * 100):
-        notes.append(
-            f"The {printed} in the description overstates it: Sippy prints 100 - p, which is near 100 for any "
-            f"regression. Its earlier formula gives {(1 - p) * 100:.2f}%."
-        )
-    if not assessment.decision.regressed and replace(assessment, rules=while_open(assessment.rules)).decision.regressed:
-        notes.append("Sippy's looser rule for a regression that is already open still flags it.")
-    return tuple(notes)
+    overstates = printed and p is not None and printed.agrees(100 - p) and not printed.agrees((1 - p) * 100)
+    once_open = replace(assessment, rules=while_open(assessment.rules)).decision
+    return Remarks(printed if overstates else None, once_open.regressed and not assessment.decision.regressed)
 
 
-def contradictions(claim: Claim) -> Finding | None:
-    problems = list(_contradictions(claim))
-    if not problems:
-        return None
-    summary = "The description's numbers do not add up, so it may have been edited; the counts were used."
-    if claim.sample.fault or claim.base.fault:
-        summary = "Some of the description's counts could not be read."
-    return Finding("regression-counts", summary, details=tuple(problems))
+def contradictions(claim: Claim) -> tuple[Contradiction, ...]:
+    return tuple(_contradictions(claim))
 
 
 def _rules(claim: Claim, sample: Period) -> Rules:
@@ -64,21 +85,18 @@ def _agrees(stated: Percent, period: Period, flake_as_failure: bool) -> bool:
     return stated.agrees(_pass_percent(period, flake_as_failure))
 
 
-def _contradictions(claim: Claim) -> Iterator[str]:
+def _contradictions(claim: Claim) -> Iterator[Contradiction]:
     assessment = assess(claim)
     strict = bool(assessment and assessment.rules.flake_as_failure)
     for name, block, explained in (("sample", claim.sample, claim.rates[1]), ("base", claim.base, claim.rates[0])):
         if block.fault:
-            yield f"The {name} {block.fault}."
+            yield UnreadCounts(name, block.fault)
         if not (period := block.period) or not period.total:
             continue
         stated = [rate for rate in (block.stated_rate, explained) if rate]
         if wrong := [rate for rate in stated if not _agrees(rate, period, False) and not _agrees(rate, period, True)]:
-            yield (
-                f"The {name}'s counts ({period.successes:,} passed, {period.failures:,} failed, {period.flakes:,} "
-                f"flaked) give a success rate of {_pass_percent(period, strict):.2f}%, not the stated {wrong[0]}."
-            )
+            yield WrongRate(name, period, _pass_percent(period, strict), wrong[0])
     if assessment and (p := assessment.p_value) is not None and assessment.before.total:
         for printed, right in ((claim.old_probability, (1 - p) * 100), (claim.new_probability, 100 - p)):
             if printed and not printed.agrees(right) and not printed.agrees((1 - p) * 100):
-                yield f"The counts give {p_words(p)}, for which Sippy would print {right:.2f}%, not {printed}."
+                yield WrongProbability(p, right, printed)

@@ -17,7 +17,7 @@ EXTREME_DROP = 0.15
 FEWEST_RESULTS_FOR_PASS_RATE = 6
 
 
-class Status(IntEnum):
+class SippyStatus(IntEnum):
     """Sippy's codes. Everything below MISSING_SAMPLE is listed as regressed."""
 
     FAILED_FIX = -1000
@@ -32,15 +32,18 @@ class Status(IntEnum):
     IMPROVED = 300
 
 
+Status = SippyStatus  # the name that the digest still imports
+
+
 class Decision(NamedTuple):
     """`fisher_exact` is as Sippy reports it: None under a pass-rate rule, and 0 where it ran no test."""
 
-    status: Status
+    status: SippyStatus
     fisher_exact: float | None = 0.0
 
     @property
     def regressed(self) -> bool:
-        return self.status < Status.MISSING_SAMPLE
+        return self.status < SippyStatus.MISSING_SAMPLE
 
 
 def tally(counts: Counts | None, rules: Rules) -> Tally:
@@ -66,22 +69,22 @@ def decide(
     now, before = tally(sample, rules), tally(base, rules)
     if required := required_pass_rate(base, rules):
         status = _by_pass_rate(sample, rules, required, required + pass_rate_adjustment)
-        return Decision(status if status or rules.pass_rate_all_tests else Status.MISSING_BASE, None)
+        return Decision(status if status or rules.pass_rate_all_tests else SippyStatus.MISSING_BASE, None)
     if not now.total:
-        return Decision(Status.NOT_SIGNIFICANT if rules.ignore_missing else Status.MISSING_SAMPLE)
+        return Decision(SippyStatus.NOT_SIGNIFICANT if rules.ignore_missing else SippyStatus.MISSING_SAMPLE)
     if not before.total:
-        return Decision(Status.MISSING_BASE)
+        return Decision(SippyStatus.MISSING_BASE)
     if now.failed < rules.min_failures:
-        return Decision(Status.NOT_SIGNIFICANT)
+        return Decision(SippyStatus.NOT_SIGNIFICANT)
     alpha, drop = 1 - rules.confidence / 100, _pass_rate(before) - _pass_rate(now)
     if drop <= 0:
         p = fisher(before, now)
-        return Decision(Status.IMPROVED if p < alpha else Status.NOT_SIGNIFICANT, p)
+        return Decision(SippyStatus.IMPROVED if p < alpha else SippyStatus.NOT_SIGNIFICANT, p)
     if drop <= (rules.pity + pity_adjustment) / 100:
-        return Decision(Status.NOT_SIGNIFICANT)
+        return Decision(SippyStatus.NOT_SIGNIFICANT)
     p = fisher(now, before)
-    regressed = Status.EXTREME if drop > EXTREME_DROP else Status.SIGNIFICANT
-    return Decision(regressed if p < alpha else Status.NOT_SIGNIFICANT, p)
+    regressed = SippyStatus.EXTREME if drop > EXTREME_DROP else SippyStatus.SIGNIFICANT
+    return Decision(regressed if p < alpha else SippyStatus.NOT_SIGNIFICANT, p)
 
 
 def p_value(sample: Counts, base: Counts | None, rules: Rules) -> float | None:
@@ -116,10 +119,10 @@ def _pass_rate(results: Tally) -> float:
     return (results.total - results.failed) / results.total
 
 
-def _by_pass_rate(sample: Counts, rules: Rules, required: int, adjusted: float) -> Status:
+def _by_pass_rate(sample: Counts, rules: Rules, required: int, adjusted: float) -> SippyStatus:
     if sample.total < FEWEST_RESULTS_FOR_PASS_RATE or sample.failures < rules.min_failures:
-        return Status.NOT_SIGNIFICANT
+        return SippyStatus.NOT_SIGNIFICANT
     percent = _pass_rate(tally(sample, rules)) * 100
     if percent >= adjusted:
-        return Status.NOT_SIGNIFICANT
-    return Status.EXTREME if percent < adjusted - (100 - required) else Status.SIGNIFICANT
+        return SippyStatus.NOT_SIGNIFICANT
+    return SippyStatus.EXTREME if percent < adjusted - (100 - required) else SippyStatus.SIGNIFICANT

@@ -1,28 +1,25 @@
-"""Bugs that may already cover a regression. A similar name is never a reason, and a bug's summary is never repeated."""
+"""Finds the bugs that may already cover a regression, by Sippy's triages, shared runs and the same error."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
 
-from bot.failures.fingerprint import says_the_same
-from bot.features.regression.analysis.failed_runs import is_specific
+from msgspec import Struct
+
+from bot.failures.key import same_failure
 from bot.features.regression.analysis.signals import QUIET_GAP, shared_runs
 from bot.formats.readiness import FailedRun, Regression, Triage
-from bot.model.evidence import Link
-from bot.model.report import Finding
+from bot.model.failure import Failure
 
 MOST_SHOWN = 3
 MOST_ERRORS_COMPARED = 4
-TIED = "Sippy ties this regression to it"
 
 
-class Duplicate(NamedTuple):
+class Duplicate(Struct, frozen=True):
+    """`is_filed` says that Sippy ties this very regression to the bug."""
+
     triage: Triage
-    reason: str
-
-    @property
-    def name(self) -> str:
-        state = "resolved" if self.triage.resolved else "open"
-        return f"{self.triage.key} ({(self.triage.bug and self.triage.bug.status) or state})"
+    is_filed: bool = False
+    same_error: bool = False
+    shared_runs: int = 0
 
 
 def with_other_bugs(regressions: Iterable[Regression], own_key: str) -> list[Regression]:
@@ -49,29 +46,25 @@ def worth_comparing(
 def find_duplicates(
     own: Regression | None,
     runs: Sequence[FailedRun],
-    ours: Sequence[str],
+    ours: Sequence[Failure],
     others: Sequence[Regression],
-    errors: Mapping[int, str],
+    theirs: Mapping[int, Failure],
     own_key: str,
 ) -> list[Duplicate]:
-    """`ours` and `errors` are fingerprints, the latter of some `others` by id. Open bugs come first."""
-    found = [(3, Duplicate(triage, TIED)) for triage in (own.triages if own else ())]
+    """`theirs` are the failures of some `others`, by id. Open bugs come first."""
+    found = [Duplicate(triage, is_filed=True) for triage in (own.triages if own else ())]
     for other in others:
         shared = shared_runs(runs, other.failed_runs)
-        same = any(is_specific(error) and says_the_same(error, errors.get(other.id, "")) for error in ours)
-        reasons = ["the same error"] * same + [f"{shared} of the same failed runs"] * bool(shared)
-        if reasons:
-            found += [(len(reasons), Duplicate(triage, " and ".join(reasons))) for triage in other.triages]
+        same = any(same_failure(failure, theirs.get(other.id)) for failure in ours)
+        if same or shared:
+            found += [Duplicate(triage, same_error=same, shared_runs=shared) for triage in other.triages]
     best: dict[str, Duplicate] = {}
-    for _, duplicate in sorted(found, key=lambda pair: (bool(pair[1].triage.resolved), -pair[0])):
+    for duplicate in sorted(found, key=_rank):
         if duplicate.triage.key not in ("", own_key):
             best.setdefault(duplicate.triage.key, duplicate)
     return list(best.values())[:MOST_SHOWN]
 
 
-def duplicate_finding(duplicate: Duplicate, own_key: str) -> Finding:
-    triage = duplicate.triage
-    lead = "Likely a duplicate of" if own_key else "Filed as" if duplicate.reason == TIED else "May be the same as"
-    summary = f"{lead} {duplicate.name}: {duplicate.reason}."
-    links = (Link(triage.key, triage.url),) if triage.url.startswith("https://") else ()
-    return Finding("regression-duplicate", summary, data={"key": triage.key}, links=links)
+def _rank(duplicate: Duplicate) -> tuple[bool, bool, bool]:
+    has_both_signs = duplicate.same_error and duplicate.shared_runs
+    return bool(duplicate.triage.resolved), not duplicate.is_filed, not has_both_signs

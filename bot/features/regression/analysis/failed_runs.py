@@ -6,17 +6,12 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from bot.failures.fingerprint import says_the_same
-from bot.failures.quotes import Line, distinct_quotes, worth_quoting
-from bot.failures.ranking import clues_in_failure
-from bot.features.regression.analysis.assessment import day
+from bot.failures.grouping import Tie, group_by_cause
+from bot.failures.key import failure_key
 from bot.features.regression.analysis.signals import MASS_FAILURE
-from bot.features.run.analysis.failed_tests import error_of
 from bot.formats.readiness import RunResult
-from bot.model.evidence import Evidence
-from bot.model.report import Finding, Suggestion
-from bot.model.timeline import Timeline
-from bot.text.wording import counted
+from bot.model.diagnosis import Owner
+from bot.model.failure import Failure
 
 MOST_READ = 4
 
@@ -45,32 +40,25 @@ _OWNERS = {
     "operator-lifecycle-manager": "OLM",
     "storage": "Storage",
 }
-# Unrelated faults end in these words, so they never show that two failures are the same.
-_VAGUE = re.compile(
-    "timed|out|timeout|waiting|for|the|condition|context|deadline|exceeded|unexpected|error|occurred|expected|true"
-    "|false|equal|bool|nil|failed|fail|exit|status|code|after|test|interrupted|user|not|have|int|string"
-)
 
 
-class Failure(Struct, frozen=True):
-    """The test's failure in one run. `error` is a fingerprint, and `cluster` what the run's intervals add, in words.
+class RunFailure(Struct, frozen=True):
+    """The test's failure in one run. `category` is the run's own, and is empty if only Sippy's excerpt was read."""
 
-    `category` is the run's own, and is empty when only Sippy's excerpt of the output was left to read.
-    """
-
-    started: float
-    error: str
-    line: Evidence
+    failure: Failure
+    run_id: str = ""
+    url: str = ""
+    started: float = 0
     category: str = ""
-    cluster: str = ""
-    suggestions: tuple[Suggestion, ...] = ()
-    timeline: Timeline | None = None
 
 
-def failure_in(text: str, run: RunResult) -> Failure | None:
-    source = f"run of {day(run.started)}" if run.started else "a recent run"
-    quotes = distinct_quotes(Line(line, source) for line in worth_quoting(clues_in_failure(text)))
-    return Failure(run.started, error_of(text), Evidence(quotes[0].text, source, run.url or None)) if quotes else None
+class OwnerEvidence(Struct, frozen=True):
+    """`runs` of the `read` failed runs point to the owner, by naming `operator` or by a failure of CI itself."""
+
+    owner: Owner
+    read: int = 0
+    runs: int = 0
+    operator: str = ""
 
 
 def runs_to_read(failed: Sequence[RunResult]) -> list[RunResult]:
@@ -81,63 +69,40 @@ def runs_to_read(failed: Sequence[RunResult]) -> list[RunResult]:
     return [runs[index] for index in sorted(picks, reverse=True)]
 
 
-def is_specific(error: str) -> bool:
-    return sum(not _VAGUE.fullmatch(word) for word in set(re.findall("[a-z]{3,}", error))) >= 2
+def error_groups(runs: Sequence[RunFailure]) -> list[tuple[RunFailure, ...]]:
+    """The commonest error first. A vague error has no key, so runs that repeat one, numbers aside, are tied."""
+    first_with: dict[str, int] = {}
+    repeats = [
+        Tie(first_with.setdefault(re.sub(r"\d+", "", run.failure.error), index), index, "repeated")
+        for index, run in enumerate(runs)
+        if not failure_key(run.failure)
+    ]
+    groups = group_by_cause(runs, lambda run: run.failure, repeats)
+    return sorted((group.members for group in groups), key=len, reverse=True)
 
 
-def by_error(failures: Sequence[Failure]) -> list[list[Failure]]:
-    """The commonest error first."""
-    groups: list[list[Failure]] = []
-    for failure in failures:
-        if group := next((group for group in groups if says_the_same(group[0].error, failure.error)), None):
-            group.append(failure)
-        else:
-            groups.append([failure])
-    return sorted(groups, key=lambda group: -len(group))
+def common_failure(runs: Sequence[RunFailure]) -> Failure | None:
+    """The failure that most of the runs share, unless it is too vague to have a key."""
+    group = next(iter(error_groups(runs)), ())
+    return group[0].failure if 2 * len(group) > len(runs) and failure_key(group[0].failure) else None
 
 
-def common_error(failures: Sequence[Failure]) -> str:
-    """The fingerprint that most of them share, if it says something."""
-    group = next(iter(by_error(failures)), [])
-    return group[0].error if 2 * len(group) > len(failures) and is_specific(group[0].error) else ""
-
-
-def same_since_fix(failures: Sequence[Failure], fixed_at: float) -> bool | None:
+def same_since_fix(runs: Sequence[RunFailure], fixed_at: float) -> bool | None:
     """Whether the error after the fix is one from before it. None unless runs from both sides were read."""
-    before, after = ([f.error for f in failures if (f.started > fixed_at) == side] for side in (False, True))
-    return any(says_the_same(old, new) for old in before for new in after) if before and after else None
+
+    def spans_the_fix(some: Sequence[RunFailure]) -> bool:
+        return len({run.started > fixed_at for run in some}) == 2
+
+    return any(map(spans_the_fix, error_groups(runs))) if spans_the_fix(runs) else None
 
 
-def failures_finding(failures: Sequence[Failure]) -> Finding:
-    groups, read = by_error(failures), len(failures)
-    if read == 1:
-        summary = "Only one failed run could be read."
-    elif len(groups) == 1:
-        vague = "" if is_specific(groups[0][0].error) else ", though it is too general to prove one cause"
-        summary = f"{'Both' if read == 2 else f'All {read}'} failed runs read have the same error{vague}."
-    elif len(groups) == read:
-        summary = f"The {read} failed runs read each have a different error, so there may be no single cause."
-    else:
-        summary = f"{len(groups[0])} of the {read} failed runs read have the same error; the rest differ."
-    cluster = {
-        failure.cluster: f"On {day(failure.started)}: {failure.cluster}" for failure in failures if failure.cluster
-    }
-    data = {"read": read, "errors": len(groups)}
-    return Finding("regression-errors", summary, tuple(g[0].line for g in groups), data, tuple(cluster.values()))
-
-
-def ownership(test: str, component: str, failures: Sequence[Failure]) -> tuple[str, list[Suggestion]]:
-    """A line for the headline where the test looks like a messenger only, and suggestions. `component` is Sippy's."""
-    read = counted(len(failures), "failed run")
-    suggestions = [s for failure in failures for s in failure.suggestions if s.target == "jira"]
-    broken_ci = sum(failure.category == "infrastructure" for failure in failures)
-    if 2 * broken_ci > len(failures):
-        why = f"CI infrastructure failed in {broken_ci} of the {read} read."
-        return f"Probably not the product. {why}", [*suggestions, Suggestion("jira", "label ci-infra", why)]
-    named = Counter(name for f in failures for name in set(_OPERATOR.findall(f.line.text)) if name in _OWNERS)
-    blamed = [name for name, count in named.items() if 2 * count > len(failures)]
+def find_owner(test: str, component: str, runs: Sequence[RunFailure]) -> OwnerEvidence:
+    """`component` is Sippy's owner of the test. It stands unless most of the errors name another's operator."""
+    broken_ci = sum(run.category == "infrastructure" for run in runs)
+    if 2 * broken_ci > len(runs):
+        return OwnerEvidence(Owner("ci", component), len(runs), broken_ci)
+    named = Counter(name for run in runs for name in set(_OPERATOR.findall(run.failure.error)) if name in _OWNERS)
+    blamed = [name for name, count in named.items() if 2 * count > len(runs)]
     if len(blamed) == 1 and _OWNERS[blamed[0]] != component and blamed[0] not in test:
-        why = f"The error names the {blamed[0]} operator in {named[blamed[0]]} of the {read} read."
-        suggestion = Suggestion("jira", f"component {_OWNERS[blamed[0]]}", why)
-        return f"The test may be only the messenger. {why}", [*suggestions, suggestion]
-    return "", suggestions
+        return OwnerEvidence(Owner("product", _OWNERS[blamed[0]]), len(runs), named[blamed[0]], blamed[0])
+    return OwnerEvidence(Owner(component=component))

@@ -7,11 +7,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from statistics import median
-from typing import Literal
 
 from msgspec import Struct
 
-from bot.failures import grouping
+from bot.failures.grouping import Tie
 from bot.formats.readiness import FailedRun
 
 HOUR, DAY = 3600, 86_400
@@ -22,8 +21,6 @@ SAME_ONSET = DAY
 # More failed tests than this in one run suggest that the cluster broke, and not each test.
 MASS_FAILURE = 10
 
-Tie = Literal["runs", "error", "onset"]
-
 
 class FailingTest(Struct, frozen=True):
     """One regressed test and the runs in which it failed."""
@@ -32,23 +29,7 @@ class FailingTest(Struct, frozen=True):
     runs: tuple[FailedRun, ...]
 
 
-class Failing(Struct, frozen=True):
-    """A regression as grouping sees it. `key` is any unique name; `error` is its failures' fingerprint, if known."""
-
-    key: str
-    test: str
-    runs: tuple[FailedRun, ...]
-    error: str = ""
-
-
-class Cause(Struct, frozen=True):
-    """Regressions that belong together, in the order given, and the kinds of evidence that joined them."""
-
-    members: tuple[Failing, ...]
-    ties: tuple[Tie, ...] = ()
-
-
-def ties(items: Sequence[FailingTest]) -> list[grouping.Tie]:
+def ties(items: Sequence[FailingTest]) -> list[Tie]:
     """Ties for `group_by_cause`, by index: "runs" for shared failed runs, and a weak "onset".
 
     An onset ties two that start within a day of each other and have the same test or the same symptom. The time alone
@@ -56,8 +37,8 @@ def ties(items: Sequence[FailingTest]) -> list[grouping.Tie]:
     """
     sharing = (pair for pair in _sharing_a_run(items) if shared_runs(items[pair[0]].runs, items[pair[1]].runs))
     return [
-        *(grouping.Tie(first, second, "runs") for first, second in sharing),
-        *(grouping.Tie(first, second, "onset", weak=True) for first, second in _starting_together(items)),
+        *(Tie(first, second, "runs") for first, second in sharing),
+        *(Tie(first, second, "onset", weak=True) for first, second in _starting_together(items)),
     ]
 
 
@@ -97,49 +78,7 @@ def shared_runs(first: Sequence[FailedRun], second: Sequence[FailedRun]) -> int:
     return 0 if min(map(len, alone)) >= 2 and not alone[0] & alone[1] else len(shared)
 
 
-def group_by_cause(regressions: Sequence[Failing]) -> list[Cause]:
-    """Every regression in exactly one Cause, the largest first.
-
-    Two are joined by shared failed runs, by the same error, or by starting within a day of each other with the same
-    test or the same symptom. An onset alone joins nothing: in a busy week, something starts every hour.
-    """
-    groups = _Groups(len(regressions))
-    for first, second in _sharing_a_run(regressions):
-        apart = groups.of[first] is not groups.of[second]
-        if apart and shared_runs(regressions[first].runs, regressions[second].runs):
-            groups.join(first, second, "runs")
-    first_with: dict[str, int] = {}
-    for index, regression in enumerate(regressions):
-        if regression.error:
-            groups.join(first_with.setdefault(regression.error, index), index, "error")
-    for first, second in _starting_together(regressions):
-        errors = [{regressions[i].error for i in groups.of[side]} - {""} for side in (first, second)]
-        if not all(errors):  # had they a known error in common, they would be one group already
-            groups.join(first, second, "onset")
-    causes = [
-        Cause(
-            tuple(regressions[i] for i in sorted(members)), tuple(sorted({t for i in members for t in groups.ties[i]}))
-        )
-        for members in {id(members): members for members in groups.of}.values()
-    ]
-    return sorted(causes, key=lambda cause: -len(cause.members))
-
-
-class _Groups:
-    def __init__(self, size: int) -> None:
-        self.of = [[index] for index in range(size)]
-        self.ties: dict[int, set[Tie]] = defaultdict(set)
-
-    def join(self, first: int, second: int, tie: Tie) -> None:
-        small, large = sorted((self.of[first], self.of[second]), key=len)
-        if small is not large:
-            self.ties[first].add(tie)
-            large += small
-            for index in small:
-                self.of[index] = large
-
-
-def _sharing_a_run(regressions: Sequence[Failing | FailingTest]) -> Iterator[tuple[int, int]]:
+def _sharing_a_run(regressions: Sequence[FailingTest]) -> Iterator[tuple[int, int]]:
     failed_in: dict[str, list[int]] = defaultdict(list)
     for index, regression in enumerate(regressions):
         for other in {other for run in regression.runs for other in failed_in[run.id]}:
@@ -148,7 +87,7 @@ def _sharing_a_run(regressions: Sequence[Failing | FailingTest]) -> Iterator[tup
             failed_in[run.id].append(index)
 
 
-def _starting_together(regressions: Sequence[Failing | FailingTest]) -> Iterator[tuple[int, int]]:
+def _starting_together(regressions: Sequence[FailingTest]) -> Iterator[tuple[int, int]]:
     """Each is compared with the first of its group, not the latest, so that a chain of near misses joins nothing."""
     onsets: dict[tuple[str, str], list[tuple[float, int]]] = defaultdict(list)
     for index, regression in enumerate(regressions):

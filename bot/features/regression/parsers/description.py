@@ -7,8 +7,8 @@ from itertools import pairwise, takewhile
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bot.features.regression.parsers.markup import Line, plain_lines, unwrapped
-from bot.features.regression.parsers.numbers import SIDE, Block, Percent, find_blocks, percent, typed_counts
+from bot.features.regression.parsers.markup import MarkupLine, plain_lines, unwrapped
+from bot.features.regression.parsers.numbers import SIDE, Percent, StatisticsBlock, find_blocks, percent, typed_counts
 from bot.formats.sippy_links import AnalysisPage, DetailsPage, Page, ViewPage, find_pages
 
 # Jira holds 32,767 characters in a description.
@@ -48,13 +48,17 @@ class Claim(Struct, frozen=True):
     """
 
     test: str = ""
-    sample: Block = Block(None)
-    base: Block = Block(None)
+    sample: StatisticsBlock = StatisticsBlock(None)
+    base: StatisticsBlock = StatisticsBlock(None)
     old_probability: Percent | None = None
     new_probability: Percent | None = None
     rates: tuple[Percent | None, Percent | None] = (None, None)
     required: Percent | None = None
     page: DetailsPage | None = None
+
+    @property
+    def component(self) -> str:
+        return self.page.get("component") if self.page else ""
 
 
 class Description(Struct, frozen=True):
@@ -67,7 +71,7 @@ class Description(Struct, frozen=True):
 def read_description(text: str) -> Description | None:
     """None unless the text is a bug that Sippy wrote, holds its statistics blocks, or is nothing but counts."""
     if counts := typed_counts(text):
-        return Description((Claim(sample=Block(counts[0]), base=Block(counts[1])),))
+        return Description((Claim(sample=StatisticsBlock(counts[0]), base=StatisticsBlock(counts[1])),))
     text = text[:LONGEST_TEXT]
     lowered = text.lower()
     if not any(hint in lowered for hint in _HINTS):
@@ -79,18 +83,18 @@ def read_description(text: str) -> Description | None:
     return Description(_with_pages(claims[:MOST_CLAIMS], pages), tuple(pages))
 
 
-def _joined(lines: Sequence[Line]) -> str:
+def _joined(lines: Sequence[MarkupLine]) -> str:
     return "\n".join(line.text for line in lines)
 
 
-def _after(lines: Sequence[Line], text: str, start: int, end: int) -> list[Line]:
+def _after(lines: Sequence[MarkupLine], text: str, start: int, end: int) -> list[MarkupLine]:
     """The lines of `text[start:end]`, where `text` is the lines joined."""
     first = text.count("\n", 0, start)
     rows = text[start:end].split("\n")
     return [line._replace(text=row.strip()) for line, row in zip(lines[first:], rows, strict=False)]
 
 
-def _marked(lines: Sequence[Line]) -> list[Claim]:
+def _marked(lines: Sequence[MarkupLine]) -> list[Claim]:
     text = _joined(lines)
     markers = list(_MARKER.finditer(text))[:MOST_CLAIMS]
     claims = []
@@ -105,23 +109,23 @@ def _marked(lines: Sequence[Line]) -> list[Claim]:
     return list(dict.fromkeys(c for c in claims if c.sample.period or not counted or c.test not in {"", *counted}))
 
 
-def _unmarked(lines: Sequence[Line], pages: Sequence[Page]) -> list[Claim]:
+def _unmarked(lines: Sequence[MarkupLine], pages: Sequence[Page]) -> list[Claim]:
     text = _joined(lines)
     about_a_test = any(not isinstance(page, ViewPage) for page in pages)
     if (marker := _PLAIN_MARKER.search(text)) and (about_a_test or _PLAIN_PROOF.search(text)):
         return [_claim(_leading_name(_after(lines, text, marker.end(), len(text))), lines)]
     claim = _claim(_name_anywhere(lines), lines)
-    return [claim] if claim.sample != Block(None) or _MODEL_WRITTEN.search(text) else []
+    return [claim] if claim.sample != StatisticsBlock(None) or _MODEL_WRITTEN.search(text) else []
 
 
-def _claim(test: str, lines: Sequence[Line]) -> Claim:
+def _claim(test: str, lines: Sequence[MarkupLine]) -> Claim:
     text = _joined(lines)
     blocks = find_blocks(text)
     old, new, drop, required = (
         [percent(number) for number in match.groups()] if (match := pattern.search(text)) else [None, None]
         for pattern in (_OLD_PROBABILITY, _NEW_PROBABILITY, _DROP, _REQUIRED)
     )
-    sample, base = (blocks.get(side, Block(None)) for side in ("sample", "base"))
+    sample, base = (blocks.get(side, StatisticsBlock(None)) for side in ("sample", "base"))
     return Claim(test, sample, base, old[0], new[0], (drop[0], drop[1] or required[0]), required[1])
 
 
@@ -130,7 +134,7 @@ def _before_statistics(text: str) -> str:
     return text[: min(starts, default=len(text))].strip()
 
 
-def _leading_name(section: Sequence[Line], in_sentence: bool = False) -> str:
+def _leading_name(section: Sequence[MarkupLine], in_sentence: bool = False) -> str:
     """The first paragraph, which mail and terminals may have wrapped."""
     start = next((index for index, line in enumerate(section) if line.text.strip(":*_")), len(section))
     paragraph = list(takewhile(lambda line: line.text, section[start : start + 8]))
@@ -152,11 +156,11 @@ def _is_whole(name: str) -> bool:
     return name.endswith(".") or (name.endswith("]") and bool(re.sub(r"\[[^\[\]]*\]", "", name).strip()))
 
 
-def _name_anywhere(lines: Sequence[Line]) -> str:
+def _name_anywhere(lines: Sequence[MarkupLine]) -> str:
     """A model or a person chose the layout. The name is labelled, or looks like one, or is the first code block."""
     for index, line in enumerate(lines):
         if label := _NAME_LABEL.match(line.text):
-            return _leading_name([Line(line.text[label.end() :].strip()), *lines[index + 1 : index + 12]])
+            return _leading_name([MarkupLine(line.text[label.end() :].strip()), *lines[index + 1 : index + 12]])
     above = list(takewhile(lambda line: not SIDE.search(line.text), lines))
     names = [line.text for line in above if line.code] + [
         name for line in lines if re.match(r"\[(?:sig-|bz-|jira:|monitor:)", name := unwrapped(line.text), re.I)
@@ -164,14 +168,14 @@ def _name_anywhere(lines: Sequence[Line]) -> str:
     return names[0] if names else ""
 
 
-def _listed(section: Sequence[Line]) -> list[Claim]:
+def _listed(section: Sequence[MarkupLine]) -> list[Claim]:
     """The automator's list. Without its code marks, a name is the line before an explanation."""
     lines = list(takewhile(lambda line: line.code or not _OTHER_SECTION.search(line.text[:60]), section))
     lines = [line for line in lines if line.text and not line.heading]
     has_code = any(line.code for line in lines)
     starts = [
         index
-        for index, (line, following) in enumerate(pairwise([*lines, Line("")]))
+        for index, (line, following) in enumerate(pairwise([*lines, MarkupLine("")]))
         if line.code
         or (unwrapped(line.text).startswith("[") and not _EXPLANATION.match(line.text))
         or (not has_code and not _EXPLANATION.search(line.text) and _EXPLANATION.match(following.text))

@@ -23,7 +23,7 @@ _BULLET = re.compile(r"[-*#•]{1,3}\s+")
 _WRAPPERS = (("{{", "}}"), ("`", "`"), ("*", "*"), ("_", "_"), ('"', '"'))
 
 
-class Line(NamedTuple):
+class MarkupLine(NamedTuple):
     """`code` marks a code block of one line, which is kept exactly. An empty line ends a paragraph."""
 
     text: str
@@ -31,12 +31,12 @@ class Line(NamedTuple):
     heading: bool = False
 
 
-def plain_lines(text: str) -> list[Line]:
+def plain_lines(text: str) -> list[MarkupLine]:
     text = _URL.sub("", _QUOTING.sub("", text))
-    lines: list[Line] = []
+    lines: list[MarkupLine] = []
     for index, part in enumerate(_SET_OFF.split(text)):
         if index % 2:
-            lines += [Line(""), Line(part.strip(), code=True), Line("")]
+            lines += [MarkupLine(""), MarkupLine(part.strip(), code=True), MarkupLine("")]
             continue
         rows = [row[:LONGEST_LINE].strip() for row in _BLOCK.sub("\n\n", _PANEL.sub("\n\n\\1\n", part)).split("\n")]
         for is_table, block in groupby(rows, key=lambda row: row.startswith("|") or row.count("\t") > 1):
@@ -53,10 +53,10 @@ def unwrapped(text: str) -> str:
     return text
 
 
-def _line(row: str) -> Line:
+def _line(row: str) -> MarkupLine:
     row = _ESCAPE.sub(r"\1", _INLINE.sub("", row)).strip()
     prefix = (heading := _HEADING.match(row)) or _BULLET.match(row)
-    return Line(row[prefix.end() :] if prefix else row, heading=bool(heading))
+    return MarkupLine(row[prefix.end() :] if prefix else row, heading=bool(heading))
 
 
 def _table(rows: Sequence[str]) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import re
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -13,6 +13,8 @@ from bot.model.errors import BadRequest
 MOST_RESULTS = 10_000_000
 BLOCK_LENGTH = 700
 LONGEST_TYPED = 200
+
+CountFault = Literal["no-successes", "no-failures", "too-many"]
 
 _COUNT = r"(?:[0-9]{1,3}(?:[,.' ][0-9]{3}){1,4}|[0-9]{1,15})(?![0-9]|[.,][0-9]|[ ]?%)"
 _PERCENT = r"[0-9]{1,3}(?:[.,][0-9]{1,6})?"
@@ -56,12 +58,12 @@ class Percent(NamedTuple):
         return abs(self.value - percent) < 0.1**self.decimals
 
 
-class Block(Struct, frozen=True):
+class StatisticsBlock(Struct, frozen=True):
     """One side's statistics. `period` is None if a count is missing or absurd, and `fault` says which."""
 
     period: Period | None
     stated_rate: Percent | None = None
-    fault: str = ""
+    fault: CountFault | None = None
 
 
 def percent(text: str) -> Percent:
@@ -69,10 +71,10 @@ def percent(text: str) -> Percent:
     return Percent(float(number), len(number.partition(".")[2]))
 
 
-def find_blocks(text: str) -> dict[str, Block]:
+def find_blocks(text: str) -> dict[str, StatisticsBlock]:
     """The first `sample` and the first `base` block that hold counts."""
     headers = list(SIDE.finditer(text))
-    blocks: dict[str, Block] = {}
+    blocks: dict[str, StatisticsBlock] = {}
     for header, end in zip(headers, [*(h.start() for h in headers[1:]), len(text)], strict=False):
         side = "sample" if (header["named"] or header["bare"]).lower() == "sample" else "base"
         wanted = side not in blocks or not blocks[side].period
@@ -132,16 +134,16 @@ def _count(text: str) -> int:
     return int(re.sub(r"\D", "", text))
 
 
-def _block(text: str) -> Block | None:
+def _block(text: str) -> StatisticsBlock | None:
     found = {name: match[1] for name, pattern in _FIELDS.items() if (match := pattern.search(text))}
     if not found.keys() & {"Successes", "Failures"}:
         return None
     rate = percent(found["rate"]) if "rate" in found else None
-    if missing := [name for name in ("Successes", "Failures") if name not in found]:
-        return Block(None, rate, f"has no readable number of {missing[0].lower()}")
+    if not found.keys() >= {"Successes", "Failures"}:
+        return StatisticsBlock(None, rate, "no-failures" if "Successes" in found else "no-successes")
     successes, failures, flakes = (_count(found.get(name, "0")) for name in ("Successes", "Failures", "Flakes"))
     if successes + failures + flakes > MOST_RESULTS:
-        return Block(None, rate, f"has more than {MOST_RESULTS:,} results")
+        return StatisticsBlock(None, rate, "too-many")
     times = [datetime.fromtimestamp(seconds, UTC) for stamp in _TIME.findall(text) if (seconds := read_time(stamp))]
     start, end = times[:2] if len(times) > 1 else (None, None)
-    return Block(Period(successes, failures, flakes, found.get("release", ""), start, end), rate)
+    return StatisticsBlock(Period(successes, failures, flakes, found.get("release", ""), start, end), rate)
