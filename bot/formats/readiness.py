@@ -119,9 +119,8 @@ class _RegressionRun(Struct, frozen=True):
     job_labels: tuple[str, ...] | None = None
 
 
-class _Membership(Struct, frozen=True):
+class _ViewEntry(Struct, frozen=True):
     view_name: str
-    active: bool = False
 
 
 class Regression(Struct, frozen=True):
@@ -139,7 +138,7 @@ class Regression(Struct, frozen=True):
     raw_last_failure: NullTime = field(name="last_failure", default=NullTime())
     raw_triages: tuple[Triage, ...] | None = field(name="triages", default=None)
     raw_runs: tuple[_RegressionRun, ...] | None = field(name="job_runs", default=None)
-    raw_views: tuple[_Membership, ...] | None = field(name="views", default=None)
+    raw_views: tuple[_ViewEntry, ...] | None = field(name="views", default=None)
 
     @property
     def variants(self) -> dict[str, str]:
@@ -160,11 +159,6 @@ class Regression(Struct, frozen=True):
     @property
     def triages(self) -> tuple[Triage, ...]:
         return self.raw_triages or ()
-
-    @property
-    def views(self) -> tuple[str, ...]:
-        """The views in which it is regressed now."""
-        return tuple(view.view_name for view in self.raw_views or () if view.active)
 
     @property
     def failed_runs(self) -> tuple[FailedRun, ...]:
@@ -209,11 +203,6 @@ class Comparison(Struct, frozen=True):
     base: Period | None = field(name="base_stats", default=None)
     regression: Regression | None = None
     links: dict[str, str] | None = None
-    raw_last_failure: datetime | None = field(name="last_failure", default=None)
-
-    @property
-    def last_failure(self) -> float | None:
-        return unix(self.raw_last_failure)
 
 
 class Summary(Comparison, frozen=True):

@@ -76,10 +76,7 @@ def test_answers_serialised_by_sippy_itself(shared):
     assert (summary.sample.failures, summary.base.total, summary.sample) == (3, 83, analysis.sample)
     assert [run.id for run in analysis.runs if run.counts.failures] == [run.id for run in regression.failed_runs]
     assert read_page(summary.links["test_details"]).variants == regression.variants == summary.variants
-    assert (regression.closed, regression.views, regression.last_failure) == (
-        None,
-        ("4.16-main",),
-        summary.last_failure,
-    )
+    assert (regression.closed, regression.last_failure) == (None, regression.failed_runs[-1].started)
+    assert [view.view_name for view in regression.raw_views] == ["4.16-main"]
     assert (triage.key, triage.resolved, triage.regressions[0].triages) == ("OCPBUGS-99999", None, ())
     assert (view.sample.release, view.rules.pass_rate_new_tests) == ("4.16", 95)
