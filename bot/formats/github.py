@@ -29,7 +29,7 @@ class Base(Struct, frozen=True):
     repo: Repository
 
 
-class Post(Struct, frozen=True, kw_only=True):
+class GitHubPost(Struct, frozen=True, kw_only=True):
     """Something a user wrote. A deleted account leaves `user` null."""
 
     user: User | None = None
@@ -46,7 +46,7 @@ class Post(Struct, frozen=True, kw_only=True):
         return self.body or ""
 
 
-class Comment(Post, frozen=True, kw_only=True):
+class Comment(GitHubPost, frozen=True, kw_only=True):
     """A comment or, with `submitted_at`, a review."""
 
     updated_at: str = ""
@@ -57,7 +57,7 @@ class Comment(Post, frozen=True, kw_only=True):
         return self.submitted_at or self.created_at
 
 
-class Issue(Post, frozen=True, kw_only=True):
+class Issue(GitHubPost, frozen=True, kw_only=True):
     """GitHub serves a PR as an issue too, with `pull_request` set."""
 
     title: str

@@ -1,12 +1,14 @@
-"""Label commands for a GitHub issue. Calling a test flaky is not evidence that it is, and neither is a failure."""
+"""Which label commands a GitHub issue calls for. Calling a test flaky is not evidence that it is."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from enum import StrEnum, auto
 
-from bot.features.pull.analysis.lifecycle import IDLE, lifecycle_note, revival
+from msgspec import Struct
+
+from bot.features.pull.analysis.conversation import IDLE_DAYS
 from bot.formats.github import Comment, Issue
-from bot.model.report import Finding, Report, Suggestion
-from bot.text.wording import duration
+from bot.model.diagnosis import Diagnosis
 
 FLAKE = "kind/flake"
 RECENT_SECONDS = 30 * 86_400
@@ -19,33 +21,46 @@ _OVER = re.compile(
 )
 
 
-def flake_label(issue: Issue, reports: Sequence[Report]) -> Iterator[Suggestion]:
-    """`reports` are those of the issue's text and of its runs. One that calls for a fix outweighs the others."""
-    if FLAKE in issue.labels or any(report.retest.advice in ("fix", "override") for report in reports):
-        return
-    for report in reports:
-        reasons = [s.reason for s in report.suggestions if s.action == "label test-flake"]
-        if report.verdict.category == "test" and report.retest.advice == "retest":
-            reasons.append("The evidence points to a test failure that comes and goes.")
-        if reasons:
-            yield Suggestion("github", "/kind flake", reasons[0], "anyone")
-            return
+class IdleEvidence(StrEnum):
+    RECENT_FAILURE = auto()
+    SAID_OVER = auto()
+    DEFINITE_FAULT = auto()
+    NONE = auto()
 
 
-def lifecycle(
+class IdleIssue(Struct, frozen=True):
+    """An open issue that is marked stale or rotten, and what shows whether its problem remains."""
+
+    stage: str
+    evidence: IdleEvidence
+    failed_ago: float = 0
+    said_by: str = ""
+
+
+def flake_source(issue: Issue, diagnoses: Sequence[Diagnosis | None], labelled: Sequence[bool]) -> int | None:
+    """The index of the first diagnosis that supports /kind flake. One that calls for a fix outweighs the others.
+
+    `labelled` says for each whether its own feature suggests Jira's label for a flaky test.
+    """
+    if issue.state != "open" or FLAKE in issue.labels:
+        return None
+    if any(found and found.advice.action in ("fix", "override") for found in diagnoses):
+        return None
+    for index, found in enumerate(diagnoses):
+        if labelled[index] or (found and found.category == "test" and found.advice.action == "retest"):
+            return index
+    return None
+
+
+def idle_issue(
     issue: Issue, comments: Sequence[Comment], explained: bool, failed_ago: float | None
-) -> tuple[tuple[Finding, ...], tuple[Suggestion, ...]]:
+) -> IdleIssue | None:
     """`comments` are people's. `failed_ago` is the age in seconds of the newest linked run that failed."""
-    stage = next((stage for stage in IDLE if f"lifecycle/{stage}" in issue.labels), None)
-    if not stage:
-        return (), ()
-    note, evidence = lifecycle_note(stage), ""
+    stage = next((stage for stage in IDLE_DAYS if f"lifecycle/{stage}" in issue.labels), None)
+    if not stage or issue.state != "open":
+        return None
     if failed_ago is not None and failed_ago < RECENT_SECONDS:
-        evidence = f"A linked run failed {duration(failed_ago)} ago."
-    elif said_over := next((comment for comment in comments[-3:] if _OVER.search(comment.text)), None):
-        note += f" A comment from {said_over.author} suggests that the problem is over."
-    elif explained:
-        evidence = "It shows a definite fault, and no comment reports a fix."
-    else:
-        note += " Nothing in it shows that the problem still occurs."
-    return (Finding("lifecycle", note, data={"stage": stage}),), (revival(stage, evidence),) if evidence else ()
+        return IdleIssue(stage, IdleEvidence.RECENT_FAILURE, failed_ago)
+    if said_over := next((comment for comment in comments[-3:] if _OVER.search(comment.text)), None):
+        return IdleIssue(stage, IdleEvidence.SAID_OVER, said_by=said_over.author)
+    return IdleIssue(stage, IdleEvidence.DEFINITE_FAULT if explained else IdleEvidence.NONE)

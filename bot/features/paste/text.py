@@ -5,24 +5,25 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from bot.config.policy import Policy
-from bot.features.cluster.pasted import analyze_cluster_text
-from bot.features.pull.analysis.conversation import analyze_conversation_text
+from bot.features.cluster.pasted import advises_on_rerun, analyze_cluster_text
+from bot.features.paste.messages import NOTHING_FOUND, dead_link, in_quoted_logs, outside_headline
+from bot.features.pull.pasted import analyze_conversation_text
 from bot.features.regression.pasted import analyze_regression_text
 from bot.features.run.pasted import analyze_failure_text
 from bot.formats.links import DeadLink, find_links
-from bot.model.errors import Unread
-from bot.model.report import Report, Verdict
-from bot.text.wording import clip
-
-NOTHING_FOUND = Report(
-    Verdict("unknown", "Nothing in this text looks like a CI failure, a regression or a cluster event."),
-    next_step="Give the run's Prow link, or paste the lines around the error.",
-)
+from bot.model.report import Report
 
 
-def analyze_text(text: str, policy: Policy, regression: Report | None = None) -> Report:
-    """What the text shows, or a reply that says it shows nothing. Its dead links are listed as unread."""
-    return _with_dead_links(find_in_text(text, policy, regression) or NOTHING_FOUND, text)
+def analyze_text(text: str, policy: Policy) -> Report:
+    """The reply to a text whose links are not followed."""
+    return as_reply(find_in_text(text, policy), text)
+
+
+def as_reply(found: Report | None, text: str) -> Report:
+    """What was found in the text, or a reply that nothing was, with its dead links listed as unread."""
+    report = found or NOTHING_FOUND
+    dead = [dead_link(link) for link in find_links(text) if isinstance(link, DeadLink)]
+    return replace(report, unread=(*report.unread, *dead))
 
 
 def find_in_text(text: str, policy: Policy, regression: Report | None = None) -> Report | None:
@@ -30,19 +31,25 @@ def find_in_text(text: str, policy: Policy, regression: Report | None = None) ->
     regression = regression or analyze_regression_text(text)
     cluster = analyze_cluster_text(text)
     if regression and cluster and cluster.verdict.confidence != "unknown":
-        regression = _explained(regression, cluster)
+        regression, cluster = _explained(regression, cluster), None
     found = [regression, cluster, analyze_failure_text(text, policy), analyze_conversation_text(text)]
     reports = [report for report in found if report]
     return merged(reports) if reports else None
 
 
-def merged(reports: Sequence[Report]) -> Report:
-    """The first report that knows something leads, and the others add their detail. A regression always leads."""
+def lead_of(reports: Sequence[Report]) -> Report:
+    """The first report that has a cause or is about a regression, or else the first."""
     knowing = (r for r in reports if r.verdict.confidence != "unknown" or r.subject.kind == "regression")
-    lead = next(knowing, reports[0])
+    return next(knowing, reports[0])
+
+
+def merged(reports: Sequence[Report]) -> Report:
+    """The leading report, with the detail of all."""
+    lead = lead_of(reports)
+    findings = [report.findings if report is lead else outside_headline(report.findings) for report in reports]
     return replace(
         lead,
-        findings=tuple(finding for report in reports for finding in report.findings),
+        findings=tuple(finding for each in findings for finding in each),
         suggestions=tuple({s.action: s for report in reports for s in report.suggestions}.values()),
         unread=tuple(unread for report in reports for unread in report.unread),
         linked=tuple(diagnosis for report in reports for diagnosis in report.linked),
@@ -52,18 +59,13 @@ def merged(reports: Sequence[Report]) -> Report:
 
 
 def _explained(regression: Report, quoted: Report) -> Report:
-    """The counts say whether it is real; the logs quoted below them say why."""
-    settled = any(finding.data.get("state") in ("fixed", "failing-after-fix") for finding in regression.findings)
+    """The regression, with the cause from the logs that are quoted below its counts."""
+    settled = regression.regression_state in ("fixed", "failing-after-fix")
+    step = regression.next_step if settled or advises_on_rerun(quoted) else quoted.next_step or regression.next_step
     return replace(
-        regression,
+        merged([regression, quoted]),
         verdict=replace(regression.verdict, evidence=regression.verdict.evidence or quoted.verdict.evidence),
-        context=(*regression.context, f"In the quoted logs: {quoted.verdict.summary}"),
-        next_step=regression.next_step
-        if settled or "rerun" in quoted.next_step
-        else quoted.next_step or regression.next_step,
+        context=(*regression.context, in_quoted_logs(quoted)),
+        findings=(*regression.findings, *quoted.findings),
+        next_step=step,
     )
-
-
-def _with_dead_links(report: Report, text: str) -> Report:
-    dead = [Unread(clip(link.url, 60), link.reason) for link in find_links(text) if isinstance(link, DeadLink)]
-    return replace(report, unread=(*report.unread, *dead))

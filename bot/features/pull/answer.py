@@ -7,34 +7,36 @@ from contextvars import copy_context
 from msgspec.structs import replace
 
 from bot.clients.sources import Sources
-from bot.features.pull.analysis.blockers import being_read, finished, what_to_rerun, why_not_merging
+from bot.features.pull.analysis.assessment import assess_finished, assess_merge, assess_reruns
 from bot.features.pull.analysis.jobs import failed_jobs
-from bot.features.pull.fetch import for_one_report, read_bugs, read_facts, read_jobs
+from bot.features.pull.fetch import for_one_report, read_bugs, read_jobs, read_state
+from bot.features.pull.messages.reports import first_report, merge_report, progress_report, rerun_report
 from bot.formats.links import PullLink
 from bot.model.report import Report
 
 
 def triage_pull(link: PullLink, sources: Sources) -> Iterator[Report]:
     sources = for_one_report(sources)
-    facts = read_facts(link, sources)
-    if facts.pull.state != "open":
-        yield finished(facts)
+    state = read_state(link, sources)
+    if state.pull.state != "open":
+        yield progress_report(assess_finished(state))
         return
-    jobs = failed_jobs(facts)
+    jobs = failed_jobs(state)
     if any(job.run_id for job in jobs):
-        yield being_read(why_not_merging(facts, jobs, {}), jobs)
+        yield first_report(assess_merge(state, jobs, {}))
     with ThreadPoolExecutor(1) as pool:
-        from_jira = pool.submit(copy_context().run, read_bugs, facts, sources)
-        jobs = read_jobs(jobs, sources)
+        from_jira = pool.submit(copy_context().run, read_bugs, state, sources)
+        jobs, runs = read_jobs(jobs, sources)
     bugs, unread = from_jira.result()
-    report = why_not_merging(facts, jobs, bugs)
+    report = merge_report(assess_merge(state, jobs, bugs), runs)
     yield replace(report, unread=(*unread, *report.unread))
 
 
 def triage_retest(link: PullLink, sources: Sources) -> Iterator[Report]:
     sources = for_one_report(sources)
-    facts = read_facts(link, sources)
-    if facts.pull.state != "open":
-        yield finished(facts)
+    state = read_state(link, sources)
+    if state.pull.state != "open":
+        yield progress_report(assess_finished(state))
         return
-    yield what_to_rerun(facts, read_jobs(failed_jobs(facts), sources))
+    jobs, runs = read_jobs(failed_jobs(state), sources)
+    yield rerun_report(assess_reruns(state, jobs), runs)

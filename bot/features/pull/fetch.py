@@ -9,20 +9,22 @@ from msgspec.structs import replace
 
 from bot.clients.artifacts import in_parallel
 from bot.clients.sources import Sources
-from bot.features.pull.analysis.bugs import Bug, rules_in_force
-from bot.features.pull.analysis.facts import Facts
-from bot.features.pull.analysis.jobs import FailedJob
+from bot.features.pull.analysis.bugs import TitleBug, rules_in_force
+from bot.features.pull.analysis.jobs import MOST_RUNS, FailedJob, RunGap, UnreadRun
+from bot.features.pull.analysis.state import PullState
+from bot.features.pull.messages import errors
+from bot.features.pull.messages.jobs import RunReports
 from bot.features.pull.parsers.pull_title import parse_title
 from bot.features.run.answer import run_report
 from bot.formats.github import Comment
-from bot.formats.links import DeadLink, PullLink, parse_link
-from bot.model.errors import Denied, Missing, Unread, Unreadable
+from bot.formats.links import DeadLink, PullLink, RunLink, parse_link
+from bot.model.diagnosis import Diagnosis
+from bot.model.errors import Missing, Unavailable, Unread, Unreadable
 from bot.model.report import Report
 
 T = TypeVar("T")
 
 AT_ONCE = 4
-MOST_RUNS = 20
 MOST_BUGS = 10
 MOST_DEPENDENTS = 10
 
@@ -36,13 +38,10 @@ def for_one_report(sources: Sources) -> Sources:
 
 def refuse_unless_listed(private_repo: str, sources: Sources) -> None:
     if private_repo.lower() not in map(str.lower, sources.policy.github.private_repos):
-        raise Denied(
-            f"{private_repo} is private, so the bot does not repeat its content; "
-            "to allow that, add it to github.private_repos in the config file."
-        )
+        raise errors.private_repository(private_repo)
 
 
-def read_facts(link: PullLink, sources: Sources) -> Facts:
+def read_state(link: PullLink, sources: Sources) -> PullState:
     """Raises if the PR or its statuses cannot be read, since no answer would then be worth giving."""
     github, policy = sources.github, sources.policy.github
     pull = github.pull(link.org, link.repo, link.number)
@@ -52,25 +51,25 @@ def read_facts(link: PullLink, sources: Sources) -> Facts:
     org, _, repo = pull.base.repo.full_name.partition("/")
     link, rules = PullLink(org, repo, link.number), policy.rules_for(org, repo, pull.base.ref)
     if pull.state != "open":
-        return Facts(link, pull, rules, policy.bots)
+        return PullState(link, pull, rules, policy.bots)
     unread: list[Unread] = []
 
-    def optional(what: str, fetch: Callable[[], list[T]]) -> list[T]:
+    def optional(part: str, fetch: Callable[[], list[T]]) -> list[T]:
         try:
             return fetch()
         except Missing:
             return []
         except Unreadable as error:
-            unread.append(Unread.because(f"the PR's {what}", error))
+            unread.append(errors.unread_part(part, error))
             return []
 
     with ThreadPoolExecutor(AT_ONCE) as pool:
         statuses = pool.submit(github.statuses, org, repo, pull.head_sha)
         comments = pool.submit(optional, "comments", lambda: github.comments(org, repo, link.number))
         reviews = pool.submit(optional, "reviews", lambda: github.reviews(org, repo, link.number))
-        checks = pool.submit(optional, "check runs", lambda: github.check_runs(org, repo, pull.head_sha))
+        checks = pool.submit(optional, "checks", lambda: github.check_runs(org, repo, pull.head_sha))
     description = Comment(user=pull.user, body=pull.body, html_url=pull.html_url, created_at=pull.created_at)
-    return Facts(
+    return PullState(
         link,
         pull,
         rules,
@@ -82,36 +81,50 @@ def read_facts(link: PullLink, sources: Sources) -> Facts:
     )
 
 
-def read_jobs(jobs: Sequence[FailedJob], sources: Sources) -> list[FailedJob]:
-    """`jobs` come most important first, since only the first of very many are read."""
+def read_jobs(jobs: Sequence[FailedJob], sources: Sources) -> tuple[list[FailedJob], RunReports]:
+    """The jobs with what their runs show, and the runs' reports. Only the first of very many are read."""
     links = list(dict.fromkeys(link for job in jobs if (link := job.status.run)))[:MOST_RUNS]
     outcomes = dict(zip(links, in_parallel(lambda link: run_report(link, sources), links, AT_ONCE), strict=True))
 
     def explained(job: FailedJob) -> FailedJob:
-        if not (link := job.status.run):
-            dead = parse_link(job.status.target_url or "")
-            problem = dead.reason if isinstance(dead, DeadLink) else "Its status does not link to a run."
-            return replace(job, problem=problem) if job.is_prow else job
-        outcome = outcomes.get(link) or Unreadable(f"The bot reads {MOST_RUNS} runs of a PR; give this one's link.")
-        if isinstance(outcome, Report):
-            return job.with_report(outcome)
-        # Without the run's name, jobs that cannot be read for the same reason share an entry.
-        return replace(job, problem=str(outcome).replace(f"Run {link.id} of {link.job}", "The run"))
+        if link := job.status.run:
+            outcome = outcomes.get(link)
+            if isinstance(outcome, Report):
+                return job.with_run(_final_diagnosis(outcome), outcome.run)
+            return replace(job, unread=_unread_run(link, outcome, sources) if outcome else UnreadRun(RunGap.OVER_LIMIT))
+        dead = parse_link(job.status.target_url or "")
+        why = UnreadRun(RunGap.ERROR, dead.reason) if isinstance(dead, DeadLink) else UnreadRun(RunGap.NO_LINK)
+        return replace(job, unread=why) if job.is_prow else job
 
-    return [explained(job) for job in jobs]
+    return [explained(job) for job in jobs], {link: run for link, run in outcomes.items() if isinstance(run, Report)}
 
 
-def read_bugs(facts: Facts, sources: Sources) -> tuple[dict[str, Bug], list[Unread]]:
+def _final_diagnosis(report: Report) -> Diagnosis | None:
+    """The run's diagnosis, with the linked quotes and the advice that its reply ends up with."""
+    if not (diagnosis := report.diagnosis):
+        return None
+    advice = replace(diagnosis.advice, action=report.retest.advice)
+    return replace(diagnosis, category=report.verdict.category, evidence=report.verdict.evidence, advice=advice)
+
+
+def _unread_run(link: RunLink, error: Unreadable, sources: Sources) -> UnreadRun:
+    """Expired runs get one record, so that their jobs share an entry. An archived run keeps its own address."""
+    if isinstance(error, Missing) and link.job and link.bucket not in sources.policy.prow.aliases:
+        return UnreadRun(RunGap.EXPIRED)
+    return UnreadRun(RunGap.ERROR, str(error), isinstance(error, Unavailable))
+
+
+def read_bugs(state: PullState, sources: Sources) -> tuple[dict[str, TitleBug], list[Unread]]:
     """Without rules to check a bug against, Jira is not asked."""
-    rules = rules_in_force(facts)
+    rules = rules_in_force(state)
     bugs, unread = {}, []
-    for key in parse_title(facts.pull.title).bugs[:MOST_BUGS] if rules.checks_bugs else ():
+    for key in parse_title(state.pull.title).bugs[:MOST_BUGS] if rules.checks_bugs else ():
         try:
             issue = sources.jira.issue(key)
             needed = issue.depends_on if rules.checks_dependents and not issue.restricted else ()
             if len(needed) > MOST_DEPENDENTS:
-                raise Unreadable(f"It depends on more than the {MOST_DEPENDENTS} bugs that the bot checks.")
-            bugs[key] = Bug(issue, tuple(map(sources.jira.issue, needed)))
+                raise errors.too_many_dependents(MOST_DEPENDENTS)
+            bugs[key] = TitleBug(issue, tuple(map(sources.jira.issue, needed)))
         except Unreadable as error:
-            unread.append(Unread.because(f"{key} in Jira", error))
+            unread.append(errors.unread_bug(key, error))
     return bugs, unread

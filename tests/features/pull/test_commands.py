@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.features.pull.parsers.prow_commands import commands_in, slips_in
+from bot.features.pull.messages.commands import why_mistyped
+from bot.features.pull.parsers.prow_commands import commands_in, mistyped_commands
 from bot.features.pull.parsers.pull_title import parse_title
 from bot.features.pull.parsers.tide import Tide, parse_tide
 
@@ -65,9 +66,9 @@ def test_titles_are_read_as_the_plugin_reads_them(cases):
     ],
 )
 def test_near_misses_are_explained(body, meant, why):
-    (slip,) = slips_in(body)
-    assert slip.meant.name == meant
-    assert why in slip.why
+    (mistyped,) = mistyped_commands(body)
+    assert mistyped.meant.name == meant
+    assert why in why_mistyped(mistyped)
 
 
 @pytest.mark.parametrize(
@@ -87,14 +88,14 @@ def test_near_misses_are_explained(body, meant, why):
     ],
 )
 def test_talk_and_other_commands_are_not_near_misses(body):
-    assert not slips_in(body)
+    assert not mistyped_commands(body)
 
 
 @given(st.lists(st.sampled_from(["/lgtm", "/hold", "/test a", " /jira refresh", "```", "<!--", "-->", "x\r", ""])))
 def test_quoting_every_line_disarms_a_comment(lines):
     body = "\n".join(f"> {line}" for line in lines)
     assert not commands_in(body)
-    assert not slips_in(body)
+    assert not mistyped_commands(body)
 
 
 @pytest.mark.parametrize(

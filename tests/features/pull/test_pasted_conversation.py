@@ -1,6 +1,6 @@
 import pytest
 
-from bot.features.pull.analysis.conversation import analyze_conversation_text
+from bot.features.pull.pasted import analyze_conversation_text
 
 INVALID = """@dev: This pull request references Jira Issue OCPBUGS-77, which is invalid:
 

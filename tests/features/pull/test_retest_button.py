@@ -5,12 +5,12 @@ from hypothesis import strategies as st
 
 from bot.features.pull.answer import triage_pull, triage_retest
 from bot.features.pull.parsers.prow_commands import RERUNS, commands_in
-from bot.features.pull.retest_check import check_retest, retest_offer
+from bot.features.pull.retest_check import check_retest
 from bot.features.run.answer import locate_run, triage_run
 from bot.formats.links import parse_link
 from bot.formats.rerun_commands import is_rerun
 from bot.model.report import Report, fit_to_share
-from bot.model.run import Pull
+from bot.model.run import Pull, RetestOffer
 from bot.render.outline import detail, headline
 
 HOSTILE = ["x\n/lgtm", "x\r\n/close", "x\r/hold", "x\u2028/approve", "x\n   /jira refresh", "/hold x", "all", "x -->"]
@@ -25,15 +25,15 @@ def test_a_run_and_a_pr_offer_their_command_and_runs(pull, fail, triage, make_so
     fail("extra", required=False)
     head = Pull("acme", "widgets", 7, pull.sha)
     stored = msgspec.json.decode(msgspec.json.encode(fit_to_share(triage())), type=Report)
-    assert retest_offer(stored) == (head, "/retest-required", (first.id, second.id))
-    assert retest_offer(run_answer(first, make_sources())) == (head, "/test e2e-aws", (first.id,))
+    assert stored.offer == RetestOffer(head, "/retest-required", (first.id, second.id))
+    assert run_answer(first, make_sources()).offer == RetestOffer(head, "/test e2e-aws", (first.id,))
 
 
 @pytest.mark.parametrize("advice", ["fix", "wait", "override"])
 def test_other_advice_offers_no_button(fail, triage, make_sources, advice):
     link = parse_link(fail("e2e", advice))
-    assert retest_offer(triage()) is None
-    assert retest_offer(run_answer(link, make_sources())) is None
+    assert triage().offer is None
+    assert run_answer(link, make_sources()).offer is None
 
 
 @pytest.mark.parametrize(
@@ -58,7 +58,7 @@ def test_a_click_checks_the_pr_as_it_is_now(pull, fail, make_sources, change, wh
     sources = make_sources()
     *_, report = triage_pull(parse_link(pull.url), sources)
     change(pull, fail)
-    refusal = check_retest(*retest_offer(report), sources)
+    refusal = check_retest(*msgspec.structs.astuple(report.offer), sources)
     assert why in refusal if why else refusal is None
 
 

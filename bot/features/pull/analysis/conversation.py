@@ -2,24 +2,26 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from enum import StrEnum
 
-from bot.features.pull.analysis.bug_rules import plugin_faults
-from bot.features.pull.analysis.lifecycle import IDLE, lifecycle_note, revival
+from msgspec import Struct
+
+from bot.features.pull.analysis.bug_rules import BugFault, plugin_faults
 from bot.features.pull.parsers.pasted_conversation import conversation_lines
-from bot.features.pull.parsers.prow_commands import RERUNS, Command, command_on, slips_in
+from bot.features.pull.parsers.prow_commands import RERUNS, MistypedCommand, ProwCommand, command_on, mistyped_commands
 from bot.features.pull.parsers.prow_comments import bug_verdicts, retests_before_hold
-from bot.model.report import Finding, Report, Suggestion, Verdict
-from bot.text.wording import clip, counted
+from bot.model.diagnosis import Advice, Cause, Diagnosis
 
 CATEGORY = "conversation"
+# The days of further silence after which OpenShift's robot closes an issue or a PR.
+IDLE_DAYS = {"rotten": 30, "stale": 60}
 MOST_NOTES = 3
 # Anything larger is a log.
 LONGEST = 2_000_000
 MOST_LINES = 20_000
 
 # Most pastes are logs, and this spares them the work on every line.
-_SIGN = re.compile(
+_PROW_TALK = re.compile(
     r"/(?:lgtm|approve|hold|unhold|retest|jira refresh|lifecycle|remove-lifecycle)\b"
     r"|this pull request references|linked via external trackers|\[approvalnotifier\]"
 )
@@ -27,103 +29,100 @@ _MERGED = re.compile(r"linked via external trackers have merged|\bmerged (?:comm
 _MOVED = re.compile(r"([A-Z]{2,20}-\d{1,9})\b.{0,100}? has been moved to the (\w{1,20}) state")
 
 
-class _Note(NamedTuple):
-    """A note with a `step` is still open."""
-
-    rule: str
-    text: str
-    step: str = ""
-    suggestion: Suggestion | None = None
+class Ending(StrEnum):
+    MERGED = "merged"
+    OPEN = "open"
+    NOTHING_OPEN = "nothing-open"
 
 
-def analyze_conversation_text(text: str) -> Report | None:
-    if len(text) > LONGEST or text.count("\n") > MOST_LINES or not _SIGN.search(text.lower()):
+class ConversationNote(Struct, frozen=True):
+    """`is_open` says that something is still to do."""
+
+    is_open: bool
+
+
+class BugNote(ConversationNote, frozen=True):
+    key: str
+    faults: tuple[BugFault, ...] = ()
+    was_invalid: bool = False
+    moved_to: str = ""
+
+
+class HoldNote(ConversationNote, frozen=True):
+    said: str = ""
+    automatic_retests: int | None = None
+
+
+class MistypedNote(ConversationNote, frozen=True):
+    command: MistypedCommand
+
+
+class ApprovalNote(ConversationNote, frozen=True):
+    """The approve plugin's last notice says that the PR is not approved."""
+
+
+class LifecycleNote(ConversationNote, frozen=True):
+    stage: str
+
+
+class PastedConversation(Struct, frozen=True):
+    ending: Ending
+    notes: tuple[ConversationNote, ...]
+
+    @property
+    def diagnosis(self) -> Diagnosis:
+        return Diagnosis(CATEGORY, Cause(self.ending), confidence="likely", advice=Advice("none", self.ending))
+
+
+def read_conversation(text: str) -> PastedConversation | None:
+    """None if the text shows nothing of a PR's or an issue's state."""
+    if len(text) > LONGEST or text.count("\n") > MOST_LINES or not _PROW_TALK.search(text.lower()):
         return None
     lines = conversation_lines(text)
     commands = [(index, command) for index, line in enumerate(lines) if (command := command_on(line))]
-    notes = [
+    notes = (
         *_bugs(lines),
         *_hold(lines, commands),
-        *_slips(lines, commands),
+        *_mistyped(lines, commands),
         *_approval(lines),
         *_lifecycle([command for _, command in commands]),
-    ]
-    merged = any(map(_MERGED.search, lines))
-    if not notes and not merged:
-        return None
-    notes = [note for note in notes if not (merged and note.step)]
-    still_open = [note for note in notes if note.step]
-    if still_open:
-        summary = " ".join(note.text for note in still_open[:2])
-    else:
-        summary = "The PR in this conversation has merged." if merged else "This conversation ends with nothing open."
-    details = [note.text for note in notes if note.text not in summary]
-    data = {"merged": merged, "open": [note.rule for note in still_open], "seen": [note.rule for note in notes]}
-    steps = [note.step for note in still_open] or ([] if merged else ["Give its link to see its jobs and labels."])
-    return Report(
-        Verdict(CATEGORY, summary, confidence="likely"),
-        findings=(Finding(CATEGORY, summary, data=data, details=tuple(details)),),
-        suggestions=tuple(dict.fromkeys(note.suggestion for note in still_open if note.suggestion)),
-        next_step=steps[0] if steps else "",
     )
+    if any(map(_MERGED.search, lines)):
+        return PastedConversation(Ending.MERGED, tuple(note for note in notes if not note.is_open))
+    ending = Ending.OPEN if any(note.is_open for note in notes) else Ending.NOTHING_OPEN
+    return PastedConversation(ending, notes) if notes else None
 
 
-def _bugs(lines: Sequence[str]) -> Iterator[_Note]:
-    verdicts = list(bug_verdicts("\n".join(lines)))
-    if not verdicts:
-        return
-    moved = dict(pair for line in lines if "has been moved" in line for pair in _MOVED.findall(line))
-    # A retitled PR leaves its first bug behind, so only the one judged last is sure to count.
-    last = verdicts[-1]
-    if last.valid:
+def _bugs(lines: Sequence[str]) -> Iterator[BugNote]:
+    if verdicts := list(bug_verdicts("\n".join(lines))):
+        moved = dict(pair for line in lines if "has been moved" in line for pair in _MOVED.findall(line))
+        # A retitled PR leaves its first bug behind, so only the one judged last is sure to count.
+        last = verdicts[-1]
         was_invalid = any(verdict.key == last.key and not verdict.valid for verdict in verdicts)
-        state = f", and was moved to {moved[last.key]}" if last.key in moved else ""
-        yield _Note("bug-validity", f"{last.key} {'was invalid at first, then' if was_invalid else 'is'} valid{state}.")
-        return
-    faults = plugin_faults(last)
-    why = f": {faults[0].reason}" if faults else ", for a reason that the paste leaves out"
-    remedy = " ".join(fault.remedy for fault in faults) or "Correct what the plugin's comment lists."
-    refresh = Suggestion("github", "/jira refresh", f"Once {last.key} is corrected.", "anyone")
-    yield _Note("bug-validity", f"{last.key} is invalid{why}.", f"{remedy} Then comment /jira refresh.", refresh)
+        yield BugNote(not last.valid, last.key, plugin_faults(last), was_invalid, moved.get(last.key, ""))
 
 
-def _hold(lines: Sequence[str], commands: Sequence[tuple[int, Command]]) -> Iterator[_Note]:
-    holds = [(index, command) for index, command in commands if command.name in ("hold", "hold-cancel")]
-    if not holds:
-        return
-    index, last = holds[-1]
-    if last.name == "hold-cancel":
-        yield _Note("hold", "The hold was lifted.")
-        return
-    tries = retests_before_hold(" ".join(lines[index : index + 2]))
-    why = f"after {counted(tries, 'automatic retest')}" if tries else clip(last.argument, 100)
-    lift = Suggestion("github", "/hold cancel", "Once the reason for the hold is settled.", "whoever placed it")
-    yield _Note("hold", f"The PR is on hold{f' ({why})' if why else ''}.", "Settle the reason for the hold.", lift)
+def _hold(lines: Sequence[str], commands: Sequence[tuple[int, ProwCommand]]) -> Iterator[HoldNote]:
+    if holds := [(index, command) for index, command in commands if command.name in ("hold", "hold-cancel")]:
+        index, last = holds[-1]
+        yield HoldNote(last.name == "hold", last.argument, retests_before_hold(" ".join(lines[index : index + 2])))
 
 
-def _slips(lines: Sequence[str], commands: Sequence[tuple[int, Command]]) -> Iterator[_Note]:
-    found = [(index, slip) for index, line in enumerate(lines) if line.startswith("/") for slip in slips_in(line)]
-    for index, slip in found[-MOST_NOTES:]:
-        same = RERUNS if slip.meant.name in RERUNS else (slip.meant.name,)
-        # Copying can join a command to the paragraph below it, so the paste alone does not prove a slip.
-        text = f'"{clip(slip.typed, 50)}" has no effect as pasted, because {slip.why}'
-        if any(later > index and command.name in same for later, command in commands):
-            yield _Note("ineffective-command", f"{text}; it was given again later.")
-        elif slip.meant.name == "lgtm":
-            again = Suggestion("github", "/lgtm", "If they meant to give it.", "the reviewer who typed it")
-            yield _Note("ineffective-command", f"{text}.", "If the label is missing, tell that reviewer.", again)
-        else:
-            yield _Note("ineffective-command", f"{text}.", "If Prow did not react, its author should type it again.")
+def _mistyped(lines: Sequence[str], commands: Sequence[tuple[int, ProwCommand]]) -> Iterator[MistypedNote]:
+    found = [(at, each) for at, line in enumerate(lines) if line.startswith("/") for each in mistyped_commands(line)]
+    for index, mistyped in found[-MOST_NOTES:]:
+        same = RERUNS if mistyped.meant.name in RERUNS else (mistyped.meant.name,)
+        given_again = any(later > index and command.name in same for later, command in commands)
+        yield MistypedNote(not given_again, mistyped)
 
 
-def _approval(lines: Sequence[str]) -> Iterator[_Note]:
+def _approval(lines: Sequence[str]) -> Iterator[ApprovalNote]:
     notices = [line for line in lines if "[APPROVALNOTIFIER]" in line]
     if notices and "NOT APPROVED" in notices[-1]:
-        approve = Suggestion("github", "/approve", "Theirs to give, after review.", "an approver in OWNERS")
-        yield _Note("missing-labels", "The PR is not approved yet.", "Ask an approver in OWNERS to review it.", approve)
+        yield ApprovalNote(is_open=True)
 
 
-def _lifecycle(commands: Sequence[Command]) -> Iterator[_Note]:
+def _lifecycle(commands: Sequence[ProwCommand]) -> Iterator[LifecycleNote]:
     stage, closed = "", False
     for command in commands:
         if command.name == "lifecycle":
@@ -132,8 +131,5 @@ def _lifecycle(commands: Sequence[Command]) -> Iterator[_Note]:
             stage = ""
         elif command.name in ("close", "reopen"):
             closed = command.name == "close"
-    if closed:
-        yield _Note("lifecycle", f"It was closed{' for inactivity' if stage == 'rotten' else ''}.")
-    elif stage in IDLE:
-        step = f"If it still matters, comment /remove-lifecycle {stage}."
-        yield _Note("lifecycle", lifecycle_note(stage), step, revival(stage, "Nobody here has closed it."))
+    if closed or stage in IDLE_DAYS:
+        yield LifecycleNote(not closed, stage)

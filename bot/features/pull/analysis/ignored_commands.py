@@ -1,75 +1,83 @@
 """Commands that someone typed and Prow ignored, often without a word. Only those that still matter are reported."""
 
 from collections.abc import Iterator
+from enum import StrEnum, auto
 
-from bot.features.pull.analysis.facts import Facts, link_to
-from bot.features.pull.analysis.labels import HOLD, JIRA_LABELS
-from bot.features.pull.parsers.prow_commands import RERUNS, Command, slips_in
+from msgspec import Struct
+
+from bot.features.pull.analysis.state import HOLD, JIRA_LABELS, UNTRUSTED, PullState
+from bot.features.pull.parsers.prow_commands import RERUNS, MistypedCommand, ProwCommand, mistyped_commands
 from bot.formats.github import Comment
-from bot.model.evidence import quote
-from bot.model.report import Finding
 
-MOST_SLIPS = 3
+MOST_IGNORED = 3
 
 _CANCELLED_BY = {"lgtm": "lgtm-cancel", "approve": "approve-cancel", "hold-cancel": "hold", "label": "remove-label"}
 
 
-def ineffective_commands(facts: Facts) -> list[Finding]:
-    """The latest attempt at each thing that is still wanted."""
-    latest: dict[str, Finding] = {}
-    for post, typed, meant, why in sorted(_attempts(facts), key=lambda attempt: attempt[0].at):
-        if _still_wanted(meant, post, facts) and not _overtaken(meant, post, facts):
-            evidence = (quote(typed, "comment", post.html_url or None),) if typed else ()
-            data = {"command": meant.name, "by": post.author}
-            links = () if evidence else link_to(post)
-            latest[_aim(meant)] = Finding("ineffective-command", why, evidence, data, links=links)
-    return list(latest.values())[-MOST_SLIPS:]
-
-
-def _attempts(facts: Facts) -> Iterator[tuple[Comment, str, Command, str]]:
-    for post in facts.posts:
-        for slip in () if post.author in facts.bots else slips_in(post.text):
-            yield post, slip.typed, slip.meant, f"A command from {post.author} had no effect, because {slip.why}."
-    for post, command in facts.commands:
-        if post.author not in facts.bots and (why := _refusal(command, post, facts)):
-            yield post, "", command, why
-
-
-def _refusal(command: Command, post: Comment, facts: Facts) -> str | None:
+class ProwRefusal(StrEnum):
     """Why a well-formed command may have left no label behind."""
+
+    OWN_LGTM = auto()
+    LAPSED_LGTM = auto()
+    EDITED_LABEL = auto()
+    RESTRICTED_LABEL = auto()
+    EDITED_HOLD_CANCEL = auto()
+
+
+class IgnoredCommand(Struct, frozen=True):
+    post: Comment
+    meant: ProwCommand
+    why: MistypedCommand | ProwRefusal
+
+
+def ignored_commands(state: PullState) -> tuple[IgnoredCommand, ...]:
+    """The latest attempt at each thing that is still wanted."""
+    latest = {
+        _aim(attempt.meant): attempt
+        for attempt in sorted(_attempts(state), key=lambda attempt: attempt.post.at)
+        if _still_wanted(attempt.meant, attempt.post, state) and not _overtaken(attempt.meant, attempt.post, state)
+    }
+    return tuple(latest.values())[-MOST_IGNORED:]
+
+
+def _attempts(state: PullState) -> Iterator[IgnoredCommand]:
+    for post in state.posts:
+        for mistyped in () if post.author in state.bots else mistyped_commands(post.text):
+            yield IgnoredCommand(post, mistyped.meant, mistyped)
+    for post, command in state.commands:
+        if post.author not in state.bots and (why := _refusal(command, post, state)):
+            yield IgnoredCommand(post, command, why)
+
+
+def _refusal(command: ProwCommand, post: Comment, state: PullState) -> ProwRefusal | None:
     edited = post.updated_at > post.created_at
-    if command.name == "lgtm" and post.author == facts.pull.author:
-        return f"The /lgtm from {post.author} had no effect, because an author cannot give it."
     if command.name == "lgtm":
-        return f"The /lgtm from {post.author} no longer counts: a push removes it, and only collaborators can give it."
+        return ProwRefusal.OWN_LGTM if post.author == state.pull.author else ProwRefusal.LAPSED_LGTM
     if command.name == "label":
-        cause = "Prow ignores a command that is edited in" if edited else "only listed people may set some labels"
-        return f"The /label command from {post.author} did not leave its label: {cause}."
-    if command.name == "hold-cancel" and edited:
-        return f"The /hold cancel from {post.author} is in an edited comment, and Prow ignores edits."
-    return None
+        return ProwRefusal.EDITED_LABEL if edited else ProwRefusal.RESTRICTED_LABEL
+    return ProwRefusal.EDITED_HOLD_CANCEL if command.name == "hold-cancel" and edited else None
 
 
-def _still_wanted(meant: Command, post: Comment, facts: Facts) -> bool:
+def _still_wanted(meant: ProwCommand, post: Comment, state: PullState) -> bool:
     if meant.name in RERUNS:
-        return any(status.failed and status.updated_at < post.at for status in facts.statuses)
+        return any(status.failed and status.updated_at < post.at for status in state.statuses)
     if meant.name == "hold-cancel":
-        return HOLD in facts.blocking_labels
+        return HOLD in state.blocking_labels
     if meant.name == "ok-to-test":
-        return "needs-ok-to-test" in facts.pull.labels
+        return UNTRUSTED in state.pull.labels
     if meant.name == "jira-refresh":
-        return any(label in JIRA_LABELS for label in (*facts.blocking_labels, *facts.missing_labels))
+        return any(label in JIRA_LABELS for label in (*state.blocking_labels, *state.missing_labels))
     label = {"lgtm": "lgtm", "approve": "approved", "label": meant.argument}.get(meant.name)
-    return label in facts.missing_labels
+    return label in state.missing_labels
 
 
-def _overtaken(meant: Command, post: Comment, facts: Facts) -> bool:
+def _overtaken(meant: ProwCommand, post: Comment, state: PullState) -> bool:
     """Whether it was since given properly, or taken back."""
-    aims = (_aim(meant), _aim(Command(_CANCELLED_BY.get(meant.name, meant.name), meant.argument)))
-    return any(later.at > post.at and _aim(command) in aims for later, command in facts.commands)
+    aims = (_aim(meant), _aim(ProwCommand(_CANCELLED_BY.get(meant.name, meant.name), meant.argument)))
+    return any(later.at > post.at and _aim(command) in aims for later, command in state.commands)
 
 
-def _aim(command: Command) -> str:
+def _aim(command: ProwCommand) -> str:
     if command.name in RERUNS:
         return "rerun"
     return f"{command.name} {command.argument}" if command.name.endswith("label") else command.name

@@ -1,49 +1,57 @@
-"""A PR's failed jobs: whether each blocks the merge, and one entry for each distinct cause."""
+"""A PR's failed jobs: whether each blocks the merge, what to do about it, and which share a cause."""
 
-from collections import Counter, defaultdict
 from collections.abc import Sequence
+from enum import StrEnum, auto
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bot.features.pull.analysis.facts import Facts
+from bot.failures.grouping import Tie, group_by_cause
+from bot.features.pull.analysis.state import PullState
 from bot.features.pull.parsers.prow_comments import TEST_REPORT, failure_rows
 from bot.formats.github import Status
 from bot.formats.links import parse_link
-from bot.model.diagnosis import Action
-from bot.model.evidence import Link
-from bot.model.report import Finding, Report, Retest
-from bot.text.wording import clip, counted, listed, sentence
+from bot.model.diagnosis import Action, Diagnosis
+from bot.model.failure import Failure
+from bot.model.run import Run
 
-MOST_LINKS = 8
-MOST_NAMES = 20
 PROW_PREFIX = "ci/prow/"
+MOST_RUNS = 20
 
-ADVICE_WORDS: dict[Action, str] = {
-    "fix": "needs a fix",
-    "override": "broken for everyone",
-    "wait": "a rerun will not help yet",
-    "none": "needs a look",
-    "retest": "worth rerunning",
-}
+_MOST_URGENT_FIRST: tuple[Action, ...] = ("fix", "override", "wait", "none", "retest")
 # Prow's descriptions of a pod that its own cluster never ran or took away. Such a run leaves no log.
 _LOST_POD = ("Pod scheduling timeout", "Pod pending timeout", "Pod got deleted unexpectedly", "Job pod was evicted")
 
 
+class RunGap(StrEnum):
+    NO_LINK = auto()
+    OVER_LIMIT = auto()
+    EXPIRED = auto()
+    ERROR = auto()
+
+
+class UnreadRun(Struct, frozen=True):
+    """Why a job's run was not read. `error` is the message of a client or of the link parser."""
+
+    gap: RunGap
+    error: str = ""
+    outage: bool = False
+
+
 class FailedJob(Struct, frozen=True):
-    """`required` is None when nothing says. `problem` is why there is no `report`, once the run has been tried."""
+    """`required` is None when nothing says. Once its run has been tried, it has a `diagnosis` or is `unread`."""
 
     status: Status
     is_prow: bool
     required: bool | None = None
     command: str | None = None
-    report: Report | None = None
-    problem: str = ""
+    diagnosis: Diagnosis | None = None
+    run: Run | None = None
+    unread: UnreadRun | None = None
 
     @property
-    def name(self) -> str:
-        """It can start a line of a reply that someone copies to the PR, so it must not look like a command."""
-        return clip(self.status.context.removeprefix(PROW_PREFIX), 100).lstrip("/ ")
+    def short_context(self) -> str:
+        return self.status.context.removeprefix(PROW_PREFIX)
 
     @property
     def blocks(self) -> bool:
@@ -54,107 +62,73 @@ class FailedJob(Struct, frozen=True):
         return run.id if (run := self.status.run) else ""
 
     @property
-    def url(self) -> str:
-        url = (self.report and self.report.subject.url) or self.status.target_url or ""
-        return url if url.startswith(("https://", "http://")) else ""
+    def description(self) -> str:
+        """What its status says, unless that is only that it failed."""
+        return "" if self.status.says == "Job failed." else self.status.says
 
     @property
-    def retest(self) -> Retest:
-        if self.problem and self.status.says.startswith(_LOST_POD):
-            return Retest("retest", self.command, "The CI cluster lost the job's pod, which is not this PR's doing.")
-        if self.report and self.report.verdict.category == "aborted":
-            # This is the latest result on the latest commit, so the newer run that an abort implies does not exist.
-            return Retest("retest", self.command, "It was stopped, and no later run has taken its place.")
-        return self.report.retest if self.report else Retest()
+    def failure(self) -> Failure | None:
+        return self.diagnosis.cause.failure if self.diagnosis else None
 
     @property
-    def cause(self) -> str:
-        if self.report:
-            return self.report.verdict.summary
-        said = "" if self.status.says in ("", "Job failed.") else f'Its status says "{clip(self.status.says, 140)}". '
-        if not self.is_prow:
-            return f"{said}Not a Prow job, so the bot cannot read it and /retest does not rerun it."
-        return f"{said}Its cause could not be read. {self.problem}" if self.problem else f"{said}Reading the run."
+    def lost_pod(self) -> bool:
+        return self.unread is not None and self.status.says.startswith(_LOST_POD)
 
-    def with_report(self, report: Report) -> "FailedJob":
+    @property
+    def aborted(self) -> bool:
+        return self.diagnosis is not None and self.diagnosis.category == "aborted"
+
+    @property
+    def action(self) -> Action:
+        # This is the latest result on the latest commit, so the newer run that an abort implies does not exist.
+        if self.lost_pod or self.aborted:
+            return "retest"
+        return self.diagnosis.advice.action if self.diagnosis else "none"
+
+    def with_run(self, diagnosis: Diagnosis | None, run: Run | None) -> "FailedJob":
         """The run's own record fills in what Prow's comment did not say."""
-        run = report.run
+        job = replace(self, diagnosis=diagnosis, run=run)
         if not run or not run.rerun_command:
-            return replace(self, report=report)
+            return job
         required = not run.optional if self.required is None else self.required
-        return replace(self, report=report, required=required, command=self.command or run.rerun_command)
+        return replace(job, required=required, command=self.command or run.rerun_command)
 
 
-def failed_jobs(facts: Facts) -> list[FailedJob]:
+def failed_jobs(state: PullState) -> list[FailedJob]:
     """Those that block come first."""
-    table = next((post.text for post in facts.bot_posts if TEST_REPORT in post.text), "")
+    table = next((post.text for post in state.bot_posts if TEST_REPORT in post.text), "")
     rows = {row.context: row for row in failure_rows(table)}
     jobs = []
-    for status in (status for status in (*facts.statuses, *facts.checks) if status.failed):
+    for status in (status for status in (*state.statuses, *state.checks) if status.failed):
         row = rows.get(status.context)
         is_prow = bool(row or status.context.startswith(PROW_PREFIX) or _leads_to_prow(status))
         required = row.required if row else None
-        if status.context in facts.tide.jobs:
+        if status.context in state.tide.jobs:
             required = True
-        elif required is None and facts.tide.in_pool:
+        elif required is None and state.tide.in_pool:
             required = False
         jobs.append(FailedJob(status, is_prow, required, row.command if row else None))
-    return sorted(jobs, key=lambda job: (not job.blocks, job.name))
+    return sorted(jobs, key=lambda job: (not job.blocks, job.short_context))
 
 
 def by_cause(jobs: Sequence[FailedJob]) -> list[list[FailedJob]]:
-    """Jobs with one signature and one advice together, and what most needs a person first."""
-    groups: dict[tuple[str, Action], list[FailedJob]] = defaultdict(list)
-    for job in jobs:
-        signature = job.report.run.signature if job.report and job.report.run else ""
-        alone = job.status.context if job.report else ""
-        groups[signature or alone or job.cause, job.retest.advice].append(job)
-    order = list(ADVICE_WORDS)
-    members = [sorted(group, key=lambda job: not job.blocks) for group in groups.values()]
-    return sorted(members, key=lambda group: (not group[0].blocks, order.index(group[0].retest.advice)))
+    """Jobs with one cause and one advice together. Groups that block come first, the most urgent ahead."""
+    groups = []
+    for action in _MOST_URGENT_FIRST:
+        advised = [job for job in jobs if job.action == action]
+        for group in group_by_cause(advised, lambda job: job.failure, _ties(advised)):
+            groups.append(sorted(group.members, key=lambda job: not job.blocks))
+    return sorted(groups, key=lambda group: not group[0].blocks)
 
 
-def job_finding(group: Sequence[FailedJob]) -> Finding:
-    first = group[0]
-    report, retest = first.report, first.retest
-    needs = Counter(map(_need, group))
-    notes = [f"{number} {need}" if len(needs) > 1 else need for need, number in needs.items()]
-    notes += [ADVICE_WORDS[retest.advice]] if report or retest.reason else []
-    head = f"{first.name if len(group) == 1 else counted(len(group), 'job')} ({', '.join(notes)})"
-    links, details = _named(group)
-    # An optional job gets one line, and a rerun needs no defence beyond what other runs show.
-    if report and first.blocks:
-        details += report.context[:1]
-        details += [] if retest.advice == "retest" else [sentence(retest.reason or report.next_step)]
-    data = {
-        "jobs": [{"context": job.status.context, "required": job.required, "run_id": job.run_id} for job in group],
-        "category": report.verdict.category if report else "unknown",
-        "advice": retest.advice,
-    }
-    evidence = report.verdict.evidence[:1] if report and first.blocks else ()
-    return Finding(
-        "failed-job", f"{head}: {sentence(first.cause)}", evidence, data, tuple(filter(None, details)), links
-    )
-
-
-def failures_phrase(jobs: Sequence[FailedJob]) -> str:
-    """For jobs that block."""
-    kind = "required job" if all(job.required for job in jobs) else "job"
-    return f"the {kind} {jobs[0].name} failed" if len(jobs) == 1 else f"{counted(len(jobs), kind)} failed"
-
-
-def _named(group: Sequence[FailedJob]) -> tuple[tuple[Link, ...], list[str]]:
-    """A link for each of the first jobs, and a line with the names of the others."""
-    if len(group) == 1:
-        return tuple(Link("run" if job.is_prow else "details", job.url) for job in group if job.url), []
-    labels = [job.name if job.blocks or not group[0].blocks else f"{job.name} (optional)" for job in group]
-    links = [Link(label, job.url) for label, job in zip(labels, group, strict=True) if job.url][:MOST_LINKS]
-    others = [label for label in labels if all(label != link.label for link in links)]
-    return tuple(links), [f"{'Also ' if links else ''}{listed(others, MOST_NAMES)}."] if others else []
-
-
-def _need(job: FailedJob) -> str:
-    return {True: "required", False: "optional", None: "perhaps required"}[job.required]
+def _ties(jobs: Sequence[FailedJob]) -> list[Tie]:
+    """Joins jobs that have no diagnosis for the same reason, and whose statuses say the same."""
+    first: dict[tuple[bool, str, UnreadRun | None], int] = {}
+    return [
+        Tie(first.setdefault((job.is_prow, job.description, job.unread), index), index, "unread")
+        for index, job in enumerate(jobs)
+        if not job.diagnosis
+    ]
 
 
 def _leads_to_prow(status: Status) -> bool:

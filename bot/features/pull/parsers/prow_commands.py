@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from difflib import get_close_matches
+from enum import StrEnum, auto
 
 from msgspec import Struct
 
@@ -43,7 +44,7 @@ _ALONE = ("/retest-required", "/retest", "/lgtm", "/jira refresh", "/hold cancel
 _OFTEN_MISSPELT = ("/retest-required", "/retest", "/lgtm", "/approve", "/unhold", "/jira refresh")
 
 
-class Command(Struct, frozen=True):
+class ProwCommand(Struct, frozen=True):
     name: str
     argument: str = ""
 
@@ -52,24 +53,38 @@ class Command(Struct, frozen=True):
         return [name.removesuffix(",") for name in self.argument.split()]
 
 
-class Slip(Struct, frozen=True):
-    """`why` completes "it had no effect because"."""
+class Mistake(StrEnum):
+    AS_CODE = auto()
+    INDENTED = auto()
+    UPPER_CASE = auto()
+    NO_HYPHEN = auto()
+    NOT_ALONE = auto()
+    MISSPELT = auto()
+    PLACES_HOLD = auto()
+    FENCED = auto()
+    COMMAS = auto()
+    LONG_NAME = auto()
+
+
+class MistypedCommand(Struct, frozen=True):
+    """`form` is the right spelling, where the mistake is in the spelling or in text after it."""
 
     typed: str
-    meant: Command
-    why: str
+    meant: ProwCommand
+    mistake: Mistake
+    form: str = ""
 
 
-def command_on(line: str) -> Command | None:
+def command_on(line: str) -> ProwCommand | None:
     line = line[:LONGEST_LINE].rstrip()
     if line.lstrip().startswith("/"):
         for name, pattern in _PATTERNS.items():
             if match := pattern.fullmatch(line):
-                return Command(name, match[1].strip())
+                return ProwCommand(name, match[1].strip())
     return None
 
 
-def commands_in(body: str) -> list[Command]:
+def commands_in(body: str) -> list[ProwCommand]:
     """What Prow acts on in a new comment, if its author has the right."""
     lines = body.split("\n")
     fired = [command for line in lines if (command := command_on(line))]
@@ -78,49 +93,49 @@ def commands_in(body: str) -> list[Command]:
         fired = [command for command in fired if command.name not in _IGNORED_IN_FENCES]
     visible = set(map(command_on, _without_html_comments(body).split("\n")))
     fired = [c for c in fired if c.name not in _IGNORED_IN_HTML_COMMENTS or c in visible]
-    return [c for c in fired if c.name != "hold"] if Command("hold-cancel") in fired else fired
+    return [c for c in fired if c.name != "hold"] if ProwCommand("hold-cancel") in fired else fired
 
 
-def slips_in(body: str) -> list[Slip]:
-    """Lines that begin as a command does and miss. One named inside a sentence or a quotation is only talk."""
+def mistyped_commands(body: str) -> list[MistypedCommand]:
+    """Lines that start like a command and do not fire it. A command inside a sentence or a quotation is left out."""
     lines = [line[:LONGEST_LINE].rstrip() for line in body.split("\n") if line.lstrip(" \t`").startswith("/")]
     fired = set(commands_in(body))
-    return [slip for line in lines[:MOST_TRIED] if (slip := _slip(line, fired, line.strip() == body.strip()))]
+    return [found for line in lines[:MOST_TRIED] if (found := _mistyped(line, fired, line.strip() == body.strip()))]
 
 
-def _slip(line: str, fired: set[Command], alone: bool) -> Slip | None:
+def _mistyped(line: str, fired: set[ProwCommand], alone: bool) -> MistypedCommand | None:
     typed = line.strip()
     if alone and typed.startswith("`/") and (meant := command_on(typed.strip("`"))):
-        return Slip(typed.strip("`"), meant, "it is written as code")
+        return MistypedCommand(typed.strip("`"), meant, Mistake.AS_CODE)
     if not typed.startswith("/"):
         return None
     if command := command_on(line):
         return _misread(typed, command, fired)
     if meant := command_on(typed):
-        return Slip(typed, meant, "it does not start its line")
+        return MistypedCommand(typed, meant, Mistake.INDENTED)
     if meant := command_on(typed.lower()):
-        return Slip(typed, meant, "it must be in lower case")
+        return MistypedCommand(typed, meant, Mistake.UPPER_CASE)
     if typed == "/retest required":
-        return Slip(typed, Command("retest-required"), "/retest-required needs its hyphen")
+        return MistypedCommand(typed, ProwCommand("retest-required"), Mistake.NO_HYPHEN)
     for form in _ALONE:
         if re.match(rf"{form}[\s,.!]", typed, re.IGNORECASE) and (meant := command_on(form)):
-            return Slip(typed, meant, f"{form} must be alone on its line")
+            return MistypedCommand(typed, meant, Mistake.NOT_ALONE, form)
     for form in get_close_matches(typed[:40].lower(), _OFTEN_MISSPELT, 1, 0.8):
         if meant := command_on(form):
-            return Slip(typed, meant, f"it is a misspelling of {form}")
+            return MistypedCommand(typed, meant, Mistake.MISSPELT, form)
     return None
 
 
-def _misread(typed: str, command: Command, fired: set[Command]) -> Slip | None:
+def _misread(typed: str, command: ProwCommand, fired: set[ProwCommand]) -> MistypedCommand | None:
     """A line that has the form of a command and still does not do what its author wanted."""
     if command.name == "hold" and command.argument.lower().startswith("cancel"):
-        return Slip(typed, Command("hold-cancel"), "with text after it, /hold cancel places a hold")
+        return MistypedCommand(typed, ProwCommand("hold-cancel"), Mistake.PLACES_HOLD)
     if command.name in RERUNS and command not in fired:
-        return Slip(typed, command, "it is inside a code block")
+        return MistypedCommand(typed, command, Mistake.FENCED)
     if command.name == "test" and any("," in name for name in command.test_names):
-        return Slip(typed, command, "names must be separated by spaces")
+        return MistypedCommand(typed, command, Mistake.COMMAS)
     if command.name == "test" and any(name.startswith(("ci/prow/", "pull-ci-")) for name in command.test_names):
-        return Slip(typed, command, "/test takes a job's short name")
+        return MistypedCommand(typed, command, Mistake.LONG_NAME)
     return None
 
 

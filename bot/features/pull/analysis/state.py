@@ -1,32 +1,29 @@
-"""What is known about a PR, and the shape in which each analyzer says what stands in its way."""
+"""What GitHub shows of a PR, and what follows from its labels and Tide's status."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from msgspec import Struct
-
 from bot.config.github import BranchRules
-from bot.features.pull.parsers.prow_commands import Command, commands_in
+from bot.features.pull.parsers.prow_commands import ProwCommand, commands_in
 from bot.features.pull.parsers.tide import Tide, parse_tide
 from bot.formats.github import TIDE, Comment, PullRequest, Status
 from bot.formats.links import PullLink
 from bot.model.errors import Unread
-from bot.model.evidence import Link
-from bot.model.report import Finding, Suggestion
+from bot.model.run import Pull
+
+HOLD = "do-not-merge/hold"
+WORK_IN_PROGRESS = "do-not-merge/work-in-progress"
+UNTRUSTED = "needs-ok-to-test"
+NEEDS_REBASE = "needs-rebase"
+INVALID_BUG, VALID_BUG, VALID_REFERENCE = JIRA_LABELS = ("jira/invalid-bug", "jira/valid-bug", "jira/valid-reference")
 
 # Prow's own names for "do not merge", which hold wherever the config gives no list.
-USUALLY_BLOCKING = (
-    "do-not-merge",
-    "needs-rebase",
-    "needs-ok-to-test",
-    "jira/invalid-bug",
-    "backports/unvalidated-commits",
-)
+USUALLY_BLOCKING = ("do-not-merge", NEEDS_REBASE, UNTRUSTED, INVALID_BUG, "backports/unvalidated-commits")
 
 
 @dataclass(frozen=True)
-class Facts:
+class PullState:
     """`posts` are the description, comments and reviews, oldest first. `checks` come from CI other than Prow."""
 
     link: PullLink
@@ -38,6 +35,10 @@ class Facts:
     posts: tuple[Comment, ...] = ()
     unread: tuple[Unread, ...] = ()
 
+    @property
+    def head(self) -> Pull:
+        return Pull(self.link.org, self.link.repo, self.link.number, self.pull.head_sha)
+
     @cached_property
     def tide_status(self) -> Status | None:
         return next((status for status in self.statuses if status.context == TIDE), None)
@@ -48,7 +49,7 @@ class Facts:
 
     @property
     def conflicted(self) -> bool:
-        return self.pull.mergeable is False or "needs-rebase" in self.pull.labels or self.tide.conflict
+        return self.pull.mergeable is False or NEEDS_REBASE in self.pull.labels or self.tide.conflict
 
     @property
     def pending(self) -> list[Status]:
@@ -72,30 +73,22 @@ class Facts:
         )
 
     @property
+    def may_need_more_labels(self) -> bool:
+        """Whether the only list of labels is Tide's, and is long enough to have been cut."""
+        return self.rules.required_labels is None and len(", ".join(self.tide.needs)) > 25
+
+    @property
+    def jira_label(self) -> str:
+        """The Jira plugin's label that blocks the merge by being there or by being missing, if one does."""
+        if INVALID_BUG in self.blocking_labels:
+            return INVALID_BUG
+        return next((label for label in self.missing_labels if label in (VALID_BUG, VALID_REFERENCE)), "")
+
+    @property
     def bot_posts(self) -> Iterator[Comment]:
         """Newest first."""
         return (post for post in reversed(self.posts) if post.author in self.bots)
 
     @cached_property
-    def commands(self) -> list[tuple[Comment, Command]]:
+    def commands(self) -> list[tuple[Comment, ProwCommand]]:
         return [(post, command) for post in self.posts for command in commands_in(post.text)]
-
-    def last_command(self, *names: str) -> tuple[Comment, Command] | None:
-        return next((given for given in reversed(self.commands) if given[1].name in names), None)
-
-
-class Obstacle(Struct, frozen=True):
-    """`phrase` completes "Not merging:", and is empty for what is worth knowing but does not block.
-
-    `step` is what to do about it, and `command` is set if the author can take that step by pasting it.
-    """
-
-    phrase: str
-    findings: tuple[Finding, ...] = ()
-    suggestions: tuple[Suggestion, ...] = ()
-    step: str = ""
-    command: str | None = None
-
-
-def link_to(post: Comment) -> tuple[Link, ...]:
-    return (Link("comment", post.html_url),) if post.html_url else ()
