@@ -14,7 +14,7 @@ from bot.clients.http import check_status, network_faults
 from bot.clients.retry import TRANSIENT_STATUSES, Retry, Transient
 from bot.config.settings import Settings
 from bot.model.errors import TriageError
-from bot.store.posts import Post, Posts
+from bot.store.posts import Posts, SlackPost
 
 T = TypeVar("T")
 # `text` and `blocks`, as the renderer makes them.
@@ -78,11 +78,11 @@ class Slack:
         self._retry = retry
         self._posts = posts
 
-    def post(self, channel: str, message: Message, marker: str, thread_ts: str | None = None) -> Post:
+    def post(self, channel: str, message: Message, marker: str, thread_ts: str | None = None) -> SlackPost:
         """Posts once for each marker, however often it is called."""
         metadata = {"event_type": MARKER_EVENT, "event_payload": {"marker": marker}}
 
-        def send(content: Message) -> Post:
+        def send(content: Message) -> SlackPost:
             answer = self._web.chat_postMessage(
                 channel=channel,
                 thread_ts=thread_ts,
@@ -91,7 +91,7 @@ class Slack:
                 unfurl_media=False,
                 **content,
             )
-            return Post(answer["channel"], answer["ts"])
+            return SlackPost(answer["channel"], answer["ts"])
 
         def is_ours(found: Message) -> bool:
             return bool(found.get("metadata") == metadata and found.get("bot_id") == self._bot_id)
@@ -100,14 +100,14 @@ class Slack:
             message, lambda content: self._once(marker, channel, thread_ts, is_ours, lambda: send(content))
         )
 
-    def update(self, post: Post, message: Message) -> None:
+    def update(self, post: SlackPost, message: Message) -> None:
         def send(content: Message) -> None:
             slack_call(self._retry, lambda: self._web.chat_update(channel=post.channel, ts=post.ts, **content))
 
         _or_plain(message, send)
 
-    def upload(self, thread: Post, name: str, data: bytes, title: str, marker: str) -> None:
-        def send() -> Post:
+    def upload(self, thread: SlackPost, name: str, data: bytes, title: str, marker: str) -> None:
+        def send() -> SlackPost:
             self._web.files_upload_v2(
                 channel=thread.channel, thread_ts=thread.ts, file=data, filename=name, title=title, alt_txt=title
             )
@@ -133,7 +133,7 @@ class Slack:
 
         self._retry.call("Slack", attempt)
 
-    def message(self, post: Post) -> Message:
+    def message(self, post: SlackPost) -> Message:
         """The first message of a thread."""
         return slack_call(self._retry, lambda: next(self._messages(post.channel, post.ts, 0), {}))
 
@@ -154,11 +154,11 @@ class Slack:
         channel: str,
         thread_ts: str | None,
         is_ours: Callable[[Message], bool],
-        send: Callable[[], Post],
-    ) -> Post:
+        send: Callable[[], SlackPost],
+    ) -> SlackPost:
         """Before every attempt, looks for the marker in our own records, and in Slack if they leave any doubt."""
 
-        def attempt() -> Post:
+        def attempt() -> SlackPost:
             earlier, post = self._posts.begin(marker)
             if post is None:
                 found = earlier and self._find(channel, thread_ts, earlier - CLOCK_SKEW_SECONDS, is_ours)
@@ -170,10 +170,10 @@ class Slack:
 
     def _find(
         self, channel: str, thread_ts: str | None, oldest: float, is_ours: Callable[[Message], bool]
-    ) -> Post | None:
+    ) -> SlackPost | None:
         try:
             return next(
-                (Post(channel, m["ts"]) for m in self._messages(channel, thread_ts, oldest) if is_ours(m)), None
+                (SlackPost(channel, m["ts"]) for m in self._messages(channel, thread_ts, oldest) if is_ours(m)), None
             )
         except SlackApiError as error:
             if error.response.get("error") not in ("missing_scope", *NOT_INVITED, *GONE):

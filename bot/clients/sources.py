@@ -1,4 +1,4 @@
-"""Everything triage may read from. Clients are made on first use, so that one outage stops only what needs it."""
+"""The clients that an analysis reads from. Each is made on first use, so one outage stops only what needs it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field

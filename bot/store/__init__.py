@@ -1,1 +1,1 @@
-"""What the bot remembers."""
+"""The database, its migrations, the cache and the records that the bot keeps."""

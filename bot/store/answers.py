@@ -75,7 +75,7 @@ class Answers:
         )
 
     def is_ready(self, answer_id: str, final: bool) -> bool:
-        """Whether the last word, or else any, had been published a moment ago. All who wait share one query."""
+        """Whether the final answer, or else any, was published a moment ago. All who wait share one query."""
         with self._polling:
             self._awaited.add(answer_id)
             if time.monotonic() - self._polled_at > POLL_SECONDS:

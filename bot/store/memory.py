@@ -1,4 +1,4 @@
-"""What triage may remember between requests. The bot keeps it in the database; the command line, in the process."""
+"""The cache and the failures seen so far. The bot keeps them in the database, and the command line in memory."""
 
 import threading
 import time
@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 
 class Sighting(Struct, frozen=True):
-    """One run in which a failure signature was seen. `pull` is `org/repo#number`, or empty."""
+    """One run in which a failure was seen. `signature` is its key. `pull` is `org/repo#number`, or empty."""
 
     signature: str
     job: str

@@ -6,16 +6,20 @@ from typing import NamedTuple
 from bot.store.database import Database
 
 
-class Post(NamedTuple):
+class SlackPost(NamedTuple):
     channel: str
     ts: str
+
+
+# The name that the engine and the digest import.
+Post = SlackPost
 
 
 class Attempt(NamedTuple):
     """`earlier` is when the first attempt began, if this is not it. `post` is set once one is known to have worked."""
 
     earlier: float | None = None
-    post: Post | None = None
+    post: SlackPost | None = None
 
 
 class Posts:
@@ -27,9 +31,9 @@ class Posts:
         if self._database.run(insert, marker=marker, now=time.time()):
             return Attempt()
         [row] = self._database.run("SELECT at, channel, ts FROM triage_posts WHERE marker = :marker", marker=marker)
-        return Attempt(row.at, Post(row.channel, row.ts) if row.channel else None)
+        return Attempt(row.at, SlackPost(row.channel, row.ts) if row.channel else None)
 
-    def done(self, marker: str, post: Post) -> None:
+    def done(self, marker: str, post: SlackPost) -> None:
         self._database.run(
             "UPDATE triage_posts SET channel = :channel, ts = :ts WHERE marker = :marker",
             marker=marker,

@@ -1,4 +1,4 @@
-"""Triage's memory in the database, shared by all workers."""
+"""The cache and the failures seen so far, in the database, shared by all workers."""
 
 import hashlib
 import time
