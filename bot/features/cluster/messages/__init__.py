@@ -8,9 +8,10 @@ from msgspec.structs import replace
 from bot.failures.names import short_test_name
 from bot.features.cluster.analysis.assessment import ClusterAssessment
 from bot.features.cluster.analysis.conclusion import Conclusion, Observation
+from bot.features.cluster.analysis.disruption import CiNetworkOutage
 from bot.features.cluster.analysis.lease_rules import LeaseOutage, LostLease, RoutineLeases
 from bot.features.cluster.analysis.monitor import DuplicateIntervals, MonitorFault
-from bot.features.cluster.analysis.outages import NoOverlap, OutageOverlap
+from bot.features.cluster.analysis.outages import ClusterActivity, NoOverlap, OutageOverlap
 from bot.features.cluster.messages import leases, monitor, outages, pods, state
 from bot.features.cluster.messages.advice import next_step, suggestions
 from bot.features.cluster.messages.picture import timeline
@@ -67,14 +68,13 @@ def assessment_report(found: ClusterAssessment, subject: Subject) -> Report:
     lead, diagnosis = found.lead, found.lead.diagnosis
     losses = [observation for observation in found.observations if isinstance(observation, LeaseOutage | LostLease)]
     behind = losses[:1] if isinstance(lead.basis, DuplicateIntervals | MonitorFault) else []
-    said = [_in_headline(lead.basis), *behind]
-    thread = [_finding(observation, any(observation is one for one in said)) for observation in found.observations]
+    thread = (_under_own_verdict(observation, lead.basis, behind) for observation in found.observations)
     step = next_step(lead)
     return Report(
         Verdict(diagnosis.category, _headline(lead.basis), diagnosis.evidence, diagnosis.confidence),
         Retest(diagnosis.advice.action, None, step),
         found.failed_tests,
-        tuple(map(_without_repeat, thread)),
+        tuple(thread),
         suggestions(lead),
         found.unread,
         subject,
@@ -111,8 +111,14 @@ def _in_headline(basis: Observation) -> Observation | None:
     return None if isinstance(basis, DuplicateIntervals) and basis.failed_a_test else basis
 
 
-def _without_repeat(finding: Finding) -> Finding:
-    if finding.in_headline and finding.details:
+def _under_own_verdict(observation: Observation, basis: Observation, in_context: Sequence[Observation]) -> Finding:
+    """The finding in a report whose verdict is drawn from `basis`."""
+    is_said = any(observation is said for said in (_in_headline(basis), *in_context))
+    if isinstance(basis, CiNetworkOutage) and isinstance(observation, ClusterActivity):
+        worst = observation.worst[0]  # a single outage is worded alike in both
+        is_said = worst.symptom.kind == "ci-network" and len(basis.spans) == 1 and not worst.unclosed
+    finding = _finding(observation, is_said)
+    if observation is basis and finding.details:
         return replace(finding, summary="In more detail:", in_headline=False)
     return finding
 
