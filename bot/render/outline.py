@@ -93,18 +93,17 @@ def _next_step(report: Report) -> Iterator[OutlineLine]:
 
 def _finding(finding: Finding, report: Report) -> Paragraph:
     """Leaves out what the headline has already said."""
-    said = any(finding.summary in text for text in (report.verdict.summary, *report.context))
     extra = [
         *(bullet(text) for text in finding.details),
         *(_quoted(evidence) for evidence in finding.evidence if evidence not in report.verdict.evidence),
     ]
     links = [span for target in finding.links for span in (Span(" · ", "faint"), link(target))]
-    return [] if said and not extra and not links else [line(finding.summary, *links), *extra]
+    return [] if finding.in_headline and not extra and not links else [line(finding.summary, *links), *extra]
 
 
 def _failed_tests(report: Report) -> Paragraph:
     tests = report.failed_tests
-    if not tests or (len(tests) == 1 and tests[0] in report.verdict.summary):
+    if len(tests) <= report.tests_named:
         return []
     lines = [line(Span(counted(len(tests), "blocking failure"), "bold"))]
     lines += [bullet(clip(name, 250)) for name in tests[:MOST_TESTS]]
