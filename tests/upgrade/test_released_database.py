@@ -129,7 +129,7 @@ def test_unfinished_work_finishes_once(pulls, released, database, bot, slack, ji
     comments = {key: [comment["body"] for comment in jira.bot_comments(key)] for key in jira.issues}
     assert {key: len(bodies) for key, bodies in comments.items()} == dict.fromkeys(jira.issues, 1)
     assert all(LEASE in comments[key][0] for key in ("OCPBUGS-1", "OCPBUGS-3", "OCPBUGS-5", "OCPBUGS-6", polled))
-    assert "3 of 30" in comments["OCPBUGS-4"][0]
+    assert "7 of 40" in comments["OCPBUGS-4"][0]
 
 
 def test_old_buttons_and_bug_records_still_work(pulls, bot, slack, jira, cli, database_url):
