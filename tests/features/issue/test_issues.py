@@ -108,3 +108,15 @@ def test_the_lease_issue_is_explained_and_revived(issue, gcs, shared, analyze):
     assert {"duplicate-intervals", "lease-lost", "lifecycle"} <= {finding["rule"] for finding in report["findings"]}
     assert "/remove-lifecycle rotten" in actions(report)
     assert len(report["unread"]) == 2
+
+
+def test_a_run_that_needs_a_fix_outweighs_a_flake_in_the_text(issue, policy, fail, analyze):
+    policy(FLAKY)
+    issue.body = f"error: the widget blinked\n{fail('unit', 'fix')}"
+    assert actions(analyze(issue.url)) == []
+
+
+def test_a_closed_issue_gets_no_flake_label(issue, policy, analyze):
+    policy(FLAKY)
+    issue.body, issue.state = "error: the widget blinked", "closed"
+    assert actions(analyze(issue.url)) == []

@@ -189,3 +189,39 @@ def test_only_the_first_of_very_many_runs_are_read(fail, triage):
     report = triage()
     assert report.retest.command == "/test " + " ".join(f"job-{number:02}" for number in range(20))
     assert any("reads 20 runs" in item.reason for item in report.unread)
+
+
+def test_rehearsals_get_their_own_commands(fail, triage):
+    for name in ("a", "b"):
+        fail(name, context=f"ci/rehearse/{name}", rerun_command=f"/pj-rehearse pull-{name}")
+    assert actions(triage()) == ["/pj-rehearse pull-a", "/pj-rehearse pull-b"]
+
+
+def test_retest_required_is_not_used_for_a_job_that_may_be_optional(pull, fail, triage):
+    fail("a")
+    pull.status("ci/prow/b", "error", None, "Pod scheduling timeout.")
+    assert triage().retest.command == "/test a"
+
+
+def test_one_error_with_different_advice_gets_two_entries(fail, triage):
+    for _ in range(4):
+        fail("stuck", job="pull-ci-acme-widgets-main-stuck")
+    fail("fresh")
+    assert [len(entry.data["jobs"]) for entry in entries(triage())] == [1, 1]
+
+
+def test_expired_runs_share_an_entry(pull, fail, gcs, triage):
+    fail("a")
+    fail("b")
+    gcs.objects.clear()
+    pull.status("ci/prow/c", "failure")
+    expired, unlinked = entries(triage())
+    assert expired.summary.startswith("2 jobs (required): Its cause could not be read. The run has expired")
+    assert unlinked.summary.endswith("Its status does not link to a run.")
+
+
+def test_the_diagnosis_has_the_cause_and_the_reason_for_the_advice(fail, triage):
+    fail("unit", "fix")
+    found = triage().diagnosis
+    assert (found.cause.kind, found.advice.action, found.advice.reason) == ("failed_jobs", "fix", "fix_first")
+    assert "does not compile" in found.cause.failure.error

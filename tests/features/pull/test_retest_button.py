@@ -98,3 +98,35 @@ def test_whatever_may_be_posted_is_exactly_one_rerun(verb, rest):
     text = verb + "".join(rest)
     fired = commands_in(text)
     assert not is_rerun(text) or (len(fired) == 1 and fired[0].name in RERUNS and "all" not in fired[0].test_names)
+
+
+@pytest.mark.parametrize(("command", "with_run"), [("/lgtm", True), ("/test all", True), ("/test a", False)])
+def test_only_a_rerun_of_known_runs_passes_the_check(pull, fail, make_sources, command, with_run):
+    run = parse_link(fail("a"))
+    refusal = check_retest(Pull("acme", "widgets", 7, pull.sha), command, [run.id] * with_run, make_sources())
+    assert refusal == "That is not a rerun that the bot offered."
+
+
+@pytest.mark.parametrize(("optional", "refused"), [("retest", True), ("fix", False)])
+def test_a_later_optional_failure_stops_only_a_blanket_retest(fail, triage, make_sources, optional, refused):
+    fail("a")
+    fail("b", optional, required=False)
+    offer = triage(triage_retest).offer
+    fail("late", "fix", required=False)
+    refusal = check_retest(offer.pull, offer.command, offer.run_ids, make_sources())
+    assert (offer.command, bool(refusal)) == ("/retest" if refused else "/test a", refused)
+
+
+def test_no_button_stands_for_a_job_without_a_run(pull, fail, triage):
+    fail("a")
+    fail("b")
+    pull.status("ci/prow/b", "error", None, "Pod scheduling timeout.")
+    report = triage()
+    assert (report.retest.command, report.offer) == ("/retest-required", None)
+
+
+def test_no_button_stands_beside_another_next_step(pull, fail, triage):
+    fail("a")
+    pull.labels.append("needs-ok-to-test")
+    report = triage()
+    assert (report.retest.command, report.offer) == (None, None)
