@@ -2,24 +2,83 @@
 
 import re
 
+from bot.failures.cues import POSITION, STATED_ERROR, cue_of
+from bot.failures.lines import Statement, read_line
+from bot.failures.prefixes import without_shared_prefix
+
+MOST_LAYERS = 8
+# More lines than this that are not sentences make a log, even one that reports no trouble.
+FEW_LINES = 4
+MOST_LINES_JUDGED = 200
+
 _FENCE = re.compile(r"\{(?:code|noformat|quote)(?::[^}\n]{0,60})?\}|^ {0,8}(?:```|~~~)[\w-]{0,20} ?$|```", re.MULTILINE)
-_QUOTE_MARKS = re.compile(r"^ {0,8}(?:>(?: |$)){1,5}", re.MULTILINE)
-_MONOSPACE = re.compile(r"^( {0,8})(?:\{\{(.*)\}\}|`([^`\n]*)`) *$", re.MULTILINE)
-_MACHINE_WRITTEN = re.compile(
-    r"^(?:(?:[Ee]rror|fatal|panic):|Error from server|ERROR|FATAL|fail \[|\[FAILED)|\w(?:Error|Exception): "
-    r"|\.\w{1,4}:\d+|: line \d+: |core dumped|runtime error|nil pointer|: [a-z][^:]{1,200}: [a-z]|Traceback \(most"
-    r"|level=(?:error|fatal) msg=|\b[EF]\d{4} \d\d:\d\d:|\b(?:ERRO|FATA)\[\d",
-    re.MULTILINE,
-)
+_QUOTE_MARKS = re.compile(r"\n {0,8}(?:>(?: |(?=\n)|\Z))++")
+_MONOSPACE = re.compile(r"\n( {0,8})(?:\{\{(.*)\}\}|`([^`\n]*)`) *$", re.MULTILINE)
+_ESCAPES = ("\ufffd", "␛", "^[", "\\x1b", "\\x1B", "\\033", "\\u001b", "\\u001B", "\\e", "ESC", "<0x1b>", "#033", "←")
+_COLOUR = r"\[[\d;]{0,30}[mK]"
+# Not PromQL's `rate(x[5m])`, nor a duration such as `[1m30s]`.
+_BARE_COLOUR = re.compile(r"\[(?:0{1,2}m|m(?![a-zA-Z])|[012]?K(?![a-z])|\d{1,3}(?:;\d{1,3}){0,9}m(?![\]:]|[\d.]+s\]))")
+_SURE_COLOUR = re.compile(r"\[(?:0{1,2}m|0K|\d;\d\dm|[39]\dm(?![\]:\d]))")
+_SPYGLASS = re.compile(r"\n[ \t]*\{(?:Failed {1,2}|  (?=[^\s\"]))")
+_CHAIN = re.compile(r": [a-z][^:]{1,200}: [a-z]|\.\w{1,4}:\d+|\bexit (?:status|code) \d")
 
 
 def clean_log(text: str) -> str:
-    """Without the marks that Jira, Markdown and mail put around a log."""
-    if "{" in text or "`" in text or "~~~" in text:
-        text = _MONOSPACE.sub(lambda match: match[1] + (match[2] or match[3] or ""), _FENCE.sub("\n", text))
-    return _QUOTE_MARKS.sub("", text)
+    """Without chat and wiki markup, remains of colour codes, Spyglass's wrapper, and any prefix most lines have."""
+    # The patterns find a line by the break before it, which is several times faster than `^`.
+    text = "\n" + text
+    for _ in range(MOST_LAYERS):
+        cleaned = _without_wrapper(without_shared_prefix(_without_markup(_without_colours(text))))
+        if cleaned == text:
+            break
+        text = cleaned
+    return text[1:]
 
 
 def is_prose(text: str) -> bool:
     """Whether a person wrote all of it."""
-    return not _MACHINE_WRITTEN.search(text)
+    printed = [line for line in text.split("\n") if line.strip()]
+    lines = [read_line(line) for line in printed[-MOST_LINES_JUDGED:]]
+    fragments = [line for line in lines if not line.text.endswith((".", "?", "!")) and "conversation" not in line.roles]
+    return not any(map(_is_machine_written, lines)) and len(fragments) <= max(FEW_LINES, 0.7 * len(lines))
+
+
+def _is_machine_written(line: Statement) -> bool:
+    cue = cue_of(line)
+    if line.level == "error" or (line.level and line.has_prefix) or POSITION.match(line.text):
+        return True
+    if cue.strength >= STATED_ERROR and cue.kind != "finding":
+        return "conversation" not in line.roles or ":" in line.text or cue.kind != "error"
+    if "conversation" in line.roles or line.text.startswith(("diff ", "http")):
+        return False
+    is_runners_own = cue.is_noise and len(line.text.split()) > 2
+    return bool(cue.strength or is_runners_own or _CHAIN.search(line.text))
+
+
+def _without_colours(text: str) -> str:
+    for escape in _ESCAPES:
+        if f"{escape}[" in text:
+            text = re.sub(re.escape(escape) + _COLOUR, "", text)
+    return _BARE_COLOUR.sub("", text) if _SURE_COLOUR.search(text) else text
+
+
+def _without_markup(text: str) -> str:
+    if any(mark in text for mark in ("{code", "{noformat", "{quote", "```", "~~~")):
+        text = _FENCE.sub("\n", text)
+    text = _MONOSPACE.sub(lambda match: f"\n{match[1]}{match[2] or match[3] or ''}", text)
+    # npm, Gradle and pytest begin a few lines with the same mark.
+    if 3 * len(_QUOTE_MARKS.findall(text)) >= text.strip().count("\n") + 1:
+        text = _QUOTE_MARKS.sub("\n", text)
+    return text
+
+
+def _without_wrapper(text: str) -> str:
+    """Spyglass shows a JUnit failure as `{message  text}`."""
+    opening = _SPYGLASS.search(text, 0, 2000)
+    if not opening:
+        return text
+    body = text[opening.end() :]
+    if body.count("}") > body.count("{"):
+        before, _, after = body.rpartition("}")
+        body = before + after
+    return f"{text[: opening.start()]}\n{body}"

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice, takewhile
+from itertools import takewhile
+from textwrap import dedent
 
 from bot.formats.junit import Case
 
-MOST_LINES = 50_000
-MOST_TESTS = 500
+# Every failed test is named, and this many keep their text.
+MOST_TEXTS = 500
 MOST_LINES_OF_A_TEST = 300
 
 _GO_EVENT = re.compile(r"=== (?:RUN|CONT|NAME) +(\S+)|=== FAIL: \S+ +(Test\S+)|--- (FAIL|PASS|SKIP): (\S+) \(\d")
@@ -19,16 +20,39 @@ _ORIGIN_RESULT = re.compile(r'(started|passed|failed|skipped): (?:\S+ ){1,2}"(.+
 _GINKGO_SUMMARY = re.compile(r"\[(?:FAIL|Fail|PANICKED!|TIMEDOUT)\] (.+)")
 _GINKGO_FAILURE = re.compile(r"• (?:\[(?:FAILED|PANICKED|TIMEDOUT)\]|Failure)")
 _AGGREGATED = re.compile(r"Test Failed! suite=\[[^\]]*\], testCase=(.+)")
-_PYTEST = re.compile(r"(?:FAILED|ERROR) (\S+::\S+)(?: - (.*))?")
+_GINKGO_1_FAILURE = re.compile(r"•! Panic|• Failure")
+_GO_POSITION = re.compile(r"\S+\.go:\d+$")
+_PYTEST = re.compile(r"(?:FAILED|ERROR) (\S+\.py(?:::\S+?(?:\[.*?\])?)?|\S+::\S+)(?: - (.*))?$")
+_PYTEST_HEADING = re.compile(r"_+ (?:ERROR (?:at \w+ of|collecting) )?([^_ ].*?) _+$")
+_PYTEST_SECTION = re.compile(r"=+ (.+) =+$")
+_MOCHA_TOTAL = re.compile(r"\d+ failing$")
+_MOCHA_HEADING = re.compile(r"(\d+)\) (.+)")
+_MOCHA_END = re.compile(r"\(Results\)|\d+ passing|npm (?:ERR!|error)|error Command failed|The command ")
 _JEST = re.compile(r"● (?!Console$)(.+)")
 _JEST_TOTALS = re.compile(r"Test Suites: +[1-9]\d* failed")
 
 
 def failed_in_console(output: str) -> list[Case]:
-    lines = [line.strip()[:4000] for line in output.splitlines()[-MOST_LINES:]]
-    for dialect in (_aggregated, _openshift_tests, _ginkgo, _go, _pytest, _jest):
-        if found := dict(islice(dialect(lines), MOST_TESTS)):
-            return [_case(name, text, dialect is _aggregated) for name, text in found.items()]
+    dialects = (
+        (_aggregated, ("Test Failed! ",)),
+        (_openshift_tests, ("Failing tests:", "Blocking test failures:", "Failing invariants:")),
+        (_ginkgo, ("Summarizing ",)),
+        (_ginkgo_blocks, ("• Failure", "•! Panic", "• [")),
+        (_go, ("--- FAIL: ", "=== FAIL: ", "panic: test timed out")),
+        (_pytest, ("FAILED ", "ERROR ", "= FAILURES =", "= ERRORS =")),
+        (_jest, ("Test Suites: ",)),
+        (_mocha, (" failing",)),
+    )
+    lines: list[str] = []
+    for dialect, signs in dialects:
+        if not any(sign in output for sign in signs):
+            continue
+        lines = lines or [line.strip()[:4000] for line in output.splitlines()]
+        if found := dict(dialect(lines)):
+            return [
+                _case(name, text if place < MOST_TEXTS else "", dialect is _aggregated)
+                for place, (name, text) in enumerate(found.items())
+            ]
     return []
 
 
@@ -55,8 +79,8 @@ def _openshift_tests(lines: Sequence[str]) -> Iterator[tuple[str, str]]:
             if result[1] == "failed":
                 outputs[result[2]] = "\n".join(lines[max(start, index - MOST_LINES_OF_A_TEST) : index])
             start = index + 1
-        elif _LIST_HEADING.match(line) and len(listed) < MOST_TESTS:
-            entries = (_LISTED.fullmatch(text) for text in lines[index + 1 : index + 2 * MOST_TESTS] if text)
+        elif _LIST_HEADING.match(line):
+            entries = (_LISTED.fullmatch(lines[at]) for at in range(index + 1, len(lines)) if lines[at])
             listed += [entry[1] or entry[2] for entry in takewhile(bool, entries) if entry]
     for name in listed:
         yield name, outputs.get(name, "")
@@ -70,6 +94,19 @@ def _ginkgo(lines: Sequence[str]) -> Iterator[tuple[str, str]]:
     for position, name in enumerate(names, len(starts) - len(names)):
         block = lines[starts[position] + 1 : starts[position] + MOST_LINES_OF_A_TEST] if position >= 0 else []
         yield name, "\n".join(takewhile(lambda text: not text.startswith("-" * 20), block))
+
+
+def _ginkgo_blocks(lines: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """With no summary, a failure is named by the lines that open its block, each followed by its position."""
+    for index, line in enumerate(lines):
+        if _GINKGO_FAILURE.match(line) or _GINKGO_1_FAILURE.match(line):
+            following = lines[index + 1 : index + MOST_LINES_OF_A_TEST]
+            block = list(takewhile(lambda text: not text.startswith(("-" * 20, "• ")), following))
+            named = 0
+            while named + 1 < len(block) and block[named] and _GO_POSITION.match(block[named + 1]):
+                named += 2
+            if named:
+                yield " ".join(block[:named:2]).removesuffix(" [It]"), "\n".join(block[named:]).strip()
 
 
 def _go(lines: Sequence[str]) -> Iterator[tuple[str, str]]:
@@ -94,14 +131,53 @@ def _go(lines: Sequence[str]) -> Iterator[tuple[str, str]]:
         elif timeout and (running := _GO_STILL_RUNNING.match(line)):
             failed[running[1]] = None
             outputs.setdefault(running[1], []).append(timeout)
-        elif current:
+        elif current and not line.startswith("=== PAUSE"):
             outputs.setdefault(current, []).append(line)
     for name in failed:
         yield name, "\n".join(outputs.get(name, [])[-MOST_LINES_OF_A_TEST:])
 
 
 def _pytest(lines: Sequence[str]) -> Iterator[tuple[str, str]]:
-    return ((match[1], match[2] or "") for line in lines if (match := _PYTEST.match(line)))
+    """The summary cuts each message to the terminal's width. The `E` lines under a test's heading have all of it."""
+    blocks: list[tuple[str, list[str]]] = []
+    section = ""
+    for line in lines:
+        if heading := _PYTEST_SECTION.match(line):
+            section = heading[1]
+        elif section in ("FAILURES", "ERRORS") and (heading := _PYTEST_HEADING.match(line)):
+            blocks.append((heading[1], []))
+        elif section in ("FAILURES", "ERRORS") and blocks and line.startswith("E  "):
+            blocks[-1][1].append(line[1:])
+    # Headings leave out the file, so several tests may have the same one.
+    texts: dict[str, list[str]] = {}
+    for name, said in blocks:
+        texts.setdefault(name, []).append(dedent("\n".join(said[-MOST_LINES_OF_A_TEST:])))
+    summary = [match for line in lines if (match := _PYTEST.match(line))]
+    for match in summary:
+        own = texts.get(match[1].split("::", 1)[-1].replace("::", "."))
+        yield match[1], (own.pop(0) if own else "") or match[2] or ""
+    if not summary:
+        yield from ((name, own[0]) for name, own in texts.items())
+
+
+def _mocha(lines: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Cypress prints the same. After the totals come numbered failures, whose titles run on to a colon."""
+    starts, number = [], 0
+    for index, line in enumerate(lines):
+        if _MOCHA_TOTAL.match(line):
+            number = 1
+        elif _MOCHA_END.match(line):
+            number = 0
+        elif number and (heading := _MOCHA_HEADING.match(line)) and heading[1] == str(number):
+            starts.append(index)
+            number += 1
+    for start in starts:
+        following = lines[start + 1 : start + MOST_LINES_OF_A_TEST]
+        own = takewhile(lambda text: not (_MOCHA_HEADING.match(text) or _MOCHA_END.match(text)), following)
+        block = [lines[start].partition(" ")[2], *own]
+        titled = next((at for at, text in enumerate(block[:8], 1) if text.endswith(":")), 1)
+        message = takewhile(lambda text: not text.startswith("at "), block[titled:])
+        yield " ".join(block[:titled]).removesuffix(":"), "\n".join(message).strip()
 
 
 def _jest(lines: Sequence[str]) -> Iterator[tuple[str, str]]:
