@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import sys
+import time
 import zlib
 from contextlib import closing
 
@@ -17,6 +18,7 @@ from bot.model.report import Finding, Report, Retest, Subject, Suggestion, Verdi
 from bot.store.database import Database
 from bot.store.shared_memory import SharedMemory
 from handlers.demo import sample_runs
+from handlers.demo.sample_view import Regressed, SampleView
 from handlers.logs import JsonFormatter
 from testbed.slack_requests import CHANNEL
 
@@ -141,3 +143,11 @@ def test_a_run_is_cached_masked(bot, gcs, stored_cache):
     bot.ask(sample_runs.put_run(gcs, 7, STARTED, {name: text for name, text in files.items() if ".json" not in name}))
 
     assert_masked(stored_cache[1]())
+
+
+def test_a_digest_is_masked(bot, slack, sippy):
+    now = time.time()
+    SampleView(sippy, now - 3600, [Regressed("etcd keeps its leader", 10, now - 5 * 86_400, platform=TOKEN)])
+    bot.ask("digest now 5.0")
+
+    assert_masked(json.dumps([message["text"] for message in slack.messages]))
