@@ -37,7 +37,7 @@ GO_TEST_LOG = re.compile(r"\w+\.go:\d+:(?: |$)")
 _SEVERITY = re.compile(r"(?:- )?(?:fatal )?(error|warning|note|info)\b", re.IGNORECASE)
 _LINTERS_NAME = re.compile(r" \([\w-]+\)$")
 _HOST_ENDINGS = frozenset(("com", "org", "net", "io", "local", "svc", "internal", "test"))
-_TABLE_HEADER = re.compile(r"[A-Z][A-Z()/_-]+(?: [A-Z]+)?(?:\s{2,}[A-Z][A-Z()/_-]+(?: [A-Z]+)?){2,}$")
+_HEADER_OR_LINK = re.compile(r"https?://\S+$|[A-Z][A-Z()/_-]+(?: [A-Z]+)?(?:\s{2,}[A-Z][A-Z()/_-]+(?: [A-Z]+)?){2,}$")
 _WORD = re.compile(r"[^\W\d]+")
 
 
@@ -56,7 +56,7 @@ def cue_of(line: Statement) -> Cue:
     text = line.text
     names = NOISE.names(text)
     noise = [term for term in NOISE.terms if term.name in names] if names else []
-    if any(term.effect == "never" for term in noise) or _says_nothing(text) or _TABLE_HEADER.match(text):
+    if any(term.effect == "never" for term in noise) or _says_nothing(text) or _HEADER_OR_LINK.match(text):
         return Cue(is_noise=True, is_retry="retry" in names)
     trouble = TROUBLE.names(untagged(text))
     kind, strength = _strongest(line, trouble)

@@ -70,7 +70,8 @@ def explain_output(output: str, baseline: Baseline = NO_BASELINE) -> Explanation
         scored += [Scored(text, "last-words", FAILURE_WORDS - 0.5, 0) for text in _last_words(unusual)[:1]]
     for part in layout.around:
         scored += from_the_end(statements_of(part.lines), baseline, part.penalty).scored
-    return _explanation(Scores(scored, ending), output)
+    # Inside a command that is known to have failed, even a weak line is about the failure.
+    return _explanation(Scores(scored, ending), output, 0 if layout.is_one_command else HINT)
 
 
 def explain_test_failure(failure: str, output: str = "") -> Explanation:
@@ -129,14 +130,15 @@ def _in_test_log(text: str) -> Scores:
     return from_the_end(lines)
 
 
-def _explanation(scores: Scores, text: str) -> Explanation:
+def _explanation(scores: Scores, text: str, enough: float = HINT) -> Explanation:
+    """A line that scores `enough` is offered however much better the best is."""
     distinct: dict[str, Scored] = {}
     for one in sorted(scores.scored, key=lambda one: -one.score)[:MOST_SCORED]:
         distinct.setdefault(fingerprint(one.text), one)
     ranked = list(distinct.values())
     ending = list(dict.fromkeys(line.text for line in scores.ending))[:40]
     top = ranked[0].score if ranked else 0
-    least = max(min(top - MARGIN, HINT), 0.5 if top > FAILURE_WORDS else -1)
+    least = min(max(top - MARGIN, 0.5 if top > FAILURE_WORDS else -1), enough)
     best = _varied([_candidate(one) for one in ranked if one.score >= least])
     if top <= HINT or ranked[0].strength < FAILURE_WORDS:
         best = best[:2]

@@ -63,6 +63,8 @@ def _folded(line: Statement, cue: Cue, lines: Sequence[Statement], start: int) -
     """The whole statement that the line opens, and how many lines from `start` on belong to it."""
     if line.level == "trace":
         return line.text, 0
+    if "opens-comparison" in line.roles:
+        return _comparison(line, lines[start : start + LONGEST_ASSERTION])
     if "opens-assertion" in line.roles:
         return _assertion(line, lines[start : start + LONGEST_ASSERTION])
     if line.text.startswith(("diff -", "--- ", "@@ -")) and (diff := _diff(line, lines, start)):
@@ -94,6 +96,13 @@ def _assertion(opening: Statement, following: Sequence[Statement]) -> tuple[str,
     first, other = (" ".join(_values(part)) for part in (own[:at], second))
     cut = (value if len(value) <= LONGEST_VALUE else f"{value[:LONGEST_VALUE]} …" for value in (first, other))
     return f"{opening.text} {f' {own[at].text} '.join(cut)}", at + 1 + len(second)
+
+
+def _comparison(opening: Statement, following: Sequence[Statement]) -> tuple[str, int]:
+    """Of a diff between two values, only the lines that differ."""
+    own = list(takewhile(lambda line: "ends-assertion" not in line.roles and not line.has_prefix, following))
+    changed = [line.text for line in own if line.text.startswith(("-", "+"))]
+    return " ".join([opening.text, *changed[:MOST_FOLDED]]), len(own) if changed else 0
 
 
 def _is_in_assertion(line: Statement) -> bool:

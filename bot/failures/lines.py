@@ -51,7 +51,7 @@ _LEVEL_WORD = re.compile(
     re.IGNORECASE,
 )
 _CURL_METER = re.compile(r"^[ \d.kMG:-]*+")
-_TRACE = re.compile(r"\+{1,9}(?: |\(|\S{1,80}:\d+|[a-z'\[]|[A-Z_]+=)")
+_TRACE = re.compile(r"\+{1,9}(?: (?!\s)|\(|\S{1,80}:\d+|[a-z'\[]|[A-Z_]+=)")
 _QUOTED_MESSAGE = re.compile(r'"((?:[^"\\]|\\.)*+)"')
 _BUILD_TOOL_TAG = re.compile(r"\[(?:ERROR|error|WARNING|warn|INFO|info)\] *")
 

@@ -20,13 +20,14 @@ _TIME = re.compile(
 _BUILD_STEP = re.compile(r"\n#\d+ \d+\.\d+(?: |(?=\n))")
 _LONE_NUMBER = re.compile(r"\n[ \t]*(\d{1,7})[ \t]*(?=\n|\Z)")
 _GLUED_NUMBER = re.compile(r"\n(\d{1,7})(?=[^\d.:/-]|-[ -])")
+_NUMBER_COLUMN = re.compile(r"\n *\d{1,7}(?:\t| +[|│] )")
 _SEPARATOR = r"(?: {0,40}[|│])?(?:[ \t]|(?=\n)|\Z)"
 _FIELD = re.compile(rf"\n *(\[[^\]\n]{{1,80}}\]:?|[\w.-]{{1,60}} [\w.-]{{1,60}}\[\d+\]:|\S{{1,80}})({_SEPARATOR})")
 _RUNS = re.compile(r"\d+|[^\W\d][\w./ -]*| +|.")
 _NUMBER = re.compile(r"\d+")
-# Other readers need these: a level, logfmt's keys, and the tags that begin the names of tests.
+# Other readers need these: logfmt's keys, a linter's line and column, a level, and the tags of test names.
 _MEANINGFUL = re.compile(
-    r"=|[A-Z]{4}\[|^[IWEF]\d{4}$|^\[(?:sig-|bz-|Jira|Monitor|It\]|k8s)"
+    r"=|^(?!\d\d:\d\d$)\d+:\d+$|[A-Z]{4}\[|^[IWEF]\d{4}$|^\[(?:sig-|bz-|Jira|Monitor|It\]|k8s)"
     r"|(?i:^\W*(?:info|warn(?:ing)?|erro?r?|fatal?|debug?|fail(?:ed)?|pass(?:ed)?|ok|pipeline)\b)"
 )
 
@@ -40,6 +41,8 @@ def without_shared_prefix(text: str) -> str:
         return _LONE_NUMBER.sub("", text) or "\n"
     if sample and sum(bool(_TIME.match(line)) for line in sample) >= SHARE_OF_TIMES * len(sample):
         return _TIME.sub("\n", text)
+    if len(sample) == 1:
+        return _NUMBER_COLUMN.sub("\n", text)
     if prefix := _shared_field(sample):
         return prefix.sub("\n", text)
     numbers = [int(match[1]) for line in sample if (match := _GLUED_NUMBER.match(line))]
@@ -73,11 +76,16 @@ def _shared_field(sample: Sequence[str]) -> re.Pattern[str] | None:
         return None
     first = alike[0]
     is_label = bool(first[2].strip()) or (first[1].rstrip(":").endswith(("]", "|", ">")) and len(first[1]) > 2)
-    numbers = [[int(number) for number in _NUMBER.findall(match[1])][:1] for match in alike]
-    is_counter = numbers[0] < numbers[-1] and sum(a <= b for a, b in pairwise(numbers)) >= 0.9 * (count - 1)
-    is_stamp = all(numbers) and not any(map(str.isalpha, first[1][2:-3])) and len({match[1] for match in alike}) > 1
-    is_stamp = is_stamp and (is_counter or numbers[0] == numbers[-1]) and first[1].count(".") < 3
-    return re.compile(rf"\n *{shape}") if is_label or is_stamp else None
+    return re.compile(rf"\n *{shape}") if is_label or _is_counter([match[1] for match in alike]) else None
+
+
+def _is_counter(fields: Sequence[str]) -> bool:
+    """Whether they are numbers that rise, with at most a short mark or unit. An IP address is not one."""
+    first = fields[0]
+    if not _NUMBER.search(first) or any(map(str.isalpha, first[2:-3])) or first.count(".") > 2 or len(set(fields)) < 2:
+        return False
+    leading = [int(number) for field in fields for number in _NUMBER.findall(field)[:1]]
+    return sum(a <= b for a, b in pairwise(leading)) >= 0.9 * (len(fields) - 1)
 
 
 def _shape(field: re.Match[str]) -> str:

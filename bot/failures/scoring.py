@@ -6,7 +6,7 @@ from collections.abc import Sequence, Set
 from itertools import groupby, takewhile
 from typing import NamedTuple
 
-from bot.failures.cues import ASSERTION, FAILURE_WORDS, HINT, STATED_ERROR, Cue, LineKind, cue_of
+from bot.failures.cues import ASSERTION, HINT, STATED_ERROR, Cue, LineKind, cue_of
 from bot.failures.lines import Statement
 
 Read = tuple[Statement, Cue]
@@ -24,6 +24,8 @@ VERDICT_DISTANCE = 8.0
 FARTHEST = 5.5
 FARTHEST_OF_KIND = {"crash": 4.0, "assertion": 3.0, "compile": 3.0}
 MESSAGE_WITHIN = 6
+# Tests that fail later often fail because of the first.
+FIRST_TEST_BONUS = 1.0
 
 _VARYING = re.compile(
     r"\b(?:[a-z]*+\d\w*+|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)\b"
@@ -92,24 +94,21 @@ def by_distance(nearest_first: Sequence[Read], passing: Set[str] = frozenset(), 
 
 
 def with_test_messages(lines: Sequence[Read]) -> list[Read]:
-    """What follows a failed test's heading is its message, whatever its words."""
-    marked = list(lines)
-    for index, (heading, cue) in enumerate(lines):
+    """A failed test's heading, and the first error under it, count as its assertion."""
+    marked, bonus = list(lines), FIRST_TEST_BONUS
+    for index, (heading, _) in enumerate(lines):
         if "failed-test" not in heading.roles:
             continue
-        said = []
-        for at in range(index + 1, min(len(lines), index + 1 + MESSAGE_WITHIN)):
-            if "failed-test" in lines[at][0].roles:
-                break
-            if lines[at][1].strength >= FAILURE_WORDS or "goes-on" in lines[at][0].roles:
-                said.append(at)
+        below = lines[index + 1 : index + 1 + MESSAGE_WITHIN]
+        own = enumerate(takewhile(lambda read: "failed-test" not in read[0].roles, below), index + 1)
+        at = next((at for at, (line, cue) in own if cue.strength >= STATED_ERROR or "goes-on" in line.roles), 0)
         # Any list may be numbered, so a number makes a heading only just before a plain error.
-        is_plain = bool(said) and (
-            cue.strength or not heading.text[0].isdigit() or lines[said[0]][1].strength >= STATED_ERROR
-        )
-        if is_plain and lines[said[0]][1].kind != "crash":
-            marked[said[0]] = lines[said[0]][0], Cue("assertion", ASSERTION)
-            marked[index] = heading, Cue("error", STATED_ERROR + 1)
+        if not at and heading.text[0].isdigit() and not lines[index][1].strength:
+            continue
+        marked[index] = heading, Cue("assertion", STATED_ERROR + 1, bonus)
+        if at and lines[at][1].kind != "crash":
+            marked[at] = lines[at][0], Cue("assertion", ASSERTION, bonus)
+        bonus = 0
     return marked
 
 

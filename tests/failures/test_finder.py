@@ -96,6 +96,22 @@ TOOLS = {
         "assertion",
         "b_test.go:4: 2 widgets are left",
     ),
+    "go-cmp": (
+        'a_test.go:12: wrong names (-want +got):\n  []string{\n- \t"error: a",\n+ \t"b",\n  }\nFAIL',
+        "assertion",
+        'a_test.go:12: wrong names (-want +got): - "error: a", + "b",',
+    ),
+    "jest": (
+        '● adds\n  expect(received).toBe(expected)\n  Expected: "refused"\n  Received: "boom"\n  > 4 | expect(a)\n'
+        "Test Suites: 1 failed, 1 total\nerror Command failed with exit code 1.",
+        "assertion",
+        'expect(received).toBe(expected) Expected: "refused" Received: "boom"',
+    ),
+    "pip": (
+        "ModuleNotFoundError: No module named 'numpy'\nerror: metadata-generation-failed",
+        "error",
+        "ModuleNotFoundError: No module named 'numpy'",
+    ),
     "go race": (
         "WARNING: DATA RACE\nWrite at 0x1 by goroutine 9:\n  example.test/widget/pkg.Put()\n      pkg/a.go:3 +0x1",
         "crash",

@@ -77,6 +77,7 @@ def test_a_wrapper_is_removed(wrapped):
         'time="2025-03-04T10:06:00Z" level=error msg=a\ntime="2025-03-04T10:06:01Z" level=info msg=b',
         "[ERROR] no such plugin\n[ERROR] giving up\n[INFO] done",
         "a.go:1:2: undefined: x\na.go:2:2: undefined: y\na.go:3:2: undefined: z",
+        "2:7  error  'x' is unused\n9:1  error  'y' is unused",
         "10.0.0.1:6443 refused\n10.0.0.2:6443 refused",
         "Mar 04 10:06:00.123 E ns/a pod/b failed\nMar 04 10:06:01.123 - 5s W ns/a pod/c slow",
         "[sig-cli] one test\n[sig-cli] another test",
@@ -87,6 +88,11 @@ def test_a_wrapper_is_removed(wrapped):
 )
 def test_what_belongs_to_the_log_stays(log):
     assert clean_log(log) == log
+
+
+@pytest.mark.parametrize("prefix", ["101\t", "101 | ", "2025-03-04T10:06:01Z "])
+def test_a_single_line_loses_a_plain_prefix(prefix):
+    assert clean_log(f"{prefix}error: no zone") == "error: no zone"
 
 
 @given(
