@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bot.config.policy import Policy
@@ -21,11 +22,12 @@ if TYPE_CHECKING:
 
 @dataclass
 class Sources:
-    """When `offline`, asking for any client raises Unreadable."""
+    """When `offline`, asking for any client raises Unreadable. `baseline` is a passing run's log or folder."""
 
     settings: Settings
     memory: Memory = field(default_factory=ProcessMemory)
     offline: bool = False
+    baseline: Path | None = None
     progress: "Progress | None" = None
     on_failure: Callable[[str], None] = lambda _service: None
 

@@ -8,9 +8,9 @@ from bot.model.diagnosis import Action, Confidence
 
 Category = Literal["infrastructure", "install", "upgrade", "test", "step", "build", "config", "timeout", "aborted"]
 # Prow's description of the job, the failed step's output, a failed test's name, and that test's failure text.
-Place = Literal["job", "log", "test", "failure"]
+Where = Literal["job", "log", "test", "failure"]
 
-_PLACEHOLDER = re.compile(r"\{(\w+)\}")
+PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _NESTED_REPEAT = re.compile(r"\((?:\?:)?(?:\\.|\[[^\]]{1,100}\]|[^\\()\[])[+*](?:(?:\\.|[^\\()])[?*])?\)[+*]")
 
 
@@ -24,9 +24,10 @@ class Signature(Section, frozen=True):
     category: Category | None = None
     advice: Action | None = None
     next_step: str = ""
-    where: tuple[Place, ...] = ("log", "failure")
+    where: tuple[Where, ...] = ("log", "failure")
     step: str = ""
     noisy: bool = False
+    symptom: bool = False
     confidence: Confidence = "likely"
 
     def __post_init__(self) -> None:
@@ -38,13 +39,9 @@ class Signature(Section, frozen=True):
             raise ValueError(f'the pattern of signature "{self.name}" does not match its example')
         if not self.where:
             raise ValueError(f'signature "{self.name}" looks nowhere; leave "where" out or name a place')
-        for group in _PLACEHOLDER.findall(self.explanation + self.next_step):
+        for group in PLACEHOLDER.findall(self.explanation + self.next_step):
             if group not in pattern.groupindex:
                 raise ValueError(f'signature "{self.name}" uses {{{group}}}, but its pattern has no such named group')
-
-    def filled(self, template: str, match: re.Match[str]) -> str:
-        """The explanation or next step, with `{name}` replaced by what that group matched."""
-        return _PLACEHOLDER.sub(lambda placeholder: (match[placeholder[1]] or "")[:120], template)
 
     def _compiled(self, field: str, pattern: str) -> re.Pattern[str]:
         if _NESTED_REPEAT.search(pattern):

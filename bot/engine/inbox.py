@@ -41,9 +41,6 @@ class Submission(NamedTuple):
     partition: str | None = None
 
 
-Job = Submission
-
-
 def short_hash(*parts: object) -> str:
     return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()[:20]
 

@@ -30,9 +30,6 @@ class SlackOrigin(Struct, frozen=True):
     under_topic: bool = False
 
 
-Origin = SlackOrigin
-
-
 class Notice(Struct, frozen=True):
     origin: SlackOrigin
     message: dict[str, Any]

@@ -23,7 +23,7 @@ from bot.model.report import Report
 from bot.render import slack as render
 from bot.render.outline import detail, line
 from bot.store.answers import Answer
-from bot.store.posts import Post
+from bot.store.posts import SlackPost
 from bot.text.wording import clip
 
 log = logging.getLogger(__name__)
@@ -42,7 +42,7 @@ class _Progress(Struct, frozen=True):
     id: str
     origin: SlackOrigin
     answer_id: str
-    root: Post | None = None
+    root: SlackPost | None = None
     refusal: str = ""
     shown: str = ""
 
@@ -95,7 +95,7 @@ def _fill_thread(plain: Any) -> None:
     if progress.root is None:
         _answer_privately(progress, answer)
     elif answer.report:
-        thread = Post(progress.root.channel, progress.origin.thread_ts or progress.root.ts)
+        thread = SlackPost(progress.root.channel, progress.origin.thread_ts or progress.root.ts)
         for number, message in enumerate(render.messages(detail(answer.report))):
             runtime().slack.post(thread.channel, message, f"{progress.id}-detail-{number}", thread.ts)
         _add_picture(progress.id, thread, answer.report)
@@ -103,7 +103,7 @@ def _fill_thread(plain: Any) -> None:
 
 def _with_topic(request: ReplyOrder) -> Question:
     try:
-        text = message_text(runtime().slack.message(Post(request.origin.channel, request.origin.thread_ts or "")))
+        text = message_text(runtime().slack.message(SlackPost(request.origin.channel, request.origin.thread_ts or "")))
     except SlackRefused as refusal:
         log.warning("Could not read the thread: %s", refusal)
         text = ""
@@ -147,7 +147,7 @@ def _answer_privately(progress: _Progress, answer: Answer) -> None:
     runtime().slack.respond(progress.origin.response_url, message)
 
 
-def _add_picture(request_id: str, thread: Post, report: Report) -> None:
+def _add_picture(request_id: str, thread: SlackPost, report: Report) -> None:
     """Uploads the timeline. It comes last, so that a failed upload never loses the text."""
     if report.timeline is None:
         return

@@ -5,41 +5,56 @@ from functools import lru_cache
 from hashlib import sha256
 
 from bot.failures.fingerprint import fingerprint
+from bot.failures.innermost import innermost
+from bot.failures.kinds import KINDS
+from bot.failures.operators import is_only_down, operators_named, root_operator
 from bot.model.failure import Failure
 
 # Raise it with any change that gives some failure another key. Whatever outlives a release stores the Failure too.
 KEY_VERSION = 2
-FEWEST_SPECIFIC_WORDS = 2
 
-_SOURCE_POSITION = re.compile(r"^(?:fail \[[^\]]*\]: |\w+\.go:\d+: |\[FAILED\] )")
-# Paths and host names differ between runs of one failure. An operator's name does not.
-_PLAIN_WORD = re.compile(r"(?:(?<![\w#./-])|(?<=operator/))\w[\w-]*+(?![#/]|\.\w)")
-# Unrelated faults end in these words.
-_VAGUE = re.compile(
-    "timed|out|timeout|waiting|for|the|condition|context|deadline|exceeded|unexpected|error|occurred|expected|true"
-    "|false|equal|bool|nil|failed|fail|exit|status|code|after|test|interrupted|user|not|have|int|string"
-)
+_HOST = re.compile(r"(?:://|\b(?:lookup|host:?|to) )((?:[a-z#][\w#-]*\.)+[a-z#]+)")
+_CODE = re.compile(r"\b[45]\d\d\b|(?<=code )\d+|(?<=status )\d+")
 
 
 def failure_key(failure: Failure | None) -> str:
-    """Equal for failures with one cause. Empty if the error is too vague to tell this failure from another."""
-    return _key(failure.error) if failure else ""
+    """Equal for failures with one cause. Empty if the error is too vague to tell this failure from another.
+
+    It is made from the error's innermost cause, so the job, the step and the tests that noticed do not count. Two
+    errors say no more than what is broken, and are keyed by that: an operator that is down, and an aggregator's count.
+    """
+    if not failure:
+        return ""
+    if operator := _down_operator(failure.error, failure.operator):
+        return _hashed("operator", operator)
+    if failure.tests and KINDS.has("other-runs", failure.error):
+        return _hashed("test", failure.tests[0])
+    return _key(failure.error)
 
 
 def same_failure(first: Failure | None, second: Failure | None) -> bool:
     return failure_key(first) == failure_key(second) != ""
 
 
-def without_position(error: str) -> str:
-    """The error without the test's file and line."""
-    return _SOURCE_POSITION.sub("", error)
+@lru_cache(maxsize=4096)
+def _key(error: str) -> str:
+    cause = innermost(error)
+    if not cause.is_specific:
+        return ""
+    said = fingerprint(error[cause.start : cause.end])
+    parts = [cause.phrase.lower()]
+    if cause.kind and cause.kind.by_host and (host := _HOST.search(said)):
+        parts += [host[1], *_CODE.findall(said)]
+    elif not (cause.kind and cause.kind.identifies):
+        parts += [*sorted(cause.words), *_CODE.findall(said)]
+    return _hashed(*parts)
 
 
 @lru_cache(maxsize=4096)
-def _key(error: str) -> str:
-    line = fingerprint(without_position(error))
-    if sum(not _VAGUE.fullmatch(word) for word in set(re.findall("[a-z]{3,}", line))) < FEWEST_SPECIFIC_WORDS:
-        return ""
-    words = set(_PLAIN_WORD.findall(line))
-    identity = " ".join(sorted(words)) if len(words) > 3 else line
-    return f"{KEY_VERSION}-{sha256(identity.encode()).hexdigest()[:16]}"
+def _down_operator(error: str, operator: str) -> str:
+    operator = operator or root_operator(operators_named(error))
+    return operator if operator and is_only_down(error) else ""
+
+
+def _hashed(*parts: str) -> str:
+    return f"{KEY_VERSION}-{sha256(' '.join(parts).encode()).hexdigest()[:16]}"

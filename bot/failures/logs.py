@@ -3,6 +3,7 @@
 import re
 
 from bot.failures.cues import POSITION, STATED_ERROR, cue_of
+from bot.failures.kinds import kind_of
 from bot.failures.lines import Statement, read_line
 from bot.failures.prefixes import without_shared_prefix
 
@@ -11,7 +12,9 @@ MOST_LAYERS = 8
 FEW_LINES = 4
 MOST_LINES_JUDGED = 200
 
-_FENCE = re.compile(r"\{(?:code|noformat|quote)(?::[^}\n]{0,60})?\}|^ {0,8}(?:```|~~~)[\w-]{0,20} ?$|```", re.MULTILINE)
+_FENCE = re.compile(
+    r"\{(?:code|noformat|quote)(?::[^}\n]{0,60})?\}|^ {0,8}(?:```|~~~)[\w-]{0,20} ?$|^```|``` ?$", re.MULTILINE
+)
 _QUOTE_MARKS = re.compile(r"\n {0,8}(?:>(?: |(?=\n)|\Z))++")
 _MONOSPACE = re.compile(r"\n( {0,8})(?:\{\{(.*)\}\}|`([^`\n]*)`) *$", re.MULTILINE)
 _ESCAPES = ("\ufffd", "␛", "^[", "\\x1b", "\\x1B", "\\033", "\\u001b", "\\u001B", "\\e", "ESC", "<0x1b>", "#033", "←")
@@ -20,6 +23,7 @@ _COLOUR = r"\[[\d;]{0,30}[mK]"
 _BARE_COLOUR = re.compile(r"\[(?:0{1,2}m|m(?![a-zA-Z])|[012]?K(?![a-z])|\d{1,3}(?:;\d{1,3}){0,9}m(?![\]:]|[\d.]+s\]))")
 _SURE_COLOUR = re.compile(r"\[(?:0{1,2}m|0K|\d;\d\dm|[39]\dm(?![\]:\d]))")
 _SPYGLASS = re.compile(r"\n[ \t]*\{(?:Failed {1,2}|  (?=[^\s\"]))")
+_TOOLS_FORM = re.compile(r"(?i)^(?:failed|unable|could not|cannot|error)\b|\w: |\w=|\"")
 _CHAIN = re.compile(r": [a-z][^:]{1,200}: [a-z]|\.\w{1,4}:\d+|\bexit (?:status|code) \d")
 
 
@@ -49,10 +53,12 @@ def _is_machine_written(line: Statement) -> bool:
         return True
     if cue.strength >= STATED_ERROR and cue.kind != "finding":
         return "conversation" not in line.roles or ":" in line.text or cue.kind != "error"
-    if "conversation" in line.roles or line.text.startswith(("diff ", "http")):
+    if "conversation" in line.roles or line.text.startswith(("diff ", "http")) or line.text.endswith("?"):
         return False
     is_runners_own = cue.is_noise and len(line.text.split()) > 2
-    return bool(cue.strength or is_runners_own or _CHAIN.search(line.text))
+    # People say "failing" and "error" too, so those words count only in a tool's form or beside a known kind of error.
+    is_error = cue.strength and (cue.kind == "finding" or _TOOLS_FORM.search(line.text) or kind_of(line.text))
+    return bool(is_error or is_runners_own or _CHAIN.search(line.text))
 
 
 def _without_colours(text: str) -> str:

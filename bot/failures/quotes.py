@@ -1,34 +1,32 @@
-"""Chooses the lines to quote, and cuts a long one around the part that matters."""
+"""Turns lines into quotes: each said once, and a long one shortened around its decisive words."""
 
 import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from bot.failures.fingerprint import fingerprint, says_the_same
-from bot.failures.ranking import Clues
-from bot.failures.strength import FAILURE_WORDS, HINT, last_trouble
+from bot.failures.fingerprint import fingerprint
+from bot.failures.innermost import innermost, without_label
+from bot.failures.key import failure_key
 from bot.model.evidence import MOST_QUOTES, QUOTE_LIMIT, Evidence, quote
+from bot.model.failure import Failure
 from bot.text.masking import mask
 
-# A weak line this far below the best is noise beside it.
-MARGIN = 5.0
-KEPT_START = 110
+# How much is kept before the decisive words when their clause is too long to keep whole.
+LEAD_IN = 60
 
+# What goes first from a line that is too long.
 _BULK = (
-    # What openshift-tests keeps for its own books, and the settings that CNI appends to its errors.
+    # What openshift-tests keeps for its own books.
     (re.compile(r"(?: (?:hmsg|uid|mirror-uid|constructed|interesting|pathological|\w+Timestamp)/[\w:-]*\w)++"), " …"),
-    (re.compile(r" '?: StdinData: \{.*"), " …"),
     (re.compile(r"\b([0-9a-f]{8})[0-9a-f]{24,}"), r"\1…"),
     (re.compile(r"(?<![\w./:@…-])((?:\w+://)?+[\w.:\[\]-]*+/)[\w./:@%-]{30,}(/[\w.@:…-]+)"), r"\1…\2"),
 )
-_POD_WRAPPER = re.compile(r"^(?:failed: )?(?:could not watch pod: )?")
-_CONTROL_FLOW = re.compile(
-    r"<|\++(?:\S+: )* ?(?:(?:exit|set|trap|echo|return|wait|local|export|rm|sleep|cat)\b|'?\[|\w+=(?![1-9]\d?$))"
-)
-_POLLED = re.compile(r"\w+\.go:\d+: Failed to \w+ \w+")
+# ci-operator's openings for a pod's failure and for its events, whose time and count it often lacks.
+_WRAPPER = re.compile(r"^(?:failed: )?(?:could not watch pod: )?(?:\* \S+Z \d+x \S*: )?")
+_POLLED = re.compile(r"\w+\.go:\d+: Failed to (?!wait )\w+ \w+")
 
 
-class Line(NamedTuple):
+class SourceLine(NamedTuple):
     """A line that could be quoted. `focus` is a part of it that must survive the cut."""
 
     text: str
@@ -36,54 +34,65 @@ class Line(NamedTuple):
     focus: str = ""
 
 
-def worth_quoting(clues: Clues, or_last_words: bool = True) -> list[str]:
-    """The best lines and, where none is convincing, the last thing said and the last command run."""
-    best = clues.ranked[0].score if clues.ranked else 0
-    lines = [clue.text for clue in clues.ranked if clue.score >= max(min(best - MARGIN, HINT), 0.5)]
-    if not or_last_words or (best > HINT and clues.ranked[0].strength >= FAILURE_WORDS):
-        return lines
-    said = [
-        text
-        for text in clues.ending[:12]
-        if (len(text.split()) > 3 or text[0] == "+") and not _CONTROL_FLOW.match(text)
-    ]
-    return list(dict.fromkeys([*lines[:2], *said[:2]]))
-
-
-def distinct_quotes(lines: Iterable[Line], most: int = MOST_QUOTES) -> tuple[Evidence, ...]:
-    chosen: dict[str, Line] = {}
+def distinct_quotes(lines: Iterable[SourceLine], most: int = MOST_QUOTES) -> tuple[Evidence, ...]:
+    chosen: dict[str, SourceLine] = {}
     for line in lines:
-        # A loop that polls fails many times from one place, and only its last failure counts.
-        mark = (
-            polled[0] if (polled := _POLLED.match(line.text)) and " wait " not in polled[0] else fingerprint(line.text)
-        )
-        if not any(says_the_same(mark, other) or line.text in kept.text for other, kept in chosen.items()):
-            chosen[mark] = line
+        if not any(line.text in kept.text for kept in chosen.values()):
+            chosen.setdefault(_gist(line.text), line)
         if len(chosen) == most:
             break
-    return tuple(quote(_cut(line), line.source) for line in chosen.values())
+    return tuple(quote(shortened(line.text, QUOTE_LIMIT, line.focus), line.source) for line in chosen.values())
 
 
-def _cut(line: Line) -> str:
-    """Digests and long paths go first. Then the middle goes, since a chain of wrapped errors ends in its cause."""
-    text = _POD_WRAPPER.sub("", " ".join(mask(line.text).split()))
+def cause_words(error: str, limit: int) -> str:
+    """The error without its label, or its innermost cause alone if that is too long."""
+    text = without_label(_WRAPPER.sub("", error))
+    if len(text) > limit:
+        cause = innermost(text)
+        text = text[cause.start : cause.end]
+        text = text.removesuffix('"') if text.count('"') % 2 else text
+    return shortened(text, limit)
+
+
+def shortened(line: str, limit: int, focus: str = "") -> str:
+    """Digests and long paths go first. Then it keeps the line's start, and its innermost cause or the `focus`."""
+    text = _WRAPPER.sub("", " ".join(mask(line).split()))
     for pattern, shorter in _BULK:
-        if len(text) > QUOTE_LIMIT:
+        if len(text) > limit:
             text = pattern.sub(shorter, text)
-    if len(text) <= QUOTE_LIMIT:
+    if len(text) <= limit:
         return text
-    room = QUOTE_LIMIT - KEPT_START - 3
-    start = len(text) - room
-    if line.focus and (at := text.find(line.focus[:40])) >= 0:
-        if at + min(len(line.focus), room) + 40 < QUOTE_LIMIT:
-            return text
-        start = min(start, at - 20)
-    elif text.endswith(("}", "]")):  # a dump of some value, which may follow the cause
-        if (at := last_trouble(text)) < QUOTE_LIMIT - 40:
-            return text
-        start = min(start, at - room // 2)
-    elif ": " not in text[QUOTE_LIMIT - 100 :]:
+    cause = innermost(text)
+    start, end = cause.start, cause.end
+    decisive = focus[-40:] or cause.phrase
+    at = text.find(decisive, 0 if focus else start) if decisive else -1
+    room = limit * 2 // 3
+    if at >= 0 and not start <= at <= start + room - len(decisive):
+        start, end = _word_start(text, at - LEAD_IN), len(text)
+    if start < limit - min(end - start, room):
+        return _cut(text, limit)
+    tail = _cut(text[start:], max(room, min(end - start, limit - LEAD_IN)))
+    return f"{_cut(text[:start], limit - len(tail) - 3).rstrip(' -…')} … {tail.lstrip(' -…')}"
+
+
+def _gist(line: str) -> str:
+    """Equal for lines with one innermost cause, and for the many failures of a loop that polls from one place."""
+    if polled := _POLLED.match(line):
+        return polled[0]
+    return failure_key(Failure(line)) if _says_why(line) else fingerprint(without_label(line))
+
+
+def _says_why(line: str) -> bool:
+    cause = innermost(line)
+    return cause.is_specific and bool(cause.kind and not cause.kind.symptom)
+
+
+def _word_start(text: str, near: int) -> int:
+    return text.find(" ", near, near + 20) + 1 or near if near > 0 else 0
+
+
+def _cut(text: str, limit: int) -> str:
+    if len(text) <= limit:
         return text
-    start = text.find(" ", start, start + 19) + 1 or start
-    head = text[:KEPT_START].rpartition(" ")[0] or text[:KEPT_START]
-    return f"{head.rstrip(' -…')} … {text[start:].lstrip(' -…')}"
+    space = text.rfind(" ", limit - 20, limit)
+    return text[: space if space > 0 else limit - 1].rstrip() + "…"

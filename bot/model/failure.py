@@ -14,9 +14,11 @@ class Place(Struct, frozen=True):
 class Failure(Struct, frozen=True):
     """`error` is the line that explains it, masked, or empty if none does. `tests` are those that noticed it.
 
+    `operator` is the cluster operator whose own message the error is.
     `bot.failures.build` makes these, and `bot.failures.key` compares them.
     """
 
     error: str = ""
     tests: tuple[str, ...] = ()
     place: Place = Place()
+    operator: str = ""

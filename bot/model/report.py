@@ -20,7 +20,17 @@ from bot.text.wording import clip
 
 SUMMARY_LIMIT = 400
 # The bot keeps these to act on later. They are not part of the JSON that it offers.
-_INTERNAL = ("diagnosis", "linked", "offer", "regression_state", "tests_named", "in_headline")
+_INTERNAL = (
+    "cause",
+    "place",
+    "diagnosis",
+    "linked",
+    "offer",
+    "regression_state",
+    "tests_named",
+    "in_headline",
+    "label",
+)
 
 # `unread` is a regression that Sippy could not be asked about. Anything that is not a regression has none.
 RegressionState = Literal["", "unread", "failing", "quiet", "failing-after-fix", "fixed"]
@@ -61,6 +71,11 @@ class Suggestion(Struct, frozen=True):
     action: str
     reason: str
     who: str = ""
+    label: str = ""
+
+    @classmethod
+    def to_label(cls, label: str, reason: str) -> "Suggestion":
+        return cls("jira", f"label {label}", reason, label=label)
 
 
 class Subject(Struct, frozen=True):
@@ -76,7 +91,7 @@ class Report(Struct, frozen=True):
 
     The next step shown is `retest.command` if there is one, with `next_step` or else `retest.reason`. `tests_named` is
     how many of `failed_tests` the headline names. `diagnosis` is what the verdict was worded from, and `linked` are
-    those of other runs that the text links to.
+    those of other runs that the text links to. A summary that opens with a `cause` is also given in its two parts.
     """
 
     verdict: Verdict
@@ -90,6 +105,8 @@ class Report(Struct, frozen=True):
     next_step: str = ""
     run: Run | None = None
     timeline: Timeline | None = None
+    cause: str = ""
+    place: str = ""
     tests_named: int = 0
     diagnosis: Diagnosis | None = None
     linked: tuple[Diagnosis, ...] = ()
@@ -116,4 +133,4 @@ def public_json(report: Report) -> dict[str, Any]:
 
     plain = public(msgspec.to_builtins(report))
     unread = [{"source": item.source, "reason": item.reason} for item in report.unread]
-    return plain | {"findings": [public(finding) for finding in plain["findings"]], "unread": unread}
+    return plain | {key: list(map(public, plain[key])) for key in ("findings", "suggestions")} | {"unread": unread}

@@ -57,7 +57,8 @@ def _line(line: OutlineLine) -> str:
     if line.kind == "quote":
         quoted, source = line.spans
         text = _NOFORMAT.sub("{ ", printable(quoted.text))
-        return f"{{noformat}}\n{text}\n{{noformat}}\n{_span(source._replace(text=f'from {source.text}'))}"
+        named = f"\n{_span(source._replace(text=f'from {source.text}'))}" if source.text else ""
+        return f"{{noformat}}\n{text}\n{{noformat}}{named}"
     return ("* " if line.kind == "bullet" else "") + "".join(map(_span, line.spans))
 
 

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from bot.failures.names import short_test_name
 from bot.model.evidence import Evidence, Link
-from bot.model.report import Finding, Report, Suggestion
+from bot.model.report import Finding, Report, Suggestion, Verdict
 from bot.text.wording import clip, counted, sentence
 
 MOST_TESTS = 10
@@ -37,7 +38,6 @@ class OutlineLine(NamedTuple):
     kind: Literal["text", "bullet", "quote"] = "text"
 
 
-Line = OutlineLine
 Paragraph = list[OutlineLine]
 
 
@@ -54,10 +54,16 @@ def link(target: Link) -> Span:
 
 
 def headline(report: Report) -> Paragraph:
-    """Verdict, proof, whose it is, next step."""
-    verdict = report.verdict
-    lines = [_title(report), line(verdict.summary), *map(_quoted, verdict.evidence), *map(line, report.context)]
-    return [*lines, *_next_step(report)]
+    """The cause, where it happened, proof, whose it is, next step."""
+    verdict, subject = report.verdict, report.subject
+    title, note = Span(subject.title, "bold", subject.url), _note(verdict)
+    if report.cause:
+        where = [title._replace(style="plain"), Span(report.place.removesuffix(".")), Span(note, "faint")]
+        opening = [line(Span(report.cause, "bold")), _joined(where)]
+    else:
+        opening = [_joined([title, Span(note, "faint")]), line(verdict.summary)]
+    lines = [*opening, *(_quoted(quote, report) for quote in verdict.evidence), *map(line, report.context)]
+    return [item for item in (*lines, *_next_step(report)) if item.spans]
 
 
 def detail(report: Report) -> list[Paragraph]:
@@ -70,16 +76,20 @@ def detail(report: Report) -> list[Paragraph]:
     return [paragraph for paragraph in paragraphs if paragraph]
 
 
-def _title(report: Report) -> OutlineLine:
-    verdict, subject = report.verdict, report.subject
+def _note(verdict: Verdict) -> str:
     sure = "cause unknown" if verdict.confidence == "unknown" else verdict.confidence
     notes = [] if verdict.category in ("passed", "running") else [CATEGORY_NAMES.get(verdict.category), sure]
-    note = ", ".join(filter(None, notes))
-    return line(Span(subject.title or "Pasted text", "bold", subject.url), Span(f" · {note}", "faint") if note else "")
+    return ", ".join(filter(None, notes))
 
 
-def _quoted(evidence: Evidence) -> OutlineLine:
-    return OutlineLine((Span(evidence.text), Span(evidence.source, "faint", evidence.url)), "quote")
+def _joined(spans: Sequence[Span]) -> OutlineLine:
+    return line(*[part for span in spans if span.text for part in (Span(" · ", "faint"), span)][1:])
+
+
+def _quoted(evidence: Evidence, report: Report) -> OutlineLine:
+    """The reader knows what they pasted, so only a run's files and linked sources are named."""
+    is_named = evidence.url or report.subject.kind == "run"
+    return OutlineLine((Span(evidence.text), Span(evidence.source if is_named else "", "faint", evidence.url)), "quote")
 
 
 def _next_step(report: Report) -> Iterator[OutlineLine]:
@@ -95,18 +105,17 @@ def _finding(finding: Finding, report: Report) -> Paragraph:
     """Leaves out what the headline has already said."""
     extra = [
         *(bullet(text) for text in finding.details),
-        *(_quoted(evidence) for evidence in finding.evidence if evidence not in report.verdict.evidence),
+        *(_quoted(evidence, report) for evidence in finding.evidence if evidence not in report.verdict.evidence),
     ]
     links = [span for target in finding.links for span in (Span(" · ", "faint"), link(target))]
     return [] if finding.in_headline and not extra and not links else [line(finding.summary, *links), *extra]
 
 
 def _failed_tests(report: Report) -> Paragraph:
-    tests = report.failed_tests
-    if len(tests) <= report.tests_named:
+    if not (tests := report.failed_tests[report.tests_named :]):
         return []
-    lines = [line(Span(counted(len(tests), "blocking failure"), "bold"))]
-    lines += [bullet(clip(name, 250)) for name in tests[:MOST_TESTS]]
+    lines = [line(Span(counted(len(tests), f"{'more ' if report.tests_named else ''}blocking failure"), "bold"))]
+    lines += [bullet(short_test_name(name, 250)) for name in tests[:MOST_TESTS]]
     return [*lines, bullet(f"and {len(tests) - MOST_TESTS:,} more")] if len(tests) > MOST_TESTS else lines
 
 

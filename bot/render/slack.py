@@ -166,7 +166,7 @@ def _spans(item: OutlineLine) -> Sequence[Span]:
     if item.kind != "quote":
         return item.spans
     quoted, source = item.spans
-    return Span(quoted.text, "code"), Span(" · "), source._replace(style="plain")
+    return Span(quoted.text, "code"), *([Span(" · "), source._replace(style="plain")] if source.text else [])
 
 
 def _section(spans: Sequence[Span], kind: str = "rich_text_section") -> Block:

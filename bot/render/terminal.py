@@ -27,7 +27,8 @@ def _line(line: OutlineLine) -> RenderableType:
         hanging.add_row("  •", _text(line.spans))
     else:
         quoted, source = line.spans
-        hanging.add_row("  >", Text.assemble((printable(quoted.text), "yellow"), _text([Span(" · ", "faint"), source])))
+        named = _text([Span(" · ", "faint"), source] if source.text else [])
+        hanging.add_row("  >", Text.assemble((printable(quoted.text), "yellow"), named))
     return hanging
 
 

@@ -33,10 +33,11 @@ def triage_path(path: Path, sources: Sources) -> Iterator[Report]:
     except Unreadable as error:
         raise Unreadable(f"Cannot read {path.name}: {str(error).rstrip('.')}.") from error
     # A log is full of links to other runs and jobs, which are not what was asked about.
-    if sources.offline or len(text) > LONGEST_MESSAGE:
+    if sources.offline or sources.baseline or len(text) > LONGEST_MESSAGE:
         from bot.features.paste.text import analyze_text
+        from bot.features.run.fetch_baseline import given_log
 
-        yield analyze_text(text, sources.policy)
+        yield analyze_text(text, sources.policy, given_log(sources.baseline) if sources.baseline else "")
     else:
         from bot.routing.answerers import answer
 

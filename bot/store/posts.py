@@ -11,10 +11,6 @@ class SlackPost(NamedTuple):
     ts: str
 
 
-# The name that the engine and the digest import.
-Post = SlackPost
-
-
 class Attempt(NamedTuple):
     """`earlier` is when the first attempt began, if this is not it. `post` is set once one is known to have worked."""
 

@@ -50,6 +50,10 @@ def _with_typed_fields(report: Report) -> Report:
             for finding in report.findings
             if finding.rule == "linked-run"
         ),
+        suggestions=tuple(
+            replace(one, label=one.action.removeprefix("label ")) if one.action.startswith("label ") else one
+            for one in report.suggestions
+        ),
         offer=_offer(report),
         regression_state=_regression_state(report),
     )

@@ -24,11 +24,15 @@ def add_to(subcommands: Subcommands) -> None:
     parser.add_argument("--offline", action="store_true", help="read only what was given")
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
     parser.add_argument("--timeline", type=Path, metavar="PNG", help="write the timeline picture to this file")
+    parser.add_argument("--baseline", type=Path, metavar="PATH", help="a passing run's log or folder, to compare with")
     parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> None:
+    if args.baseline and not args.baseline.exists():
+        raise Missing(f"There is no file or folder {args.baseline} to use as the baseline.")
     with open_sources(args.offline) as sources:
+        sources.baseline = args.baseline
         *_, report = _reports(args.target, sources)
     print_report(report, args.json)
     if args.timeline:

@@ -27,8 +27,8 @@ def test_a_finding_is_left_out_only_if_marked_and_with_nothing_to_add(finding, s
     [
         (("test-b",), 1, []),
         (("test-a",), 0, ["1 blocking failure", "test-a"]),
-        (("test-a", "test-b"), 1, ["2 blocking failures", "test-a", "test-b"]),
+        (("test-a", "test-b"), 1, ["1 more blocking failure", "test-b"]),
     ],
 )
-def test_failed_tests_are_listed_unless_the_headline_names_them_all(tests, named, shown):
+def test_failed_tests_are_listed_unless_the_headline_names_them(tests, named, shown):
     assert lines(Report(VERDICT, failed_tests=tests, tests_named=named)) == shown

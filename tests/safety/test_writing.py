@@ -10,7 +10,7 @@ from bot.clients.jira import Pace
 from bot.model.errors import BadRequest
 from bot.render import jira as jira_markup
 from bot.render import slack as slack_blocks
-from bot.render.outline import Line, Span
+from bot.render.outline import OutlineLine, Span
 from bot.render.terminal import terminal_text
 
 
@@ -21,14 +21,14 @@ def pull(github, monkeypatch):
 
 
 def test_only_web_addresses_become_links():
-    paragraphs = [[Line((Span("log", url="javascript:alert(1)"),))]]
+    paragraphs = [[OutlineLine((Span("log", url="javascript:alert(1)"),))]]
 
     assert "javascript" not in json.dumps(slack_blocks.message(paragraphs))
     assert jira_markup.comment(paragraphs) == "log"
 
 
 def test_a_quote_cannot_end_its_jira_block():
-    comment = jira_markup.comment([[Line((Span("a {noformat} [~admin]"), Span("log")), "quote")]])
+    comment = jira_markup.comment([[OutlineLine((Span("a {noformat} [~admin]"), Span("log")), "quote")]])
 
     assert comment.count("{noformat}") == 2
 
@@ -36,7 +36,9 @@ def test_a_quote_cannot_end_its_jira_block():
 @pytest.mark.parametrize("kind", ["text", "bullet", "quote"])
 def test_no_kind_of_line_sends_control_codes_to_the_terminal(kind):
     screen = io.StringIO()
-    Console(file=screen, color_system=None).print(terminal_text([[Line((Span("a\x1b[2Jb"), Span("log")), kind)]]))
+    Console(file=screen, color_system=None).print(
+        terminal_text([[OutlineLine((Span("a\x1b[2Jb"), Span("log")), kind)]])
+    )
 
     assert "ab" in screen.getvalue()
 

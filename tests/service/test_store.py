@@ -49,7 +49,7 @@ def test_what_each_schema_version_stored_opens_whole(database):
 
     database.prepare()
 
-    [feedback], [feed] = Clicks(database).feedback(), Digests(database, []).feeds()
+    [feedback], [feed] = Clicks(database).feedback(), Digests(database, []).states()
     assert versions(database) == list(range(1, len(MIGRATIONS) + 1))
     assert (feedback.user, feedback.report.verdict.summary) == ("U1", "It broke.")
     assert (Bugs(database).read("1").state, Bugs(database).followed(8)) == ("failing", ["OCPBUGS-1"])

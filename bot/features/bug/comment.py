@@ -153,8 +153,8 @@ def _put(task: Task, slot: str, body: str, edit: bool = True) -> bool:
 def _apply_labels(task: Task, report: Report, applied: tuple[str, ...]) -> tuple[str, ...]:
     """Each label is added once, so that one which a person has removed stays removed."""
     policy = runtime().settings.policy.jira
-    suggested = {suggestion.action for suggestion in report.suggestions if suggestion.target == "jira"}
-    labels = [label for label in policy.apply_labels if f"label {label}" in suggested and label not in applied]
+    suggested = {suggestion.label for suggestion in report.suggestions}
+    labels = [label for label in policy.apply_labels if label in suggested and label not in applied]
     if not labels or policy.dry_run:
         return applied
     try:

@@ -11,7 +11,7 @@ from bot.clients.slack import SlackRefused
 from bot.config.digests import Scope, Subscription, find_zone
 from bot.engine.inbox import CHORES, Work
 from bot.engine.runtime import runtime
-from bot.engine.slack_origin import Origin, tell, why_not_posted
+from bot.engine.slack_origin import SlackOrigin, tell, why_not_posted
 from bot.features.digest.analysis.schedule import SubscriptionState
 from bot.features.digest.delivery import Delivery, delivery_job, digest_store
 from bot.features.digest.fetch import resolve
@@ -27,7 +27,7 @@ MOST_A_CHANNEL = 20
 
 
 class DigestOrder(Struct, frozen=True):
-    origin: Origin
+    origin: SlackOrigin
     request: DigestRequest
 
 

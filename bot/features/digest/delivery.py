@@ -10,10 +10,10 @@ from msgspec import Struct
 
 from bot.clients.slack import CLOSED, NOT_INVITED, SlackRefused
 from bot.config.digests import Subscription
-from bot.engine.inbox import DIGESTS, Job, Work
+from bot.engine.inbox import DIGESTS, Submission, Work
 from bot.engine.pictures import one_at_a_time
 from bot.engine.runtime import runtime
-from bot.engine.slack_origin import Origin, tell, why_not_posted
+from bot.engine.slack_origin import SlackOrigin, tell, why_not_posted
 from bot.features.digest.analysis.ledger import Ledger
 from bot.features.digest.analysis.schedule import SubscriptionState
 from bot.features.digest.analysis.summary import Digest
@@ -23,7 +23,7 @@ from bot.features.digest.store import Digests, subscription_id
 from bot.model.errors import BadRequest, TriageError
 from bot.render import slack as render
 from bot.render.outline import line
-from bot.store.posts import Post
+from bot.store.posts import SlackPost
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +39,7 @@ class Delivery(Struct, frozen=True):
 
     subscription: Subscription
     date: str = ""
-    origin: Origin | None = None
+    origin: SlackOrigin | None = None
 
 
 class PreparedDigest(Struct, frozen=True):
@@ -54,11 +54,11 @@ def digest_store() -> Digests:
     return Digests(runtime().database, runtime().settings.policy.digests)
 
 
-def delivery_job(request_id: str, delivery: Delivery) -> Job:
-    return Job(DIGEST, request_id, delivery, partition=delivery.subscription.view or "jobs")
+def delivery_job(request_id: str, delivery: Delivery) -> Submission:
+    return Submission(DIGEST, request_id, delivery, partition=delivery.subscription.view or "jobs")
 
 
-def due(now: float) -> Iterator[Job]:
+def due(now: float) -> Iterator[Submission]:
     """Only today's is ever due, so after downtime it goes out late and older ones are skipped."""
     for state in digest_store().states() if runtime().settings.slack_bot_token else ():
         date = state.subscription.local_date(now)
@@ -134,7 +134,7 @@ def _post(delivery: Delivery, prepared: PreparedDigest, marker: str) -> None:
         _fill_thread(root, made, marker)
 
 
-def _fill_thread(root: Post, made: Digest, marker: str) -> None:
+def _fill_thread(root: SlackPost, made: Digest, marker: str) -> None:
     slack = runtime().slack
     for number, entry in enumerate(made.entries):
         button = render.buttons(render.button(messages.TRIAGE_BUTTON, render.TRIAGE_ACTION, entry.target))

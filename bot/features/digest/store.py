@@ -34,8 +34,6 @@ class Digests:
             for name, subscription in (made | self._declared).items()
         ]
 
-    feeds = states
-
     def state(self, name: str) -> SubscriptionState | None:
         return next((state for state in self.states() if state.id == name), None)
 

@@ -34,7 +34,7 @@ def issue_report(link: IssueLink, issue: Issue, lead: Report, from_text: bool, r
 
 def flake_labels(report: Report) -> list[Suggestion]:
     """The report's suggestions of Jira's label for a flaky test."""
-    return [suggestion for suggestion in report.suggestions if suggestion.action == "label test-flake"]
+    return [suggestion for suggestion in report.suggestions if suggestion.label == "test-flake"]
 
 
 def label_advice(report: Report, flaky: Report | None, idle: IdleIssue | None) -> Report:

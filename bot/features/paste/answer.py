@@ -31,7 +31,7 @@ def triage_pasted(text: str, sources: Sources, fixed_at: float | None = None, ow
     if len(links) > MOST_RUNS:
         unread.append(further_runs(len(links) - MOST_RUNS, MOST_RUNS))
     if not runs and unread and not found:
-        raise Unreadable(unread[0].reason)
+        raise next(error for error in located if isinstance(error, Unreadable))
     quoted = as_reply(found, text)
     quoted = replace(quoted, unread=(*quoted.unread, *unread))
     if not runs:

@@ -14,9 +14,9 @@ from bot.formats.links import DeadLink, find_links
 from bot.model.report import Report
 
 
-def analyze_text(text: str, policy: Policy) -> Report:
+def analyze_text(text: str, policy: Policy, passing_log: str = "") -> Report:
     """The reply to a text whose links are not followed."""
-    return as_reply(find_in_text(text, policy), text)
+    return as_reply(find_in_text(text, policy, passing_log=passing_log), text)
 
 
 def as_reply(found: Report | None, text: str) -> Report:
@@ -26,21 +26,21 @@ def as_reply(found: Report | None, text: str) -> Report:
     return replace(report, unread=(*report.unread, *dead))
 
 
-def find_in_text(text: str, policy: Policy, regression: Report | None = None) -> Report | None:
+def find_in_text(text: str, policy: Policy, regression: Report | None = None, passing_log: str = "") -> Report | None:
     """`text` has been through `clean`. A `regression` that Sippy has added to replaces the text's own."""
     regression = regression or analyze_regression_text(text)
     cluster = analyze_cluster_text(text)
     if regression and cluster and cluster.verdict.confidence != "unknown":
         regression, cluster = _explained(regression, cluster), None
-    found = [regression, cluster, analyze_failure_text(text, policy), analyze_conversation_text(text)]
+    found = [regression, cluster, analyze_failure_text(text, policy, passing_log), analyze_conversation_text(text)]
     reports = [report for report in found if report]
     return merged(reports) if reports else None
 
 
 def lead_of(reports: Sequence[Report]) -> Report:
-    """The first report that has a cause or is about a regression, or else the first."""
-    knowing = (r for r in reports if r.verdict.confidence != "unknown" or r.subject.kind == "regression")
-    return next(knowing, reports[0])
+    """The first report that has a cause or is about a regression, or else the first. A lone error line comes last."""
+    knowing = [r for r in reports if r.verdict.confidence != "unknown" or r.subject.kind == "regression"]
+    return min(knowing, key=lambda r: r.verdict.category == "unknown" and r.subject.kind == "text", default=reports[0])
 
 
 def merged(reports: Sequence[Report]) -> Report:

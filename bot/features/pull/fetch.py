@@ -18,7 +18,6 @@ from bot.features.pull.parsers.pull_title import parse_title
 from bot.features.run.answer import run_report
 from bot.formats.github import Comment
 from bot.formats.links import DeadLink, PullLink, RunLink, parse_link
-from bot.model.diagnosis import Diagnosis
 from bot.model.errors import Missing, Unavailable, Unread, Unreadable
 from bot.model.report import Report
 
@@ -90,21 +89,13 @@ def read_jobs(jobs: Sequence[FailedJob], sources: Sources) -> tuple[list[FailedJ
         if link := job.status.run:
             outcome = outcomes.get(link)
             if isinstance(outcome, Report):
-                return job.with_run(_final_diagnosis(outcome), outcome.run)
+                return job.with_run(outcome.diagnosis, outcome.run)
             return replace(job, unread=_unread_run(link, outcome, sources) if outcome else UnreadRun(RunGap.OVER_LIMIT))
         dead = parse_link(job.status.target_url or "")
         why = UnreadRun(RunGap.ERROR, dead.reason) if isinstance(dead, DeadLink) else UnreadRun(RunGap.NO_LINK)
         return replace(job, unread=why) if job.is_prow else job
 
     return [explained(job) for job in jobs], {link: run for link, run in outcomes.items() if isinstance(run, Report)}
-
-
-def _final_diagnosis(report: Report) -> Diagnosis | None:
-    """The run's diagnosis, with the linked quotes and the advice that its reply ends up with."""
-    if not (diagnosis := report.diagnosis):
-        return None
-    advice = replace(diagnosis.advice, action=report.retest.advice)
-    return replace(diagnosis, category=report.verdict.category, evidence=report.verdict.evidence, advice=advice)
 
 
 def _unread_run(link: RunLink, error: Unreadable, sources: Sources) -> UnreadRun:

@@ -1,4 +1,4 @@
-"""A job run, in two stages: a first verdict from its own logs, then what the cluster and other runs add."""
+"""A job run, in two stages: a first verdict from its own logs, then what the trail, the cluster and other runs add."""
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -8,15 +8,23 @@ from msgspec.structs import replace
 
 from bot.clients.artifacts import RunFiles
 from bot.clients.sources import Sources
-from bot.features.cluster.answer import read_cluster, triage_intervals
-from bot.features.run.analysis.advice import advise
-from bot.features.run.fetch import read_run
-from bot.features.run.fetch_context import read_context, with_context
-from bot.features.run.with_cluster import with_cluster
+from bot.features.cluster.answer import ClusterReading, read_cluster, triage_intervals
+from bot.features.cluster.messages import assessment_report
+from bot.features.run.analysis.advice import RunReason, command_for, fitted, owner_of
+from bot.features.run.analysis.cluster_effect import with_conclusions
+from bot.features.run.analysis.comparison import compare
+from bot.features.run.analysis.context import RunContext
+from bot.features.run.analysis.ownership import final_advice, newest_commit
+from bot.features.run.fetch import RunReader, RunReading, read_run
+from bot.features.run.fetch_context import read_context, with_sightings
+from bot.features.run.messages import unread
+from bot.features.run.messages.advice import next_step
+from bot.features.run.messages.report import diagnosis_report, with_cluster_findings, with_context_findings
 from bot.formats.links import RunLink, parse_link
 from bot.formats.rerun_commands import is_rerun
+from bot.model.diagnosis import Advice
 from bot.model.errors import Missing
-from bot.model.report import Report
+from bot.model.report import Report, Retest
 from bot.model.run import RetestOffer
 
 
@@ -27,33 +35,52 @@ def locate_run(link: RunLink, sources: Sources) -> RunFiles:
 
 
 def triage_run(files: RunFiles, sources: Sources) -> Iterator[Report]:
-    reading = read_run(files, sources)
-    with ThreadPoolExecutor(2) as pool:
-        cluster = pool.submit(copy_context().run, read_cluster, files, reading.report, reading.failure_texts)
-        context = pool.submit(copy_context().run, read_context, files, reading.report, sources)
-        yield reading.report
-        yield _offered(with_context(with_cluster(reading.report, cluster.result()), context.result()))
+    reader = RunReader(files, sources)
+    first = reader.first
+    report = first.report
+    with ThreadPoolExecutor(3) as pool:
+        deep = pool.submit(copy_context().run, reader.deepened)
+        cluster = pool.submit(copy_context().run, read_cluster, files, report, first.failure_texts)
+        context = pool.submit(copy_context().run, read_context, files, first, sources)
+        yield report
+        yield _final_report(deep.result(), cluster.result(), with_sightings(context.result(), deep.result(), sources))
 
 
 def run_report(link: RunLink, sources: Sources) -> Report:
     """A run's cause and whose it is, without the intervals, which are too large to read for many runs."""
     files = locate_run(link, sources)
-    report = read_run(files, sources).report
-    return with_context(report, read_context(files, report, sources))
+    reader = RunReader(files, sources)
+    context, reading = read_context(files, reader.first, sources), reader.deepened()
+    return _final_report(reading, ClusterReading(), with_sightings(context, reading, sources))
 
 
 def triage_run_intervals(link: RunLink, test: str, sources: Sources) -> Report:
     files = locate_run(link, sources)
     reading = read_run(files, sources)
-    report = reading.report
+    report, run = reading.report, reading.run
     answer = triage_intervals(files, report, reading.failure_texts, test)
     if not answer.diagnosis:
         return answer
-    retest = advise(answer.retest.advice, answer.next_step, report.run)
     if report.retest.advice in ("fix", "wait", "override"):  # a known cause outweighs an overlap
-        retest = report.retest
-    next_step = answer.next_step if retest.advice == answer.retest.advice == "none" else ""
-    return _offered(replace(answer, retest=retest, next_step=next_step))
+        return replace(answer, retest=report.retest, next_step="")
+    found = reading.found.advised(Advice(answer.diagnosis.advice.action, RunReason.CLUSTER_EVENT))
+    advice = fitted(found.diagnosis.advice, run)
+    retest = Retest(advice.action, command_for(advice, run), next_step(found, run, cluster_step=answer.next_step))
+    return _offered(replace(answer, retest=retest, next_step=""))
+
+
+def _final_report(reading: RunReading, cluster: ClusterReading, context: RunContext) -> Report:
+    if cluster.stands_alone and cluster.found.conclusions:
+        return assessment_report(cluster.found, reading.report.subject)
+    run = reading.run
+    found, effect = with_conclusions(reading.found, cluster.found.conclusions)
+    compared = compare(run, context)
+    if (advice := final_advice(found, run, context, compared)) != found.diagnosis.advice:
+        owner = owner_of(found.diagnosis.category, advice, found.operator)
+        found = replace(found, diagnosis=replace(found.diagnosis, advice=advice, owner=owner))
+    report = diagnosis_report(found, run, effect, newest_commit(run, context))
+    report = with_context_findings(with_cluster_findings(report, cluster.found, effect), run, context, compared)
+    return _offered(reading.reported(report))
 
 
 def _offered(report: Report) -> Report:
@@ -67,11 +94,10 @@ def _offered(report: Report) -> Report:
 
 
 def _named_by_sippy(run_id: str, sources: Sources) -> RunLink:
-    unknown = Missing(f"Sippy does not know run {run_id} yet; give its Prow link instead.")
     try:
         link = parse_link(sources.sippy.run_url(run_id))
     except Missing as error:
-        raise unknown from error
+        raise unread.unknown_to_sippy(run_id) from error
     if not isinstance(link, RunLink) or not link.job:
-        raise unknown
+        raise unread.unknown_to_sippy(run_id)
     return link

@@ -123,17 +123,17 @@ def test_the_steps_own_log_is_preferred_to_its_echo(triage):
 
 def test_silence_is_called_unknown(triage):
     report = triage(failed_with(steps_log(("test", "deploy", "+ helm upgrade widget\n+ exit 1"))))
-    assert (report["verdict"]["confidence"], report["retest"]["advice"]) == ("unknown", "none")
+    assert (report["verdict"]["confidence"], report["retest"]["advice"]) == ("unknown", "retest")
     assert quotes(report) == ["+ helm upgrade widget"]
 
 
 def test_an_install_quotes_the_operator_that_the_others_depend_on(triage):
-    operators = ("authentication", "console", "ingress", "monitoring", "storage")
+    operators = ("authentication", "console", "ingress", "monitoring")
     output = "\n".join(f"level=error msg=Cluster operator {name} Available is False with Why: no" for name in operators)
     output += "\nlevel=error msg=failed to initialize the cluster: Some cluster operators are not available"
-    first, second, _ = quotes(triage(failed_with(steps_log(("pre", "ipi-install-install", output)))))
-    assert first.startswith("failed to initialize")
-    assert "ingress" in second
+    first, second, *_ = quotes(triage(failed_with(steps_log(("pre", "ipi-install-install", output)))))
+    assert first.startswith("Cluster operator ingress")
+    assert second.startswith("failed to initialize")
 
 
 def test_a_setup_steps_junit_explains_it_but_holds_no_failed_test(triage):
@@ -163,7 +163,10 @@ def test_thirty_tests_with_one_error_are_one_cause(triage):
     failures = {"[sig-cli] odd one": "wrong flag"}
     failures |= {f"[sig-apps] test {n}": f"dial tcp 10.0.{n}.1:53: no route to host" for n in range(30)}
     report = triage(s.failed_tests(failures))
-    assert "31 tests failed in step openshift-e2e-test, 30 of them with the same error" in report["verdict"]["summary"]
+    assert report["verdict"]["summary"] == (
+        "dial tcp 10.0.0.1:53: no route to host. "
+        '"[sig-apps] test 0" and 30 more tests failed in step openshift-e2e-test, 30 of them with this error.'
+    )
     assert "no route to host" in quotes(report)[0]
     assert len(quotes(report)) == 2
 
@@ -171,7 +174,7 @@ def test_thirty_tests_with_one_error_are_one_cause(triage):
 def test_many_different_errors_are_listed_in_the_thread(triage):
     errors = ("no route", "wrong flag", "bad image", "slow disk")
     report = triage(s.failed_tests({f"test {error[0]}": error for error in errors}))
-    assert finding(report, "test-errors")["details"] == [f"test {error[0]}: {error}" for error in errors]
+    assert finding(report, "test-errors")["details"] == [f"test {error[0]}: {error}" for error in errors[1:]]
 
 
 GO_TEST = """--- FAIL: TestSync (0.01s)

@@ -5,7 +5,7 @@ import json
 import msgspec
 import pytest
 
-from bot.features.run.analysis.cause import Mark
+from bot.failures.build import failure_from_line
 from bot.features.run.analysis.repeats import Repeat, repeats
 from bot.features.run.answer import triage_run
 from bot.features.run.fetch import read_run
@@ -15,7 +15,7 @@ from tests.features.run.samples import failed_tests, failed_with, finding, recor
 TEST = "[sig-network] routes reach their pods"
 ERROR = "no route to host 10.0.0.4 from pod client-x7k2p"
 SAME = {TEST: "no route to host 10.9.9.1 from pod client-b4q8z"}
-OTHER_WAY = {TEST: "the certificate has expired"}
+OTHER_WAY = {TEST: "the serving certificate has expired"}
 COMPILE_LOG = s.build_log("widget", "pkg/a.go:4:2: undefined: newWidget")
 
 
@@ -248,8 +248,8 @@ def test_the_first_verdict_asks_neither_sippy_nor_github(world):
     ("runs", "fewest"), [(1, 2), (2, 2), (3, 3), (4, 4), (5, 4), (6, 5), (7, 5), (8, 6), (9, 7), (10, 7)]
 )
 def test_how_many_repeats_make_a_failure_permanent(runs, fewest):
-    assert Repeat(Mark("t", ""), fewest, runs).permanent
-    assert not Repeat(Mark("t", ""), fewest - 1, runs).permanent
+    assert Repeat("t", failure_from_line(""), fewest, runs).permanent
+    assert not Repeat("t", failure_from_line(""), fewest - 1, runs).permanent
 
 
 @pytest.mark.parametrize("index", range(6))
@@ -264,5 +264,5 @@ def test_the_labelled_permafail_cases(shared, world, index):
             world.broke(7, -age, s.steps_log(("pre", "ipi-install-install", f"error: {run['error']}")))
     assert (world.advice() != RETEST) == expected["permafail"]
     if expected["pattern"]:
-        top = repeats([[Mark(t, "") for t in run["failed_tests"]] or [Mark("", run["error"])] for run in runs])[0]
-        assert (top.mark.test or top.mark.error, f"{top.times}/{top.runs}") == (expected["pattern"], expected["ratio"])
+        top = repeats([[failure_from_line(run.get("error") or "", run["failed_tests"])] for run in runs])[0]
+        assert (top.test or top.failure.error, f"{top.times}/{top.runs}") == (expected["pattern"], expected["ratio"])

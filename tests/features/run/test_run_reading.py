@@ -173,9 +173,12 @@ def test_a_failure_text_keeps_its_start_and_its_end(gcs, read):
     assert len(text) <= 128_000
 
 
-def test_an_aggregated_job_is_followed_to_a_few_failed_children(gcs, read):
+def test_an_aggregated_job_is_followed_to_a_few_failed_children(gcs, analyze):
     links = [
-        gcs.put_run(s.periodic_path(-n), s.failed_tests({"[sig-a] b": f"no route to 10.0.0.{n}"}, kind="periodic"))
+        gcs.put_run(
+            s.periodic_path(-n),
+            s.failed_tests({"[sig-a] b": f"no route to host 10.0.0.{n} from the router"}, kind="periodic"),
+        )
         for n in range(1, 7)
     ]
     details = f"passes:\n- humanurl: {links[0]}\nfailures:\n" + "".join(f"- humanurl: {url}\n" for url in links[1:])
@@ -185,8 +188,11 @@ def test_an_aggregated_job_is_followed_to_a_few_failed_children(gcs, read):
         "build-log.txt": steps_log(("test", "aggregator", "bye")),
         "artifacts/e2e-aws/aggregator/junit-aggregated.xml": suite(case("[sig-a] b", verdict, details + "skips: []")),
     }
-    gcs.put_run(path, files)
-    report = read(path).report
-    assert "3 of its 5 child runs were read, and all failed the same way" in report.verdict.summary
-    assert [line.text[-20:] for line in report.verdict.evidence] == [verdict[-20:], "no route to 10.0.0.2"]
-    assert [link.url for link in report.findings[0].links] == links[1:4]
+    report = analyze(gcs.put_run(path, files))
+    assert report["verdict"]["summary"] == (
+        "no route to host 10.0.0.2 from the router. "
+        '"[sig-a] b" failed across the child runs; 3 of the 3 read had this cause.'
+    )
+    assert [line[-15:] for line in quotes(report)] == ["from the router", verdict[-15:]]
+    assert report["verdict"]["evidence"][0]["url"].endswith(f"{s.run_id(-2)}/{s.E2E_JUNIT}")
+    assert [link["url"] for link in s.finding(report, "child-runs")["links"]] == links[1:4]

@@ -28,11 +28,15 @@ def run_showing(signature, place):
     ("signature", "place"),
     [pytest.param(one, place, id=f"{one.name} in {place}") for one in builtin_signatures() for place in one.where],
 )
-def test_every_example_is_recognised_wherever_its_signature_looks(triage, signature, place):
+def test_every_example_is_recognised_wherever_its_signature_looks(triage, configure, signature, place):
     report = triage(run_showing(signature, place))
     verdict = report["verdict"]
-    assert verdict["category"] == (signature.category or verdict["category"])
-    assert report["retest"]["advice"] == (signature.advice or report["retest"]["advice"])
+    configure("builtin_signatures = false")
+    general = triage(run_showing(signature, place), s.pull_path(hours=1))
+    assert verdict["summary"] != general["verdict"]["summary"]
+    # What an entry leaves unset is the general method's.
+    assert verdict["category"] == (signature.category or general["verdict"]["category"])
+    assert report["retest"]["advice"] == (signature.advice or general["retest"]["advice"])
     assert max(signature.explanation.replace("}", "{").split("{")[::2], key=len) in verdict["summary"]
 
 
@@ -52,7 +56,9 @@ def test_names_are_unique():
 )
 def test_words_that_healthy_runs_print_do_not_take_the_blame(triage, noise):
     output = f"{noise}\n" + "".join(f"applied {name}\n" for name in "abcdef") + "error: the chart is invalid"
-    assert triage(failed_with(steps_log(("test", "deploy", output))))["verdict"]["summary"].startswith("Step deploy")
+    assert triage(failed_with(steps_log(("test", "deploy", output))))["verdict"]["summary"].startswith(
+        "the chart is invalid"
+    )
 
 
 def test_a_go_tests_own_words_are_not_a_compile_error(triage):

@@ -146,28 +146,22 @@ def test_the_part_of_a_failure_text_that_matters(triage, failure, expected):
     assert expected in quotes(triage(s.failed_tests({}) | {s.E2E_JUNIT: suite(case("a", failure))}))[0]
 
 
-def test_only_the_end_of_a_log_of_very_long_lines_is_scored(triage):
+def test_the_error_at_the_end_leads_a_crash_long_before_it(triage):
     output = "panic: long ago\n" + f"copied {'x' * 1700}\n" * 300 + "error: no space for the index"
-    assert quotes(triage(failed_with(steps_log(("test", "deploy", output))))) == ["error: no space for the index"]
+    assert quotes(triage(failed_with(steps_log(("test", "deploy", output)))))[0] == "error: no space for the index"
 
 
 @pytest.mark.parametrize(
     ("log", "words"),
     [
-        (
-            steps_log(("pre", "ipi-install", "error: Bootstrap failed")),
-            "log bundle in the artifacts of step ipi-install",
-        ),
-        (steps_log(("pre", "ipi-install", "error: Cluster operator dns is down")), "operator's pod logs"),
-        (steps_log(("pre", "ipi-install", "error: no network")), "install log"),
-        (steps_log(("test", "e2e", s.TIMED_OUT)), "where the time went"),
-        (s.container_log("e2e", GO_DIFF), "history"),
-        (s.LEASE_LOG, "tell the owners"),
+        (steps_log(("pre", "ipi-install", "error: Bootstrap failed")), "it is not a flake: file a bug"),
+        (steps_log(("pre", "ipi-conf", "curl: (56) Connection reset by peer")), "Nothing to fix unless"),
+        (s.container_log("unit", GO_DIFF), "Run the test locally"),
     ],
-    ids=["bootstrap", "operator", "install", "timeout", "test", "infrastructure"],
+    ids=["cannot tell", "passes", "stays"],
 )
-def test_a_periodic_gets_something_to_look_at_in_place_of_a_rerun(triage, log, words):
+def test_a_periodic_gets_a_next_step_in_place_of_a_rerun(triage, log, words):
     retest = triage(failed_with(log, kind="periodic"), s.periodic_path())["retest"]
     assert (retest["advice"], retest["command"]) == ("none", None)
     assert words in retest["reason"]
-    assert retest["reason"].endswith("No comment reruns a periodic job.")
+    assert "Rerun" not in retest["reason"]

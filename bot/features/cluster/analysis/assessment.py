@@ -66,9 +66,6 @@ class ClusterAssessment(Struct, frozen=True):
         return next(leading, self.conclusions[0] if self.conclusions else _NOTHING)
 
 
-Assessment = ClusterAssessment
-
-
 def assess(seen: ClusterInputs) -> ClusterAssessment:
     leases = _leases(seen)
     recorded = [event for log in seen.logs for event in events_of(log)]

@@ -65,5 +65,5 @@ def suggestions(conclusion: Conclusion) -> tuple[Suggestion, ...]:
             return (Suggestion("jira", f"component {owner.component}", "The monitor read the same log lines twice"),)
         case SurgeCause() if owner.side == "test":
             why = "The timing matches a known fault in the test, not in the product"
-            return (Suggestion("jira", "label test-flake", why),)
+            return (Suggestion.to_label("test-flake", why),)
     return ()

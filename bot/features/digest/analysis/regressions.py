@@ -13,7 +13,7 @@ from bot.failures.grouping import group_by_cause
 from bot.failures.key import failure_key
 from bot.features.history.analysis.detection import JobHistory
 from bot.features.history.analysis.signals import is_wrapper
-from bot.features.regression.analysis.decision import Status, p_value, strength, tally
+from bot.features.regression.analysis.decision import SippyStatus, p_value, strength, tally
 from bot.features.regression.analysis.statistics import Tally
 from bot.formats.readiness import FailedRun, Regression, Summary, View, ViewReport
 from bot.formats.sippy_links import variant_names
@@ -45,7 +45,7 @@ class ListedRegression(Struct, frozen=True):
     target: str
     probe: dict[str, str]
     component: str = ""
-    status: int = Status.SIGNIFICANT
+    status: int = SippyStatus.SIGNIFICANT
     opened: float | None = None
     runs: tuple[FailedRun, ...] = ()
     bugs: tuple[LinkedBug, ...] = ()
@@ -53,7 +53,7 @@ class ListedRegression(Struct, frozen=True):
 
     @property
     def failed_fix(self) -> bool:
-        return self.status == Status.FAILED_FIX
+        return self.status == SippyStatus.FAILED_FIX
 
     @property
     def weak(self) -> bool:

@@ -19,7 +19,7 @@ from bot.features.digest.analysis.ledger import (
     is_shown,
 )
 from bot.features.digest.analysis.regressions import TREND_DAYS, LinkedBug, ListedRegression, Snapshot
-from bot.features.regression.analysis.decision import Status
+from bot.features.regression.analysis.decision import SippyStatus
 from bot.features.regression.analysis.signals import FailingTest, episodes, ties
 from bot.features.regression.analysis.statistics import Tally
 
@@ -130,7 +130,7 @@ def _weight(members: Sequence[ListedRegression]) -> float:
 
 
 def _fix_pending(members: Sequence[ListedRegression]) -> bool:
-    return all(member.status == Status.FIXED for member in members)
+    return all(member.status == SippyStatus.FIXED for member in members)
 
 
 def _entry(group: Group[ListedRegression], ledger: Ledger | None) -> DigestEntry:

@@ -13,7 +13,7 @@ from bot.features.digest.analysis.regressions import Caveat
 from bot.features.digest.analysis.summary import Digest, DigestEntry
 from bot.features.digest.messages.problems import note
 from bot.features.regression.analysis.statistics import Tally
-from bot.render.outline import Line, Paragraph, Span, bullet, line
+from bot.render.outline import OutlineLine, Paragraph, Span, bullet, line
 from bot.text.masking import mask_all
 from bot.text.wording import clip, counted, listed
 
@@ -82,7 +82,7 @@ def digest_entry(entry: DigestEntry) -> Paragraph:
     began = f" It began on {_day(datetime.fromtimestamp(entry.onset, UTC).date())}." if entry.onset else ""
     lines.append(line(f"It {_passes(entry)}.{began}"))
     if entry.error:
-        lines.append(Line((Span(entry.error), Span("the common error", "faint")), "quote"))
+        lines.append(OutlineLine((Span(entry.error), Span("the common error", "faint")), "quote"))
     lines.append(line(" · ".join(filter(None, [listed(entry.variants, 4), entry.component]))))
     if entry.regressions > 1:
         lines.append(
@@ -104,7 +104,7 @@ def _file_bug_url(entry: DigestEntry, create_url: str) -> str:
     return f"{create_url}&{urlencode(fields)}"
 
 
-def _bugs(entry: DigestEntry) -> Line:
+def _bugs(entry: DigestEntry) -> OutlineLine:
     if not entry.bugs:
         return line("No bug yet. ", Span("File one", url=entry.file_bug_url))
     spans = [

@@ -32,9 +32,6 @@ class SippyStatus(IntEnum):
     IMPROVED = 300
 
 
-Status = SippyStatus  # the name that the digest still imports
-
-
 class Decision(NamedTuple):
     """`fisher_exact` is as Sippy reports it: None under a pass-rate rule, and 0 where it ran no test."""
 

@@ -88,11 +88,11 @@ def counts_finding(results: RegressionResults) -> Finding:
 def labels(assessment: CountAssessment) -> Iterator[Suggestion]:
     if assessment.is_real and assessment.decision.regressed:
         why = "Sippy's rule and the recomputed test both find a regression."
-        yield Suggestion("jira", "label component-regression", why)
+        yield Suggestion.to_label("component-regression", why)
     if assessment.always_fails:
-        yield Suggestion("jira", "label permafail", f"All {assessment.now.total:,} runs failed.")
+        yield Suggestion.to_label("permafail", f"All {assessment.now.total:,} runs failed.")
     if assessment.flakier:
-        yield Suggestion("jira", "label test-flake", "It fails and then passes on retry more often than it used to.")
+        yield Suggestion.to_label("test-flake", "It fails and then passes on retry more often than it used to.")
 
 
 def _as_data(counts: Counts) -> dict[str, int]:

@@ -53,7 +53,7 @@ def owner_suggestions(evidence: OwnerEvidence, notes: Sequence[ClusterNote]) -> 
     if evidence.operator:
         return [*suggestions, Suggestion("jira", f"component {component}", _owner_reason(evidence))]
     if evidence.owner.side == "ci":
-        suggestions.append(Suggestion("jira", "label ci-infra", _owner_reason(evidence)))
+        suggestions.append(Suggestion.to_label("ci-infra", _owner_reason(evidence)))
     return suggestions if any(note.component for note in notes) else [*suggestions, *sippys_owner(component)]
 
 

@@ -1,66 +1,98 @@
-"""Advice that fits the kind of run: only a presubmit can be rerun by a comment."""
+"""A run's first advice. The question is whether a rerun would meet the same state."""
 
-import re
+from enum import StrEnum
+from typing import Literal
 
-from bot.features.run.analysis.cause import Cause
-from bot.model.diagnosis import Action
-from bot.model.report import Retest
+from bot.failures.finder import LineKind
+from bot.failures.kinds import ErrorKind
+from bot.model.diagnosis import Advice, Owner
 from bot.model.run import Run
-from bot.text.wording import sentence
 
-_REASONS: dict[Action, str] = {
-    "retest": "One rerun is worth it. If it fails the same way, it is not a flake.",
-    "wait": "A rerun will probably fail until this is fixed outside the change.",
-    "fix": "A rerun will fail the same way until the change is fixed.",
-    "override": "The job is broken for everyone. An approver can override it.",
-    "none": "",
-}
-_NOT_THE_CHANGE = "This does not come from the change, and a rerun will probably pass."
-_NO_RERUN = {
-    "periodic": "No comment reruns a periodic job.",
-    "postsubmit": "No comment reruns a postsubmit job.",
-    "batch": "Tide retries a failed batch by itself, so there is nothing to rerun.",
-}
-_NEXT_RUN = "See whether its next run fails the same way."
-_FIRST_LOOKS = {
-    "install": "Read the install log in the artifacts of {}.",
-    "upgrade": "Read the ClusterVersion's conditions in the run's gathered artifacts.",
-    "timeout": "Compare the log of {} with a passing run's, to see where the time went.",
-    "infrastructure": "If its next run fails the same way, tell the owners of the service that failed.",
-    "step": "Read the log of {} up from its end.",
-    "test": "Look in the artifacts of {} for what it found.",
-}
-_OPTIONAL = "This job is optional and does not block the merge."
+# What the failed step was running: the change's own code, a script of the job's, something against a live cluster, or
+# the clean-up. Pasted lines may not show it.
+Workload = Literal["change", "script", "cluster", "clean-up", "unknown"]
 
 
-def advise(advice: Action, reason: str, run: Run | None, category: str = "", instead: str = "") -> Retest:
-    """`reason` may be empty. It is for a presubmit, or for a failure whose kind of run is not known.
+class RunReason(StrEnum):
+    """The values of `Advice.reason`."""
 
-    `instead` takes the place of a rerun that no comment can start.
-    """
-    if run and run.type in _NO_RERUN and advice != "wait":
-        step = "" if run.type == "batch" else f"{instead or _NEXT_RUN} "
-        return Retest("none", None, step + _NO_RERUN[run.type] if advice == "retest" or not reason else reason)
-    reason = reason or (_NOT_THE_CHANGE if (advice, category) == ("retest", "infrastructure") else _REASONS[advice])
-    if run and run.optional and advice != "none" and _OPTIONAL not in reason:
-        reason = f"{sentence(reason)} {_OPTIONAL}"
-    return Retest(advice, _command(advice, run) if run else None, reason)
+    NOTHING_FAILED = "nothing-failed"
+    NOT_FINISHED = "not-finished"
+    ABORTED = "aborted"
+    NOT_ENOUGH_READ = "not-enough-read"
+    SIGNATURE = "signature"
+    ONLY_CLEAN_UP = "only-clean-up"
+    MAY_PASS = "may-pass"
+    SAME_STATE = "same-state"
+    SAME_CODE = "same-code"
+    SAME_ASSERTION = "same-assertion"
+    SAME_CRASH = "same-crash"
+    CONFLICT = "conflict"
+    BAD_CONFIG = "bad-config"
+    CANNOT_TELL = "cannot-tell"
+    FAILS_IN_CHILDREN = "fails-in-children"
+    CLUSTER_EVENT = "cluster-event"
+    # These come from the PR's present state, other runs and Sippy.
+    PULL_MERGED = "pull-merged"
+    PULL_CLOSED = "pull-closed"
+    OLDER_COMMIT = "older-commit"
+    RUNNING_AGAIN = "running-again"
+    PASSED_SINCE = "passed-since"
+    RUN_AGAIN = "run-again"
+    NOT_REPLACED = "not-replaced"
+    OUTAGE_ENDED = "outage-ended"
+    SEEN_ELSEWHERE = "seen-elsewhere"
+    BASE_BROKEN = "base-broken"
+    BROKEN_FOR_EVERYONE = "broken-for-everyone"
+    BROKEN_FOR_LONG = "broken-for-long"
+    REPEATS_HERE = "repeats-here"
+    REPEATS_EVERYWHERE = "repeats-everywhere"
+    FLAKY_OTHERWISE = "flaky-otherwise"
+    FAILS_EVERYWHERE = "fails-everywhere"
+    RARELY_FAILS = "rarely-fails"
+    KNOWN_FLAKE = "known-flake"
 
 
-def first_look(cause: Cause, run: Run | None) -> str:
-    """What to do where no comment can rerun the job."""
-    step = f"step {run.failed_step.strip('[]')}" if run and run.failed_step else "the job"
-    if cause.failed_tests and cause.category == "test":
-        return "Ask for this job's history to tell a flake from a regression."
-    quoted = " ".join(line.text for line in cause.evidence).lower()
-    if cause.category == "install" and "bootstrap" in quoted:
-        return f"Look for the bootstrap log bundle in the artifacts of {step}."
-    if cause.category in ("install", "upgrade") and re.search("cluster ?operator", quoted):
-        return "Read the quoted operator's pod logs in the run's gathered artifacts."
-    return _FIRST_LOOKS.get(cause.category, "").format(step)
+RERUN_ONCE = Advice("retest", RunReason.CANNOT_TELL)
+_NO_COMMENT_RERUNS = ("periodic", "postsubmit", "batch")
 
 
-def _command(advice: Action, run: Run) -> str | None:
-    if advice == "override" and run.context:
+def first_advice(workload: Workload, line: LineKind | None, kind: ErrorKind | None, has_tests: bool) -> Advice:
+    """`line` is how the cause's line reports its error, and `kind` what its words say."""
+    if workload == "clean-up":
+        return Advice("retest", RunReason.ONLY_CLEAN_UP)
+    if kind and kind.rerun == "may-pass":
+        return Advice("retest", RunReason.MAY_PASS)
+    if line == "compile" or (line == "finding" and not kind and workload in ("change", "unknown")):
+        return Advice("fix", RunReason.SAME_CODE)
+    if workload == "cluster" or (kind and kind.rerun == "unclear"):
+        return RERUN_ONCE
+    if workload == "change" and has_tests:
+        return Advice("fix", RunReason.SAME_ASSERTION)
+    if line == "crash" or (kind and kind.name == "crash"):
+        return Advice("fix" if workload == "change" else "wait", RunReason.SAME_CRASH)
+    if kind or line == "shell":
+        return Advice("fix" if workload == "change" and not (kind and kind.outside) else "wait", RunReason.SAME_STATE)
+    return Advice("fix", RunReason.SAME_CODE) if workload == "change" else RERUN_ONCE
+
+
+def owner_of(category: str, advice: Advice, operator: str = "") -> Owner:
+    if advice.action == "fix":
+        return Owner("change")
+    return Owner("ci" if category in ("infrastructure", "config") else "product" if operator else "unknown")
+
+
+def can_be_rerun(run: Run | None) -> bool:
+    """Only a presubmit can be rerun by a comment. A failure whose run is not known is taken for one."""
+    return not run or run.type not in _NO_COMMENT_RERUNS
+
+
+def fitted(advice: Advice, run: Run | None) -> Advice:
+    """A run with no PR has nobody to retest it or to fix it, though its reason still holds."""
+    return advice if can_be_rerun(run) or advice.action == "wait" else Advice("none", advice.reason)
+
+
+def command_for(advice: Advice, run: Run | None) -> str | None:
+    if run and advice.action == "override" and run.context:
         return f'/override "{run.context}"' if " " in run.context else f"/override {run.context}"
-    return run.rerun_command if advice == "retest" else None
+    return run.rerun_command if run and advice.action == "retest" else None

@@ -1,54 +1,55 @@
 """An aggregated job runs no cluster. It judges other runs, and the real failure is in those."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from bot.failures.grouping import group_by_cause
+from bot.failures.key import failure_key
 from bot.features.run.analysis.failed_tests import FailedTest
+from bot.features.run.analysis.records import ChildRun, ChildRuns, RunDiagnosis
 from bot.formats.links import RunLink, find_links
-from bot.model.evidence import MOST_QUOTES, Link
-from bot.model.report import SUMMARY_LIMIT, Finding, Report
-from bot.text.wording import clip, counted
+from bot.model.evidence import MOST_QUOTES
+
+MOST_TESTS_SEARCHED = 50
 
 _FAILURES = re.compile(r"^failures:\n(.*?)(?:^skips:|^flakes:|\Z)", re.MULTILINE | re.DOTALL)
+_PASSES = re.compile(r"^passes:\n(.*?)(?:^failures:|\Z)", re.MULTILINE | re.DOTALL)
 _FETCHED = re.compile(r"from gcs: (logs/([\w.-]+)/([0-9]{1,20}))/")
 
 
-def child_runs(tests: Sequence[FailedTest], output: str) -> list[RunLink]:
-    """The runs in which the tests failed or, when too few runs reported at all, those that were looked at."""
-    listed = (match[1] for test in tests if (match := _FAILURES.search(test.text)))
-    urls = "\n".join(line for block in listed for line in block.splitlines() if "humanurl:" in line)
-    links = [link for link in find_links(urls) if isinstance(link, RunLink) and link.path]
+def child_runs(tests: Sequence[FailedTest], leading: str, output: str) -> list[RunLink]:
+    """The runs in which the tests failed, the `leading` test's first. If none did, those that reported no result."""
+    tests = sorted(tests, key=lambda test: test.name != leading)[:MOST_TESTS_SEARCHED]
+    if failed := _listed(_FAILURES, tests):
+        return failed
+    reported = {link.id for link in _listed(_PASSES, tests[:1])}
     fetched = [RunLink(run_id, job, path=path) for path, job, run_id in _FETCHED.findall(output)] if tests else []
-    return list(dict.fromkeys(links or fetched))
+    return sorted(dict.fromkeys(fetched), key=lambda link: link.id in reported)
 
 
-def with_children(report: Report, children: Sequence[Report], total: int) -> Report:
-    failed = [child for child in children if child.run and child.run.signature]
+def _listed(section: re.Pattern[str], tests: Sequence[FailedTest]) -> list[RunLink]:
+    blocks = (match[1] for test in tests if (match := section.search(test.text)))
+    urls = "\n".join(line for block in blocks for line in block.splitlines() if "humanurl:" in line)
+    return list(dict.fromkeys(link for link in find_links(urls) if isinstance(link, RunLink) and link.path))
+
+
+def with_children(found: RunDiagnosis, children: Sequence[ChildRun], total: int) -> RunDiagnosis:
+    """The cause that most of the children share becomes the job's own."""
+    failed = [child for child in children if child.found.has_failed]
     if not failed:
-        return report
-    signatures = Counter(child.run.signature for child in failed if child.run)
-    signature, alike = signatures.most_common(1)[0]
-    typical = next(child for child in failed if child.run and child.run.signature == signature)
-    same = f", and {'all' if alike == len(children) else alike} failed the same way" if alike > 1 else ""
-    summary = (
-        f"{len(children)} of its {counted(total, 'child run')} {'was' if len(children) == 1 else 'were'} read{same}."
+        return found
+    groups = group_by_cause(failed, lambda child: child.found.failure)
+    groups.sort(key=lambda group: (-len(group.members), not failure_key(group.members[0].found.failure)))
+    typical, ordered = groups[0].members[0].found, tuple(child for group in groups for child in group.members)
+    proof = typical.diagnosis.evidence[: MOST_QUOTES - 1]
+    failure = replace(typical.failure, tests=typical.failure.tests or found.failure.tests, place=found.place)
+    diagnosis = replace(
+        typical.diagnosis,
+        cause=replace(typical.diagnosis.cause, failure=failure),
+        evidence=(*proof, *found.diagnosis.evidence[:1]),
+        other_failures=tuple(group.members[0].found.failure for group in groups[1:]),
     )
-    finding = Finding(
-        "child-runs",
-        summary,
-        data={"read": len(children), "alike": alike},
-        details=tuple(dict.fromkeys(clip(child.verdict.summary, 300) for child in failed)),
-        links=tuple(Link(f"run {c.run.id}", c.subject.url) for c in failed if c.run and c.subject.url),
-    )
-    proof = [replace(line, source=f"child run, {line.source}") for line in typical.verdict.evidence[:2]]
-    own = report.verdict.evidence[: MOST_QUOTES - len(proof)]
-    longer = f"{report.verdict.summary} {summary}"
-    verdict = replace(
-        report.verdict,
-        evidence=(*own, *proof),
-        summary=longer if len(longer) <= SUMMARY_LIMIT else report.verdict.summary,
-    )
-    return replace(report, verdict=verdict, findings=(finding, *report.findings))
+    summary = ChildRuns(total, len(children), len(groups[0].members), ordered)
+    return replace(typical, diagnosis=diagnosis, tests=found.tests, later_steps=found.later_steps, children=summary)

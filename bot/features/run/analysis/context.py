@@ -1,27 +1,31 @@
 """What is known about a failure from outside its own run."""
 
+from typing import Literal
+
 from msgspec import Struct
 
-from bot.features.run.analysis.cause import Mark
 from bot.model.errors import Unread
 from bot.model.evidence import Link
-from bot.model.report import Retest
+from bot.model.failure import Failure
+
+# A `void` run shows nothing: it was aborted, or its files are gone.
+OtherState = Literal["passed", "failed", "running", "void"]
 
 
 class OtherRun(Struct, frozen=True):
-    """`pull` is `org/repo#number`, or empty. `state` is passed, failed, running, or void if it shows nothing."""
+    """`pull` is `org/repo#number`, or empty."""
 
     id: str
     url: str
-    state: str
+    state: OtherState
     pull: str = ""
     sha: str = ""
-    marks: tuple[Mark, ...] = ()
+    failures: tuple[Failure, ...] = ()
     started: float | None = None
 
 
 class TrackRecord(Struct, frozen=True):
-    """A test in Sippy. `same_error` is None when Sippy has no failure text to compare with."""
+    """A test in Sippy. `same_error` is None when either side has no specific error to compare."""
 
     test: str
     runs: int = 0
@@ -33,13 +37,12 @@ class TrackRecord(Struct, frozen=True):
 class RunContext(Struct, frozen=True):
     """Runs are newest first. `own` are of this PR; `others` are of other PRs or, for a job with no PR, of the job.
 
-    `seen` are runs of any job in which the bot met the same signature. `assumed` is the first verdict's advice when
-    that was only a default for its category, and so may give way to a pass rate.
+    `seen` are runs of any job in which the bot met the same failure. `failures` are this run's, as its first verdict
+    has them, since other runs are read no deeper than that.
     """
 
-    marks: tuple[Mark, ...] = ()
-    assumed: Retest | None = None
-    closed: str = ""
+    failures: tuple[Failure, ...] = ()
+    closed: Literal["", "merged", "closed"] = ""
     head_sha: str = ""
     own: tuple[OtherRun, ...] = ()
     others: tuple[OtherRun, ...] = ()

@@ -1,158 +1,189 @@
-"""One failed step to a cause: its time limit, its failed tests, or the lines of its output that say why."""
+"""One failed step to a diagnosis: its time limit, its failed tests, or the lines of its output that say why."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from msgspec import Struct
 from msgspec.structs import replace
 
-from bot.failures.fingerprint import fingerprint
-from bot.failures.quotes import Line, distinct_quotes, worth_quoting
-from bot.failures.ranking import Clues, clues_in_failure, clues_in_output
-from bot.failures.strength import ASSERTION, CRASH, FAILURE_WORDS, HINT
-from bot.features.run.analysis.cause import Cause, Mark
-from bot.features.run.analysis.failed_tests import INSTALL_TEST, FailedTest, cause_in_tests, with_names
-from bot.features.run.analysis.signatures import Catalog, Known
-from bot.features.run.analysis.step_kinds import READ_THE_LOG, UNIT, kind_of, named, suite_verdict, where
+from bot.failures.build import failure_from_line
+from bot.failures.finder import NO_BASELINE, Baseline, Candidate, Explanation, explain_output, explain_test_failure
+from bot.failures.quotes import SourceLine, distinct_quotes
+from bot.features.run.analysis.advice import RERUN_ONCE, RunReason
+from bot.features.run.analysis.categories import is_conflict, step_kind, suite_verdict, workload_of_tests
+from bot.features.run.analysis.conclude import conclude
+from bot.features.run.analysis.deepest import Lead, is_symptom, more_specific, naming_operators, operators_own_message
+from bot.features.run.analysis.failed_tests import INSTALL_TEST, FailedTest, diagnose_tests
+from bot.features.run.analysis.records import FailedTests, RunCause, RunDiagnosis
+from bot.features.run.analysis.results import install_stage, tests_having
+from bot.features.run.analysis.signatures import Catalog
+from bot.features.run.analysis.vocabularies import ERRORS, STEPS
 from bot.formats.ci_operator import Step
+from bot.formats.junit import JUnit
+from bot.model.diagnosis import Advice, Cause, Diagnosis
 from bot.model.evidence import MOST_QUOTES
-from bot.text.wording import counted
+from bot.model.failure import Place
+from bot.text.masking import mask
 
-# A noisy signature counts on a line that scores within this of the best, or on any of so few that none is noise.
-CLOSE_TO_BEST = 1.5
-FEW_LINES = 3
-# Below this a line is too far from the failure, or too deep in the clean-up, for any signature.
-FAR = -2
-
-_TIMEOUT = re.compile(r"Process did not finish before (\S{1,20}) timeout|exceeded the configured timeout")
+_BUILDS = ("build", "clone")
+_CHILD_COUNTS = re.compile(r"Passed (\d{1,4}) times, failed (\d{1,4}) times")
+_STARTED_TEST = re.compile(r'^started: \S+ "(.+)"$', re.MULTILINE)
+_INSTALLER_EXIT = "Installer exit with code "
+_TIME_LIMIT = re.compile(r"Process did not finish before (\S{1,20}) timeout")
+_OWN_TIME_LIMIT = re.compile(r"exceeded the configured timeout()")
 _GRACE_PERIOD = re.compile(r"Process (?:did not exit|gracefully exited) before \S{1,20} grace period()")
-_OPERATOR_CONDITION = re.compile(r"Cluster operator ([\w-]+) (?:Degraded is True|Available is False)")
-# The others depend on these, the earlier the more.
-_FOUNDATIONS = ("etcd", "network", "kube-apiserver", "machine-api", "machine-config", "dns", "ingress")
 
 
-def cause_in_step(
-    step: Step, tests: Sequence[FailedTest], catalog: Catalog, job: str, install_stage: Line | None
-) -> Cause:
-    """`tests` are the blocking failures that belong to the step."""
-    if timeout := _timeout(step):
-        return _timed_out(step, timeout, tests)
-    if step.phase == "pre" or all(test.is_phase for test in tests):
-        return _from_output(step, tests, catalog, job, install_stage)
-    aggregated = "aggregator" in step.name or "test-case-analysis" in step.name
-    place = " across the child runs" if aggregated else f" in {named(step)}" if step.test else ""
-    cause = cause_in_tests(tests, place, catalog)
-    if not cause.evidence:
-        cause = replace(cause, evidence=distinct_quotes(_without_test_text(step, suite_verdict(step))))
-    if not cause.settled and UNIT.search(step.name or job):
-        return replace(cause, advice="fix", remedy="Run the test locally. Retest only if it is known to flake.")
-    return cause
+class StepFacts(Struct, frozen=True):
+    """The step to blame, with the best of its output that was found. `tests` are its blocking failures."""
+
+    step: Step
+    job: str = ""
+    results: Mapping[str, JUnit] = {}
+    tests: Sequence[FailedTest] = ()
+    baseline: Baseline = NO_BASELINE
+
+    @property
+    def place(self) -> Place:
+        return Place(self.job, self.step.name, self.step.phase)
 
 
-def readable_limit(limit: str) -> str:
-    """Go's `4h0m0s` as `4h`."""
-    return re.sub(r"(?<=[hm])(?:0m)?0s$", "", limit)
+def diagnose_step(facts: StepFacts, catalog: Catalog) -> RunDiagnosis:
+    step = facts.step
+    if limit := _time_limit(step):
+        return _timed_out(facts, limit)
+    if step.phase == "pre" or all(test.is_phase for test in facts.tests):
+        return _from_output(facts, catalog)
+    said = " ".join(f"{test.name} {test.text[:1000]}" for test in facts.tests[:3])
+    workload = workload_of_tests(step, step.name or facts.job, said)
+    found = diagnose_tests(facts.tests, tests_having("flaky", facts.results), facts.place, workload, catalog)
+    if not found.diagnosis.evidence:
+        evidence = distinct_quotes(lead.line for lead in _without_test_text(step))
+        found = replace(found, diagnosis=replace(found.diagnosis, evidence=evidence))
+    is_aggregate = STEPS.has("judges-other-runs", step.name) or found.error_kind == "other-runs"
+    return _as_aggregate(found) if is_aggregate else found
 
 
-def _from_output(
-    step: Step, tests: Sequence[FailedTest], catalog: Catalog, job: str, install_stage: Line | None
-) -> Cause:
-    printed = clues_in_output(step.output)
-    # Of a build that ran, ci-operator says only that it failed.
-    reported = Clues() if printed.ending and "DockerBuildFailed" in step.error else clues_in_failure(step.error)
+def _as_aggregate(found: RunDiagnosis) -> RunDiagnosis:
+    """An aggregator's message is a count, and the tests' names say what failed."""
+    counts = _CHILD_COUNTS.search(found.failure.error)
+    passes, failures = map(int, counts.groups()) if counts else (0, 0)
+    found = replace(found, tests=replace(found.tests, of_child_runs=True, child_passes=passes, child_failures=failures))
+    if found.error_kind != "other-runs" or (found.match and (found.match.is_teams or not counts)):
+        return found
+    cause = RunCause.FAILED_IN_CHILDREN if failures else RunCause.TOO_FEW_CHILDREN
+    diagnosis = replace(
+        found.diagnosis,
+        category="test",
+        cause=Cause(cause, found.failure),
+        confidence="likely" if failures else "unknown",
+        advice=Advice("none", RunReason.FAILS_IN_CHILDREN) if failures else RERUN_ONCE,
+    )
+    return replace(found, diagnosis=diagnosis, match=None)
+
+
+def _from_output(facts: StepFacts, catalog: Catalog) -> RunDiagnosis:
+    step = facts.step
+    printed = explain_output(_telling(step.output) if step.phase in _BUILDS else step.output, facts.baseline)
+    reported = explain_test_failure(_telling(step.error) if printed.best else step.error)
     # A step that sets things up may put in JUnit what it does not print.
-    recorded = [Line(text, t.source) for t in tests[:2] for text in worth_quoting(clues_in_failure(t.case.failure))]
-    explained = bool(recorded or reported.ranked or (printed.ranked and printed.ranked[0].score > HINT))
-    known = _known(step, printed, reported, recorded, catalog)
-    lines = _lines(step, printed, reported, recorded, not (known or recorded or reported.ranked or install_stage))
-    if known:
-        source = next((line.source for line in lines if line.text == known.match.string), step.source)
-        lines.insert(int(_crashed(printed)), Line(known.match.string, source, known.match[0]))
-    stage = install_stage.text.removeprefix(INSTALL_TEST) if install_stage else ""
-    kind = kind_of(step, job, stage, [line.text for line in lines[:MOST_QUOTES]])
-    summary = kind.summary
-    if kind.category == "install":
-        lines[1:1] = [Line(text, step.source) for text in _operator_at_fault(printed, lines)]
-        lines += [install_stage] if install_stage else []
-    elif kind.category == "test" and not known and (verdict := suite_verdict(step)):
-        lines = _without_test_text(step, verdict)
-        explained = len(lines) > 1
-    if known:
-        summary = f"{known.explanation} {summary if kind.category == 'install' else where(step)}".strip()
-    elif not explained:
-        unclear = "No line of its output stands out as the cause." if lines else "Its output does not say why."
-        summary += f" {unclear}" if step.output else " None of its output could be read."
-    trusted = explained or known or kind.advice == "retest"
-    return Cause(
-        kind.category,
-        summary,
-        distinct_quotes(lines),
-        "likely" if explained else "unknown",
-        kind.advice if trusted else "none",
-        kind.remedy if trusted else READ_THE_LOG,
-        marks=(Mark("", fingerprint(lines[0].text) if explained or known else f"{job} {step.name}"),),
-    ).explained_by(known)
+    recorded = [lead for t in facts.tests[:2] for lead in _leads(explain_test_failure(t.case.failure), t.source)]
+    leads = _in_order(step, _leads(printed, step.source), _leads(reported, step.error_source), recorded)
+    stage = install_stage(facts.results)
+    stage_name = stage.text.removeprefix(INSTALL_TEST) if stage else ""
+    kind = step_kind(step, facts.job, stage_name, [Candidate(lead.text, lead.kind) for lead in leads[:MOST_QUOTES]])
+    deeper = None
+    if not leads or is_symptom(leads[0].text) or (kind.category == "install" and leads[0].kind != "crash"):
+        deeper = _deeper(step, leads, kind.category == "install")
+    best = [*(line.text for line in reported.best), *printed.close, *(lead.text for lead in recorded)]
+    others = [*reported.others, *printed.others]
+    match = catalog.find("log", [deeper.text, *best] if deeper else best, others, f"{step.output}\n{step.error}")
+    if kind.category == "test" and not match and suite_verdict(step):
+        leads, deeper = _without_test_text(step), None
+    if stage and kind.category == "install":
+        leads = [*(lead for lead in leads if lead.kind != "last-words"), Lead(stage.text, stage.source, "last-words")]
+    found = replace(conclude(leads, deeper, match, kind, facts.place), install_stage=stage_name)
+    return _with_special_cases(found, step)
 
 
-def _without_test_text(step: Step, verdict: str) -> list[Line]:
+def _with_special_cases(found: RunDiagnosis, step: Step) -> RunDiagnosis:
+    diagnosis = found.diagnosis
+    if diagnosis.cause.kind == RunCause.UNEXPLAINED and not step.output.strip():
+        found = replace(found, diagnosis=replace(diagnosis, cause=replace(diagnosis.cause, kind=RunCause.NO_OUTPUT)))
+    if diagnosis.advice.reason == RunReason.SIGNATURE:
+        return found
+    if is_conflict(step, found.failure.error):
+        return found.advised(Advice("fix", RunReason.CONFLICT))
+    return found.advised(Advice("wait", RunReason.BAD_CONFIG)) if diagnosis.category == "config" else found
+
+
+def _telling(text: str) -> str:
+    """Without the closing lines that say only that a container or a build failed."""
+    lines = text.split("\n")
+    return "\n".join([*lines[:-20], *(line for line in lines[-20:] if not ERRORS.has("just-failed", line))])
+
+
+def _leads(explanation: Explanation, source: str) -> list[Lead]:
+    return [Lead(line.text, source, line.kind) for line in explanation.best]
+
+
+def _in_order(step: Step, printed: list[Lead], reported: list[Lead], recorded: list[Lead]) -> list[Lead]:
+    """ci-operator's own error comes first, except for a build. Last words count only where nothing else does."""
+    reported = [lead._replace(kind="error") if lead.kind in ("hint", "last-words") else lead for lead in reported]
+    if step.phase in _BUILDS and printed:
+        return printed + reported
+    leads = [*reported[:2], *printed[:2], *recorded, *printed[2:], *reported[2:]]
+    return [lead for lead in leads if lead.kind != "last-words"] + [
+        lead for lead in leads if lead.kind == "last-words" and not (reported or recorded)
+    ]
+
+
+def _deeper(step: Step, leads: Sequence[Lead], is_install: bool) -> Lead | None:
+    """An installer that lists unwell operators had a cluster, so they say more than its own errors do."""
+    attempts = step.output.split(_INSTALLER_EXIT)
+    output = "".join(attempts[-2:])  # an install that is tried again starts afresh
+    if message := operators_own_message(leads, [(output, step.source)], with_dependencies=is_install):
+        return message
+    if leads and not is_symptom(leads[0].text) and leads[0].kind != "last-words":
+        return None
+    return more_specific(leads) or (naming_operators(leads, output, step.source) if is_install else None)
+
+
+def _without_test_text(step: Step) -> list[Lead]:
     """A suite's log is full of errors that failed nothing, so only an assertion or a crash is quoted from it."""
-    plain = [clue.text for clue in clues_in_output(step.output).ranked if clue.strength >= ASSERTION]
-    return [Line(text, step.source) for text in (*plain[:2], verdict) if text]
+    plain = [lead for lead in _leads(explain_output(step.output), step.source) if lead.kind in ("assertion", "crash")]
+    verdict = suite_verdict(step)
+    return [*plain[:2], *([Lead(verdict, step.source, "last-words")] if verdict else [])]
 
 
-def _crashed(printed: Clues) -> bool:
-    """After a crash, other errors are its effects."""
-    return bool(printed.ranked) and printed.ranked[0].strength == CRASH
+def _time_limit(step: Step) -> re.Match[str] | None:
+    """Only Prow's and ci-operator's own words count: a tool in the step may time out and recover.
 
-
-def _known(step: Step, printed: Clues, reported: Clues, recorded: Sequence[Line], catalog: Catalog) -> Known | None:
-    close = [clue.text for clue in printed.ranked if clue.score >= printed.ranked[0].score - CLOSE_TO_BEST]
-    if _crashed(printed):
-        close = close[:1]
-    elif len(printed.ending) <= FEW_LINES:
-        close += printed.ending
-    best = [*worth_quoting(reported), *close, *(line.text for line in recorded)]
-    others = [*reported.ending, *(clue.text for clue in printed.ranked if clue.score > FAR), *printed.ending]
-    return catalog.find("log", best, others, f"{step.output}\n{step.error}")
-
-
-def _lines(step: Step, printed: Clues, reported: Clues, recorded: Sequence[Line], last_words: bool) -> list[Line]:
-    """ci-operator's own error comes first, except for a build."""
-    own = [Line(text, step.source) for text in worth_quoting(printed, last_words)]
-    theirs = [Line(text, step.error_source) for text in worth_quoting(reported)]
-    if step.phase in ("build", "clone") and own:
-        return own + theirs
-    return [*theirs[:2], *own[:2], *recorded, *own[2:], *theirs[2:]]
-
-
-def _operator_at_fault(printed: Clues, lines: Sequence[Line]) -> list[str]:
-    """The installer lists every unwell operator in the order of the alphabet, and most only suffer from another."""
-    conditions = [(match[1], clue.text) for clue in printed.ranked if (match := _OPERATOR_CONDITION.match(clue.text))]
-    verdict = set(re.findall(r"[\w-]+", lines[0].text)) if lines else set()
-    order = {name: index for index, name in enumerate(_FOUNDATIONS)}
-    conditions.sort(key=lambda found: (order.get(found[0], len(order)), found[0] not in verdict))
-    return [text for _, text in conditions[:2]]
-
-
-def _timeout(step: Step) -> re.Match[str] | None:
-    """A step that is told to stop may print for minutes more. Its grace period ending shows the same thing."""
-    found = _TIMEOUT.search(step.output) or _TIMEOUT.search(step.error)
+    A step that is told to stop may print for minutes more. Its grace period ending shows the same thing.
+    """
+    found = _TIME_LIMIT.search(step.output) or _TIME_LIMIT.search(step.error) or _OWN_TIME_LIMIT.search(step.error)
     return found or (None if "received interrupt" in step.output else _GRACE_PERIOD.search(step.output))
 
 
-def _timed_out(step: Step, timeout: re.Match[str], tests: Sequence[FailedTest]) -> Cause:
-    limit = f"its {readable_limit(timeout[1])} limit" if timeout[1] else "its time limit"
-    before = clues_in_output(step.output.partition(timeout[0])[0].rpartition("\n")[0])
-    errors = [clue.text for clue in before.ranked[:1] if clue.score > FAILURE_WORDS]
-    last_words = worth_quoting(Clues((), before.ending))[:1]
-    summary = f"{named(step, 'Step', 'The job')} was stopped at {limit}"
-    summary += ", before any test ran." if step.phase == "pre" else "."
-    names = [test.name for test in tests if step.phase != "pre"]
-    return Cause(
+def _timed_out(facts: StepFacts, limit: re.Match[str]) -> RunDiagnosis:
+    step = facts.step
+    before = step.output.partition(limit[0])[0].rpartition("\n")[0]
+    last = "\n".join(before[-5000:].rstrip().splitlines()[-3:])
+    running = _STARTED_TEST.findall(last)[-1:]
+    said = [] if running else [line.text for line in explain_output(last).best[:1]]
+    crashes = [line.text for line in explain_output(before).best[:1] if line.kind == "crash"]
+    names = tuple(test.name for test in facts.tests if step.phase != "pre")
+    diagnosis = Diagnosis(
         "timeout",
-        with_names(f"{summary} By then {counted(len(names), 'test')} had failed", names) if names else summary,
-        distinct_quotes(Line(text, step.source) for text in (timeout[0], *last_words, *errors)),
+        Cause(RunCause.TIME_LIMIT, failure_from_line("", (), facts.place)),
+        distinct_quotes(SourceLine(text, step.source) for text in (limit[0], *said, *crashes)),
         "proven",
-        "retest",
-        marks=(Mark("", f"timeout in {step.pod}"),),
-        failed_tests=tuple(names),
+        RERUN_ONCE,
+    )
+    return RunDiagnosis(
+        diagnosis,
+        symptom=mask("".join(said)),
+        running_test=mask("".join(running)),
+        limit=limit[1],
+        tests=FailedTests(names),
     )

@@ -1,17 +1,19 @@
-"""Whether a failure has repeated often enough that another rerun is a waste."""
+"""Whether a failure has repeated on a PR often enough that another rerun is a waste."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from bot.features.run.analysis.cause import Mark
+from bot.failures.key import failure_key, same_failure
+from bot.model.failure import Failure
 
 MOST_COMPARED = 10
 
 
 class Repeat(NamedTuple):
-    """A failure seen in `times` of `runs` comparable runs."""
+    """A test, or else a failure without tests, seen in `times` of `runs` comparable runs."""
 
-    mark: Mark
+    test: str
+    failure: Failure
     times: int
     runs: int
 
@@ -22,21 +24,37 @@ class Repeat(NamedTuple):
             return self.times >= max(2, min(self.runs, 4))
         return 10 * self.times >= 7 * self.runs
 
+    @property
+    def is_specific(self) -> bool:
+        return bool(failure_key(self.failure))
 
-def repeats(failed_runs: Sequence[Sequence[Mark]]) -> list[Repeat]:
+    def is_in(self, failures: Sequence[Failure]) -> bool:
+        """A test counts whatever its error says. So does a step, when neither error says anything."""
+        if self.test:
+            return any(self.test in failure.tests for failure in failures)
+        vague = not self.is_specific
+        return any(
+            same_failure(self.failure, other)
+            or (vague and not failure_key(other) and other.place == self.failure.place)
+            for other in failures
+            if not other.tests
+        )
+
+
+def repeats(failed_runs: Sequence[Sequence[Failure]]) -> list[Repeat]:
     """Each failure in these runs, newest first, with how often it came. The most repeated is first.
 
-    A run that failed before its tests says nothing about a test, so the two kinds are counted apart. A test that
-    fails every time is permanent whatever its errors say.
+    A run that failed before its tests says nothing about a test, so the two kinds are counted apart.
     """
     found: list[Repeat] = []
     for of_tests in (True, False):
-        runs = [marks for marks in failed_runs if marks and bool(marks[0].test) == of_tests][:MOST_COMPARED]
-        for mark in {mark.test or mark.error: mark for marks in reversed(runs) for mark in marks}.values():
-            times = sum(any(alike(mark, other) for other in marks) for marks in runs)
-            found.append(Repeat(mark, times, len(runs)))
+        runs = [failures for failures in failed_runs if failures and bool(failures[0].tests) == of_tests]
+        runs = runs[:MOST_COMPARED]
+        distinct = {
+            test or failure_key(failure) or failure.place: Repeat(test, failure, 0, len(runs))
+            for failures in reversed(runs)
+            for failure in failures
+            for test in failure.tests or ("",)
+        }
+        found += [repeat._replace(times=sum(map(repeat.is_in, runs))) for repeat in distinct.values()]
     return sorted(found, key=lambda repeat: (not repeat.permanent, -repeat.times))
-
-
-def alike(first: Mark, second: Mark) -> bool:
-    return first.test == second.test if first.test else first.same_as(second)

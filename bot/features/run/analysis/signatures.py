@@ -5,31 +5,19 @@ import tomllib
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
 
 from bot.config.policy import Policy
-from bot.config.signatures import Place, Signature
+from bot.config.signatures import Signature, Where
+from bot.failures.kinds import without_expected
+from bot.features.run.analysis.records import SignatureMatch
+from bot.text.masking import mask
 
 KNOWN = Path(__file__).with_name("known")
 LONGEST_LINE = 2000
+LONGEST_GROUP = 120
 MOST_LINES = 5000
-
-
-class Known(NamedTuple):
-    """A signature and the line that it matched."""
-
-    signature: Signature
-    match: re.Match[str]
-
-    @property
-    def explanation(self) -> str:
-        return self.signature.filled(self.signature.explanation, self.match)
-
-    @property
-    def next_step(self) -> str:
-        return self.signature.filled(self.signature.next_step, self.match)
 
 
 @cache
@@ -40,29 +28,29 @@ def builtin_signatures() -> tuple[Signature, ...]:
 
 
 class Catalog:
-    """The signatures that apply to one failed step."""
+    """The signatures that apply to one failed step, those of causes before those of symptoms."""
 
     def __init__(self, policy: Policy, step: str = "") -> None:
         def applying(signatures: Sequence[Signature]) -> list[Signature]:
-            return [signature for signature in signatures if re.search(signature.step, step)]
+            found = (signature for signature in signatures if re.search(signature.step, step))
+            return sorted(found, key=lambda signature: signature.symptom)
 
         self._own = applying(policy.signatures)
         self._builtin = applying(builtin_signatures()) if policy.builtin_signatures else []
 
-    def find(self, place: Place, best: Sequence[str], others: Sequence[str] = (), text: str = "") -> Known | None:
+    def find(
+        self, where: Where, best: Sequence[str], others: Sequence[str] = (), text: str = ""
+    ) -> SignatureMatch | None:
         """`best` are the lines that explain the failure, `others` the rest that report trouble, `text` everything.
 
         Only a team's signatures see everything: they may describe a line that does not look like an error.
         """
         whole = [line[:LONGEST_LINE] for line in text.splitlines()[: -MOST_LINES - 1 : -1]] if self._own else []
         for signatures, rest in ((self._own, [*others, *whole]), (self._builtin, others)):
-            for signature in signatures:
-                if place in signature.where:
-                    search = re.compile(signature.pattern).search
-                    lines = best if signature.noisy else (*best, *rest)
-                    if match := next(filter(None, map(search, lines)), None):
-                        return Known(signature, match)
+            for signature in (signature for signature in signatures if where in signature.where):
+                search = re.compile(signature.pattern).search
+                for line in best if signature.noisy else (*best, *rest):
+                    if (match := search(line)) and search(without_expected(line)):
+                        groups = {name: mask(value)[:LONGEST_GROUP] for name, value in match.groupdict("").items()}
+                        return SignatureMatch(signature, mask(line), mask(match[0]), groups, signatures is self._own)
         return None
-
-    def is_own(self, known: Known | None) -> bool:
-        return known is not None and known.signature in self._own

@@ -1,0 +1,112 @@
+"""What kind of failure a step's is when no test explains it, from its phase, its name and its error."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from bot.failures.finder import Candidate
+from bot.failures.kinds import kind_of
+from bot.features.run.analysis.advice import Workload
+from bot.features.run.analysis.vocabularies import ERRORS, STEPS
+from bot.formats.ci_operator import Step
+
+
+class StepKind(NamedTuple):
+    category: str
+    workload: Workload
+
+
+_BY_PHASE = {
+    "clone": StepKind("infrastructure", "script"),
+    "config": StepKind("config", "script"),
+    "setup": StepKind("infrastructure", "script"),
+    "build": StepKind("build", "change"),
+    "release": StepKind("infrastructure", "script"),
+    "lease": StepKind("infrastructure", "cluster"),
+    "cleanup": StepKind("infrastructure", "clean-up"),
+    "post": StepKind("step", "clean-up"),
+}
+
+
+def suite_verdict(step: Step) -> str:
+    """The line in which a test suite says that it failed."""
+    return next((line for line in reversed(step.output[-5000:].splitlines()) if ERRORS.has("suite-failed", line)), "")
+
+
+def is_conflict(step: Step, line: str) -> bool:
+    return step.phase in ("clone", "job") and ERRORS.has("conflict", line)
+
+
+def step_kind(step: Step, job: str, install_stage: str, lines: Sequence[Candidate]) -> StepKind:
+    """`lines` are those that explain the failure, best first."""
+    decisive = lines[0] if lines else Candidate("", "last-words")
+    if ERRORS.has("never-ran", step.error):
+        return StepKind("infrastructure", "cluster")
+    if is_conflict(step, decisive.text):
+        return StepKind("build", "change")
+    # A script often follows a tool's error with its own words for what it was fetching.
+    fetching = ERRORS.has("transfer", decisive.text)
+    outside = any(_is_outside(line.text) for line in lines[: 1 + fetching]) and not suite_verdict(step)
+    if step.phase in _BY_PHASE and not (outside and step.phase in ("build", "config")):
+        return _BY_PHASE[step.phase]
+    if _is_install(step, install_stage, lines, outside and fetching):
+        return StepKind("install", "script")
+    if outside:
+        return StepKind("infrastructure", "script")
+    if step.phase != "pre":
+        return _in_test_phase(step, step.name or job, decisive)
+    if decisive.kind != "shell" and (STEPS.has("acquires", step.name) or ERRORS.has("no-lease", decisive.text)):
+        return StepKind("infrastructure", "cluster")
+    return StepKind("step", "script")
+
+
+def _is_outside(line: str) -> bool:
+    kind = kind_of(line)
+    return bool(kind and kind.outside) and not ERRORS.has("cluster-under-test", line)
+
+
+def _is_install(step: Step, stage: str, lines: Sequence[Candidate], failed_download: bool) -> bool:
+    """The step's name counts least: it may have stopped before it got to the install."""
+    if (stage and not STEPS.has("acquires", step.name)) or any(ERRORS.has("no-cluster", line.text) for line in lines):
+        return True
+    if failed_download or any(line.kind == "shell" for line in lines[:1]) or STEPS.has("adds-on", step.name):
+        return False
+    is_named_so = STEPS.has("installs", step.name) and not STEPS.has("prepares", step.name)
+    return (is_named_so and bool(step.test or step.phase == "pre")) or any(
+        ERRORS.has("no-install", line.text) for line in lines[:1]
+    )
+
+
+def _in_test_phase(step: Step, name: str, decisive: Candidate) -> StepKind:
+    if STEPS.has("lints", name) and not step.test:
+        return StepKind("test", "change")
+    if decisive.kind == "compile":
+        return StepKind("build", "change")
+    if STEPS.has("unit", name):
+        return StepKind("test", "change")
+    if suite_verdict(step) or decisive.kind == "assertion":
+        return StepKind("test", workload_of_tests(step, name, decisive.text))
+    if not step.test:
+        return _without_multi_stage(step, name, decisive)
+    if decisive.kind == "shell":
+        return StepKind("step", "script")
+    if STEPS.has("upgrades", name) or ERRORS.has("no-upgrade", decisive.text):
+        return StepKind("upgrade", "cluster")
+    if STEPS.has("checks", name) or ERRORS.has("over-a-limit", decisive.text):
+        # A check that could not even look is a broken step.
+        return StepKind("step" if ERRORS.has("could-not-run", decisive.text) else "test", "cluster")
+    return StepKind("step", "script")
+
+
+def _without_multi_stage(step: Step, name: str, decisive: Candidate) -> StepKind:
+    if decisive.kind == "finding":
+        return StepKind("test", "change")
+    if ERRORS.has("image-build", decisive.text):
+        return StepKind("build", "change")
+    return StepKind("step" if name or decisive.kind == "shell" else "unknown", "unknown")
+
+
+def workload_of_tests(step: Step, name: str, text: str) -> Workload:
+    """A unit test fails alike on every run. `name` is the step's or the job's, and `text` is what the tests said."""
+    if STEPS.has("unit", name):
+        return "change"
+    return "cluster" if name or step.test or ERRORS.has("needs-a-cluster", text) else "change"

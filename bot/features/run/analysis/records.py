@@ -1,0 +1,130 @@
+"""What the analysis of one run arrives at."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from bot.config.signatures import Signature
+from bot.model.diagnosis import Advice, Diagnosis
+from bot.model.failure import Failure, Place
+
+
+class RunCause(StrEnum):
+    """The values of `Cause.kind`."""
+
+    PASSED = "passed"
+    RUNNING = "running"
+    ABORTED = "aborted"
+    TIME_LIMIT = "time-limit"
+    POD_LOST = "pod-lost"
+    SIGNATURE = "signature"
+    ERROR = "error"
+    FAILED_IN_CHILDREN = "failed-in-children"
+    TOO_FEW_CHILDREN = "too-few-children"
+    UNEXPLAINED = "unexplained"
+    NO_OUTPUT = "no-output"
+    LOG_CUT = "log-cut"
+    NO_LOG = "no-log"
+    NOT_A_RUN = "not-a-run"
+    NO_TESTS = "no-tests"
+
+
+class SignatureMatch(Struct, frozen=True):
+    """`groups` are what the pattern's named groups matched in `line`. `focus` is the part that a quote must keep."""
+
+    signature: Signature
+    line: str
+    focus: str
+    groups: dict[str, str]
+    is_teams: bool = False
+
+
+class SharedError(Struct, frozen=True):
+    """One error among a run's failed tests: the first test with it, and how many have it."""
+
+    test: str
+    count: int
+    error: str
+
+
+class FailedTests(Struct, frozen=True):
+    """`errors` are the different errors among the `examined` tests, the leading one first.
+
+    An aggregated job counts the child runs in which its leading test passed and failed.
+    """
+
+    names: tuple[str, ...] = ()
+    errors: tuple[SharedError, ...] = ()
+    examined: int = 0
+    of_child_runs: bool = False
+    child_passes: int = 0
+    child_failures: int = 0
+    flaky: int = 0
+    informing: int = 0
+
+
+class ChildRun(Struct, frozen=True):
+    id: str
+    url: str | None
+    found: "RunDiagnosis"
+
+
+class ChildRuns(Struct, frozen=True):
+    """`failed` are those of the `read` ones that failed. The first `alike` of them have the leading cause."""
+
+    total: int
+    read: int
+    alike: int
+    failed: tuple[ChildRun, ...]
+
+
+class RunDiagnosis(Struct, frozen=True):
+    """The diagnosis, and the facts that its wording needs. The advice assumes a presubmit.
+
+    `symptom` is a line that said what was stuck and gave way to the cause, or a timeout's last words. `error_kind`
+    names an entry of the table of kinds. `limit` is the time limit that was reached, as Go prints it.
+    """
+
+    diagnosis: Diagnosis
+    match: SignatureMatch | None = None
+    error_kind: str = ""
+    operator: str = ""
+    pod: str = ""
+    symptom: str = ""
+    running_test: str = ""
+    limit: str = ""
+    install_stage: str = ""
+    tests: FailedTests = FailedTests()
+    later_steps: tuple[str, ...] = ()
+    later_are_teardown: bool = False
+    children: ChildRuns | None = None
+
+    @property
+    def failure(self) -> Failure:
+        return self.diagnosis.cause.failure
+
+    @property
+    def place(self) -> Place:
+        return self.failure.place
+
+    @property
+    def has_failed(self) -> bool:
+        """Whether the run shows a failure of its own, which can be compared with other runs'."""
+        return self.diagnosis.cause.kind not in _NO_FAILURE
+
+    def advised(self, advice: Advice) -> "RunDiagnosis":
+        return replace(self, diagnosis=replace(self.diagnosis, advice=advice))
+
+
+_NO_FAILURE = frozenset(
+    {
+        RunCause.PASSED,
+        RunCause.RUNNING,
+        RunCause.ABORTED,
+        RunCause.LOG_CUT,
+        RunCause.NO_LOG,
+        RunCause.NOT_A_RUN,
+        RunCause.NO_TESTS,
+    }
+)

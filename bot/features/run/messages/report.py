@@ -1,0 +1,124 @@
+"""Puts a run's report together."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from bot.failures.names import short_test_name
+from bot.failures.quotes import cause_words
+from bot.features.cluster import messages as cluster
+from bot.features.cluster.analysis.assessment import ClusterAssessment
+from bot.features.run.analysis.advice import command_for, fitted
+from bot.features.run.analysis.cluster_effect import ClusterEffect
+from bot.features.run.analysis.comparison import RunComparison
+from bot.features.run.analysis.context import RunContext
+from bot.features.run.analysis.records import ChildRuns, RunDiagnosis, SharedError
+from bot.features.run.messages.advice import next_step
+from bot.features.run.messages.cause import cause_and_place
+from bot.features.run.messages.context import context_lines
+from bot.formats.prowjob import short_name
+from bot.model.evidence import MOST_QUOTES, Link
+from bot.model.report import Finding, Report, Retest, Subject, Verdict
+from bot.model.run import Run
+from bot.text.wording import counted, listed
+
+MOST_CONTEXT_LINES = 2
+MOST_OTHER_ERRORS = 5
+PASTED_TEXT = "the text"
+JUNIT_SOURCE = "the JUnit file"
+JUNIT_FILE = Subject("file", "JUnit file")
+
+
+def run_subject(run: Run, path: str, url: str | None) -> Subject:
+    name = short_name(run) or path.rpartition("/")[2]
+    return Subject("run", f"{name} on {run.pull.repo}#{run.pull.number}" if run.pull else name, url)
+
+
+def diagnosis_report(
+    found: RunDiagnosis, run: Run | None, effect: ClusterEffect | None = None, commit: str = ""
+) -> Report:
+    cause, place = cause_and_place(found)
+    aside, told_as = (cluster.aside(effect.conclusion), effect.told_as) if effect else ("", "")
+    cause = aside if told_as == "cause" else cause
+    place = f"{place} {aside}".strip() if told_as == "summary" else place
+    advice = fitted(found.diagnosis.advice, run)
+    reason = next_step(found, run, commit, cluster.next_step(effect.conclusion) if effect else "")
+    diagnosis, other_errors = found.diagnosis, _other_errors(found)
+    # When too few child runs report, hundreds of tests fail without having run, and listing them tells nothing.
+    names, is_starved = found.tests.names, found.tests.of_child_runs and not found.tests.child_failures
+    return Report(
+        Verdict(diagnosis.category, f"{cause} {place}".strip(), diagnosis.evidence, diagnosis.confidence),
+        Retest(advice.action, command_for(advice, run), reason),
+        names,
+        tuple(_findings(found, other_errors)),
+        context=(aside,) if told_as == "context" else (),
+        run=run,
+        cause=cause,
+        place=place,
+        tests_named=len(names) if is_starved else min(len(names), 1 + len(other_errors)),
+        diagnosis=replace(diagnosis, advice=advice),
+    )
+
+
+def with_cluster_findings(report: Report, assessment: ClusterAssessment, effect: ClusterEffect | None) -> Report:
+    findings = cluster.findings(assessment, effect.conclusion if effect else None)
+    return replace(
+        report,
+        findings=(*report.findings, *findings),
+        unread=(*report.unread, *assessment.unread),
+        timeline=cluster.timeline(assessment),
+    )
+
+
+def with_context_findings(report: Report, run: Run, context: RunContext, compared: RunComparison) -> Report:
+    lines, findings = context_lines(run, context, compared, MOST_CONTEXT_LINES - len(report.context))
+    return replace(
+        report,
+        context=(*report.context, *lines),
+        findings=(*report.findings, *findings),
+        unread=(*report.unread, *context.unread),
+    )
+
+
+def _other_errors(found: RunDiagnosis) -> Sequence[SharedError]:
+    """For when there are more errors than the headline has quotes."""
+    errors = found.tests.errors
+    return errors[1 : 1 + MOST_OTHER_ERRORS] if len(errors) > MOST_QUOTES and not found.tests.of_child_runs else ()
+
+
+def _findings(found: RunDiagnosis, other_errors: Sequence[SharedError]) -> Iterator[Finding]:
+    tests = found.tests
+    if found.children:
+        yield _children(found.children)
+    if other_errors:
+        others = len(tests.errors) - 1
+        first = f", the first {len(other_errors)} of them" if others > len(other_errors) else ""
+        summary = f"The tests failed with {counted(others, 'other error')}{first}:"
+        details = tuple(map(_shared_error, other_errors))
+        yield Finding("test-errors", summary, data={"errors": len(tests.errors)}, details=details)
+    if found.later_steps:
+        opening = "Failed afterwards, and not the cause" if found.later_are_teardown else "Also failed"
+        yield Finding(
+            "other-steps", f"{opening}: {listed(found.later_steps)}.", data={"steps": list(found.later_steps)}
+        )
+    if tests.flaky or tests.informing:
+        counts = ((tests.flaky, "flake"), (tests.informing, "non-blocking failure"))
+        left_out = " and ".join(counted(number, noun) for number, noun in counts if number)
+        data = {"flaky": tests.flaky, "informing": tests.informing}
+        yield Finding("not-blocking", f"Left out, since they cannot fail a job: {left_out}.", data=data)
+
+
+def _shared_error(shared: SharedError) -> str:
+    more = f" and {shared.count - 1} more" if shared.count > 1 else ""
+    return f"{short_test_name(shared.test, 110)}{more}: {cause_words(shared.error, 200) or 'no message'}"
+
+
+def _children(children: ChildRuns) -> Finding:
+    others = dict.fromkeys(cause_and_place(child.found)[0] for child in children.failed[children.alike :])
+    return Finding(
+        "child-runs",
+        f"{children.read} of its {counted(children.total, 'failed child run')} read",
+        data={"read": children.read, "alike": children.alike},
+        details=tuple(f"Another cause: {cause}" for cause in others),
+        links=tuple(Link(f"run {child.id}", child.url) for child in children.failed if child.url),
+    )

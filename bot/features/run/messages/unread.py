@@ -1,0 +1,54 @@
+"""What could not be read, and why."""
+
+from bot.formats.streams import MEGABYTE
+from bot.model.errors import Missing, Unread, Unreadable
+from bot.text.wording import counted
+
+LISTING = "the list of artifacts"
+OWN_RUNS = "This PR's other runs"
+OTHER_RUNS = "Other runs of the job"
+PASSING_RUN = "a passing run's log"
+
+
+def unknown_to_sippy(run_id: str) -> Missing:
+    return Missing(f"Sippy does not know run {run_id} yet; give its Prow link instead.")
+
+
+def broken_junit(error: Unreadable) -> Unreadable:
+    return Unreadable(f"Cannot read that JUnit file: {error}; download it again.")
+
+
+def cut_junit(damage: str, tests: int) -> Unreadable:
+    return Unreadable(f"Cannot judge that JUnit file: {damage} after {counted(tests, 'test')}; download it again.")
+
+
+def rest_of_file(damage: str) -> Unread:
+    return Unread("the rest of the file", damage)
+
+
+def damaged_junit(label: str, damage: str) -> Unread:
+    return Unread(label, f"{damage}, so only the tests before that count")
+
+
+def too_many_junit_files(left_out: int, most: int, budget: int) -> Unread:
+    return Unread(counted(left_out, "JUnit file"), f"a run is read up to {most} files and {budget // MEGABYTE} MB")
+
+
+def over_budget(budget: int) -> Unreadable:
+    return Unreadable(f"it is past the {budget // MEGABYTE} MB that the bot reads to follow one cause")
+
+
+def child_run(run_id: str) -> str:
+    return f"child run {run_id}"
+
+
+def expired() -> Unreadable:
+    return Unreadable("it has expired or left no log")
+
+
+def other_runs(errors: list[Unreadable]) -> Unread:
+    return Unread.because(counted(len(errors), "other run"), errors[0])
+
+
+def no_baseline(name: str, error: Unreadable) -> Unreadable:
+    return Unreadable(f"Cannot read the baseline {name}: {str(error).rstrip('.')}.")
