@@ -18,15 +18,20 @@ if TYPE_CHECKING:
     from bot.clients.jira import Jira
     from bot.clients.retry import Retry
     from bot.clients.sippy import Sippy
+    from bot.store.database import Database
 
 
 @dataclass
 class Sources:
-    """When `offline`, asking for any client raises Unreadable. `baseline` is a passing run's log or folder."""
+    """When `offline`, asking for any client raises Unreadable.
+
+    `database` is the running bot's, which the command line may lack. `baseline` is a passing run's log or folder.
+    """
 
     settings: Settings
     memory: Memory = field(default_factory=ProcessMemory)
     offline: bool = False
+    database: "Database | None" = None
     baseline: Path | None = None
     progress: "Progress | None" = None
     on_failure: Callable[[str], None] = lambda _service: None

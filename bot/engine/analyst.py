@@ -32,7 +32,7 @@ class Analyst:
         self._fresh = {kind: seconds for feature in routes.features for kind, seconds in feature.fresh_seconds.items()}
         self.answers = Answers(database)
         self.memory = SharedMemory(database, settings.policy.limits.cache_megabytes * MEGABYTE)
-        self.sources = Sources(settings, self.memory, on_failure=count_upstream_error)
+        self.sources = Sources(settings, self.memory, database=database, on_failure=count_upstream_error)
 
     def analyze(self, answer_id: str, question: Question) -> None:
         report = None

@@ -81,7 +81,8 @@ class Workflows(NamedTuple):
 class Feature(NamedTuple):
     """`targets` answers by the type of a link or key. `parse_target` finds a type that only this feature knows.
 
-    `fresh_seconds` is how long an answer is reused, by the kind of its report's subject.
+    `fresh_seconds` is how long an answer is reused, by the kind of its report's subject. `annotate` adds what the
+    feature knows to every report, whichever feature made it.
     """
 
     questions: Mapping[str, QuestionKind] = {}
@@ -90,6 +91,7 @@ class Feature(NamedTuple):
     fresh_seconds: Mapping[str, float] = {}
     commands: tuple[SlackCommand, ...] = ()
     buttons: tuple[SlackButton, ...] = ()
+    annotate: Callable[[Report, Sources], Report] | None = None
     workflows: Callable[[], Workflows] = Workflows
 
 

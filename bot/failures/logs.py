@@ -53,7 +53,7 @@ def _is_machine_written(line: Statement) -> bool:
         return True
     if cue.strength >= STATED_ERROR and cue.kind != "finding":
         return "conversation" not in line.roles or ":" in line.text or cue.kind != "error"
-    if "conversation" in line.roles or line.text.startswith(("diff ", "http")) or line.text.endswith("?"):
+    if "conversation" in line.roles or line.text.startswith(("diff ", "http")):
         return False
     is_runners_own = cue.is_noise and len(line.text.split()) > 2
     # People say "failing" and "error" too, so those words count only in a tool's form or beside a known kind of error.

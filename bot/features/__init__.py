@@ -2,13 +2,18 @@
 
 # A feature may import only those after it. Routing, the worker, Slack's help and the import check read this list.
 FEATURE_NAMES = [
+    "followup",
     "digest",
+    "status",
     "bug",
     "issue",
     "paste",
+    "payload",
     "pull",
     "history",
     "regression",
+    "known",
     "run",
+    "suspects",
     "cluster",
 ]

@@ -37,10 +37,13 @@ RegressionState = Literal["", "unread", "failing", "quiet", "failing-after-fix",
 
 
 class Verdict(Struct, frozen=True):
+    """`rule` is the name of the signature that matched, if one did."""
+
     category: str
     summary: str
     evidence: tuple[Evidence, ...] = ()
     confidence: Confidence = "unknown"
+    rule: str = ""
 
 
 class Retest(Struct, frozen=True):

@@ -29,7 +29,13 @@ def routes() -> Routes:
 def answer(question: Question, sources: Sources) -> Iterable[Report]:
     """One report, or several that each improve on the last."""
     reports = _kind(question).answer(question, sources)
-    return _anything(question, sources) if reports is None else reports
+    return (annotated(report, sources) for report in (_anything(question, sources) if reports is None else reports))
+
+
+def annotated(report: Report, sources: Sources) -> Report:
+    for feature in features():
+        report = feature.annotate(report, sources) if feature.annotate else report
+    return report
 
 
 def find_target(text: str) -> object | None:

@@ -16,7 +16,8 @@ from bot.features.run.analysis.comparison import compare
 from bot.features.run.analysis.context import RunContext
 from bot.features.run.analysis.ownership import final_advice, newest_commit
 from bot.features.run.fetch import RunReader, RunReading, read_run
-from bot.features.run.fetch_context import read_context, with_sightings
+from bot.features.run.fetch_context import read_context
+from bot.features.run.fetch_sightings import with_sightings
 from bot.features.run.messages import unread
 from bot.features.run.messages.advice import next_step
 from bot.features.run.messages.report import diagnosis_report, with_cluster_findings, with_context_findings

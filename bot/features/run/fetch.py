@@ -32,12 +32,16 @@ from bot.text.masking import mask, mask_all
 
 # The first few failure texts are kept nearly whole, and many more in part.
 FAILURE_TEXT_SIZES = (128_000,) * 8 + (6_000,) * 200
+EXCERPT_SIZE = 64_000
 MOST_CHILDREN = 3
 CACHE_SECONDS = 24 * 3600
 
 
 class RunReading(Struct, frozen=True):
-    """`failure_texts` are by test name. `children` are the runs that an aggregated job judged and found wanting."""
+    """`failure_texts` are by test name. `children` are the runs that an aggregated job judged and found wanting.
+
+    `excerpt` is the text around the cause: the leading test's failure text, or else the end of the step's output.
+    """
 
     found: RunDiagnosis
     run: Run
@@ -46,6 +50,7 @@ class RunReading(Struct, frozen=True):
     unread: tuple[Unread, ...] = ()
     failure_texts: Mapping[str, str] = {}
     children: tuple[RunLink, ...] = ()
+    excerpt: str = ""
 
     @property
     def report(self) -> Report:
@@ -100,6 +105,7 @@ class RunReader:
             self._files.url(),
             failure_texts={mask(name): _bounded(texts[name], size) for name, size in sizes},
             children=tuple(children),
+            excerpt=_excerpt(facts, found),
         )
         is_whole = not facts.failed or self._only_step in ("", facts.failed.step.name)
         return self._kept(reading, found, "" if is_whole else partly)
@@ -186,6 +192,13 @@ def _masked(found: RunDiagnosis) -> RunDiagnosis:
     """Tests' names can hold credentials too. A signature's own pattern and example are left as they are."""
     tests = msgspec.convert(mask_all(msgspec.to_builtins(found.tests)), type(found.tests))
     return replace(found, tests=tests)
+
+
+def _excerpt(facts: RunFacts, found: RunDiagnosis) -> str:
+    if not facts.failed:
+        return ""
+    leading = next((test.text for test in facts.failed.tests if test.name in found.tests.names[:1]), "")
+    return _bounded(leading or facts.failed.step.output[-4 * EXCERPT_SIZE :], EXCERPT_SIZE)
 
 
 def _bounded(text: str, size: int) -> str:

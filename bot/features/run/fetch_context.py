@@ -1,20 +1,18 @@
 """What the bucket, Sippy, GitHub and the bot's memory add to a run's first verdict."""
 
 import re
-import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, Literal
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from bot.clients.artifacts import RunFiles, in_parallel
 from bot.clients.sources import Sources
 from bot.config.prow import ProwPolicy
 from bot.failures.build import failure_in
 from bot.failures.key import failure_key
-from bot.features.run.analysis.context import OtherRun, RunContext, TrackRecord
+from bot.features.run.analysis.context import RunContext, TrackRecord
 from bot.features.run.analysis.records import RunCause
 from bot.features.run.fetch import RunReading
 from bot.features.run.fetch_other_runs import Neighbours
@@ -23,11 +21,9 @@ from bot.model.errors import Unread, Unreadable
 from bot.model.evidence import Link
 from bot.model.failure import Failure
 from bot.model.run import Pull, Run
-from bot.store.memory import Sighting
 
 MOST_TESTS = 3
 MOST_OUTPUTS = 10
-SIGHTING_SECONDS = 2 * 86400
 
 _GITHUB, _SIPPY = "GitHub", "Sippy"
 _RELEASE = re.compile(r"(?<![\d.])(\d)\.(\d{1,2})(?![\d.])")
@@ -70,21 +66,6 @@ def read_context(files: RunFiles, reading: RunReading, sources: Sources) -> RunC
     records, sippy_unread = answers.get(_SIPPY, ((), ()))
     own, others = answers.get(unread.OWN_RUNS, ()), answers.get(unread.OTHER_RUNS, ())
     return RunContext(failures, closed, head_sha, own, others, tests=records, unread=(*missed, *sippy_unread))
-
-
-def with_sightings(context: RunContext, reading: RunReading, sources: Sources) -> RunContext:
-    """Remembers this run too. Runs of the same PR are left out, since they do not show that it is not the change."""
-    run, key = reading.run, failure_key(reading.found.failure)
-    if not context.failures or not key:
-        return context
-    at, pull = run.started or time.time(), run.pull.name if run.pull else ""
-    sources.memory.remember(Sighting(key, run.job, run.id, pull, reading.url or "", at))
-    seen = tuple(
-        OtherRun(seen.run_id, seen.url, "failed", seen.pull, started=seen.at)
-        for seen in sources.memory.sightings(key, at - SIGHTING_SECONDS)
-        if seen.run_id != run.id and not (pull and seen.pull == pull) and seen.at < at + SIGHTING_SECONDS
-    )
-    return replace(context, seen=seen)
 
 
 def _present_state(pull: Pull, sources: Sources) -> tuple[Literal["", "merged", "closed"], str]:

@@ -47,7 +47,13 @@ def diagnosis_report(
     # When too few child runs report, hundreds of tests fail without having run, and listing them tells nothing.
     names, is_starved = found.tests.names, found.tests.of_child_runs and not found.tests.child_failures
     return Report(
-        Verdict(diagnosis.category, f"{cause} {place}".strip(), diagnosis.evidence, diagnosis.confidence),
+        Verdict(
+            diagnosis.category,
+            f"{cause} {place}".strip(),
+            diagnosis.evidence,
+            diagnosis.confidence,
+            diagnosis.cause.rule,
+        ),
         Retest(advice.action, command_for(advice, run), reason),
         names,
         tuple(_findings(found, other_errors)),

@@ -1,0 +1,1 @@
+"""Questions about an earlier verdict, and corrections of it."""

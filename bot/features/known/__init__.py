@@ -1,0 +1,1 @@
+"""The team's known issues, and filing a bug."""

@@ -1,0 +1,1 @@
+"""Why a release payload was rejected, and which PR to suspect."""

@@ -1,0 +1,1 @@
+"""Causes that are hitting several PRs or jobs now."""

@@ -1,0 +1,1 @@
+"""Which pull requests may have caused a failure."""
