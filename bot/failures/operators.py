@@ -35,6 +35,7 @@ _HEADING = re.compile(
 
 class Operator(Struct, frozen=True, forbid_unknown_fields=True):
     name: str
+    component: str
     namespace: str
     needs: tuple[str, ...] = ()
 
