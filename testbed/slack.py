@@ -7,7 +7,7 @@ from dataclasses import replace
 from handlers.demo.standins.server import Call, HttpAnswer, json_answer
 from handlers.demo.standins.slack import BOT_TOKEN, DemoSlack, Json
 from testbed.faults import Faulty
-from testbed.slack_limits import refusal
+from testbed.slack_limits import refusal, view_refusal
 
 APP_TOKEN = "xapp-sample-token"
 RESPONSE_USES = 5
@@ -17,11 +17,13 @@ class SlackStandIn(Faulty, DemoSlack):
     """The bot is a member of every channel except those in `closed`, which maps a channel to Slack's error.
 
     `posts_a_second`, if set, is each channel's rate limit. `refused` records messages that broke a size limit.
+    `views` holds the modals that were opened, by trigger id.
     """
 
     def __init__(self) -> None:
         super().__init__()
         self.responses: dict[str, list[Json]] = defaultdict(list)
+        self.views: dict[str, Json] = {}
         self.closed: dict[str, str] = {}
         self.errors: dict[str, str] = {}
         self.time_zones: dict[str, str] = {}
@@ -55,6 +57,8 @@ class SlackStandIn(Faulty, DemoSlack):
         match name:
             case "apps.connections.open":
                 return {"url": self.socket_url}
+            case "views.open":
+                return self._open_view(args["trigger_id"], args["view"])
             case "users.info":
                 return {"user": {"id": args["user"], "tz": self.time_zones.get(args["user"])}}
         return super()._method(name, args)
@@ -64,6 +68,15 @@ class SlackStandIn(Faulty, DemoSlack):
             self.refused.append(problem)
             return problem
         return super()._write(args)
+
+    def _open_view(self, trigger_id: str, view: Json) -> Json | str:
+        if problem := view_refusal(view):
+            self.refused.append(problem)
+            return problem
+        if trigger_id in self.views:
+            return "exchanged_trigger_id"
+        self.views[trigger_id] = {"id": f"V{next(self._serial)}", **view}
+        return {"view": self.views[trigger_id]}
 
     def _too_fast(self, channel: str) -> bool:
         recent = sum(m["channel"] == channel and m["at"] > time.time() - 1 for m in self.messages[-50:])

@@ -36,6 +36,22 @@ def refusal(message: dict[str, Any]) -> str | None:
     )
 
 
+def view_refusal(view: dict[str, Any]) -> str | None:
+    """The error code with which Slack would refuse to open the modal."""
+    inputs = [block for block in view["blocks"] if block["type"] == "input"]
+    menus = [block["element"]["options"] for block in inputs if "options" in block["element"]]
+    options = [option for menu in menus for option in menu]
+    checks = [
+        all(0 < len(view[part]["text"]) <= 24 for part in ("title", "submit", "close")),
+        len(view["private_metadata"]) <= 3000 and len(view["callback_id"]) <= 255 and 0 < len(view["blocks"]) <= 100,
+        len({block["block_id"] for block in inputs}) == len(inputs),
+        all(0 < len(block["label"]["text"]) <= 2000 for block in inputs),
+        all(0 < len(menu) <= 100 for menu in menus),
+        all(0 < len(option["text"]["text"]) <= 75 and 0 < len(option["value"]) <= 150 for option in options),
+    ]
+    return None if all(checks) else "invalid_arguments"
+
+
 def _checks(node: dict[str, Any]) -> Iterator[bool]:
     kind = node["type"]
     if kind in _CHILDREN:

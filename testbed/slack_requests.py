@@ -6,7 +6,7 @@ import uuid
 from handlers.demo.standins.slack import DemoSlack
 from handlers.demo.standins.slack_requests import CHANNEL, USER, Json, command, signed, ways_back
 
-__all__ = ["CHANNEL", "USER", "click", "command", "mention", "shortcut", "signed"]
+__all__ = ["CHANNEL", "USER", "click", "command", "mention", "shortcut", "signed", "submission"]
 
 
 def mention(message: Json, **parts: object) -> Json:
@@ -27,6 +27,27 @@ def click(slack: DemoSlack, message: Json, label: str, user: str = USER) -> Json
         "actions": [{**pressed, "block_id": "b", "action_ts": f"{time.time():.6f}"}],
         **_interaction(slack, message, user),
     }
+
+
+def submission(view: Json, user: str = USER, **entered: str) -> Json:
+    """Submits a modal, such as `slack.views[click["trigger_id"]]`. A menu's entry is an option's value."""
+    elements = {block["block_id"]: block["element"] for block in view["blocks"] if block["type"] == "input"}
+    assert set(entered) <= set(elements), f"The form's fields are {list(elements)}"
+    values = {name: {element["action_id"]: _state(element, entered.get(name))} for name, element in elements.items()}
+    return {
+        "type": "view_submission",
+        "team": {"id": "T0"},
+        "user": {"id": user},
+        "trigger_id": uuid.uuid4().hex,
+        "view": {**view, "state": {"values": values}},
+    }
+
+
+def _state(element: Json, entry: str | None) -> Json:
+    if "options" not in element:
+        return {"type": element["type"], "value": element.get("initial_value") if entry is None else entry or None}
+    options = {option["value"]: option for option in element["options"]}
+    return {"type": element["type"], "selected_option": options[entry] if entry else element.get("initial_option")}
 
 
 def _interaction(slack: DemoSlack, message: Json, user: str) -> Json:

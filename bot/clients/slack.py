@@ -13,7 +13,7 @@ from slack_sdk.errors import SlackApiError, SlackClientError
 from bot.clients.http import check_status, network_faults
 from bot.clients.retry import TRANSIENT_STATUSES, Retry, Transient
 from bot.config.settings import Settings
-from bot.model.errors import TriageError
+from bot.model.errors import TriageError, Unavailable
 from bot.store.posts import Posts, SlackPost
 
 T = TypeVar("T")
@@ -24,6 +24,7 @@ log = logging.getLogger(__name__)
 MARKER_EVENT = "ci_triage_post"  # Slack silently drops metadata whose type holds a dot
 CLOCK_SKEW_SECONDS = 60
 MOST_PAGES = 10
+MODAL_SECONDS = 2
 
 NOT_INVITED = ("not_in_channel", "channel_not_found")
 CLOSED = ("is_archived", "restricted_action")
@@ -53,23 +54,34 @@ def web_client(settings: Settings) -> WebClient:
 
 
 def slack_call(retry: Retry, action: Callable[[], T]) -> T:
-    def attempt() -> T:
-        try:
-            return action()
-        except SlackApiError as error:
-            # An answer that is not JSON reaches here as a plain dictionary.
-            answer = error.response
-            status = getattr(answer, "status_code", None) or answer.get("status")
-            headers = getattr(answer, "headers", None) or answer.get("headers") or {}
-            code = str(answer.get("error"))
-            if status in TRANSIENT_STATUSES or code in _PASSING:
-                wait = next((value for name, value in headers.items() if name.lower() == "retry-after"), None)
-                raise Transient(code if code in _PASSING else f"HTTP {status}", wait) from None
-            raise SlackRefused(code if code.isidentifier() else f"HTTP {status}") from None
-        except (OSError, http.client.HTTPException, SlackClientError):
-            raise Transient("the connection failed") from None
+    return retry.call("Slack", lambda: _attempt(action))
 
-    return retry.call("Slack", attempt)
+
+def open_modal(settings: Settings, trigger_id: str, view: Mapping[str, Any]) -> None:
+    """Tries once and briefly: the trigger lapses after three seconds, and so does the click's acknowledgement."""
+    web = web_client(settings)
+    web.timeout = MODAL_SECONDS
+    try:
+        _attempt(lambda: web.views_open(trigger_id=trigger_id, view=dict(view)))
+    except Transient as fault:
+        raise Unavailable(f"Slack did not answer ({fault}).") from None
+
+
+def _attempt(action: Callable[[], T]) -> T:
+    try:
+        return action()
+    except SlackApiError as error:
+        # An answer that is not JSON reaches here as a plain dictionary.
+        answer = error.response
+        status = getattr(answer, "status_code", None) or answer.get("status")
+        headers = getattr(answer, "headers", None) or answer.get("headers") or {}
+        code = str(answer.get("error"))
+        if status in TRANSIENT_STATUSES or code in _PASSING:
+            wait = next((value for name, value in headers.items() if name.lower() == "retry-after"), None)
+            raise Transient(code if code in _PASSING else f"HTTP {status}", wait) from None
+        raise SlackRefused(code if code.isidentifier() else f"HTTP {status}") from None
+    except (OSError, http.client.HTTPException, SlackClientError):
+        raise Transient("the connection failed") from None
 
 
 class Slack:

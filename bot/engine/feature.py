@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from bot.clients.sources import Sources
 from bot.config.settings import Settings
 from bot.engine.question import Question
+from bot.model.errors import BadRequest
 from bot.model.report import Report
 
 if TYPE_CHECKING:
     from bot.engine.inbox import Submission, Work
     from bot.engine.slack_origin import SlackOrigin
+    from bot.render.slack_forms import Form
 
 
 class Order(NamedTuple):
@@ -57,15 +59,36 @@ class ButtonText(NamedTuple):
     confirm: str = ""
 
 
+class BadEntry(BadRequest):
+    """What is wrong with one field of a form. The form stays open, and shows this under the field."""
+
+    def __init__(self, field: str, problem: str) -> None:
+        super().__init__(problem)
+        self.field = field
+
+
+class SlackForm(NamedTuple):
+    """A form about a verdict. Neither function does I/O, since Slack waits three seconds at most.
+
+    `build` may raise BadRequest to say why there is no form. `submit` gets the answer's id and the entries by field
+    name, cleaned but not masked, and may raise BadEntry.
+    """
+
+    build: Callable[[Report, Settings], "Form"]
+    submit: Callable[[str, Mapping[str, str], "SlackOrigin"], Order]
+
+
 class SlackButton(NamedTuple):
     """`action` is Slack's action id, which old messages still carry.
 
     `on_verdict` says whether to show the button under a final verdict. Its value there is the answer's id.
+    A click saves the work that `parse` gives, and then opens `form`. A button has either or both.
     """
 
     action: str
-    parse: OrderParser
+    parse: OrderParser | None = None
     on_verdict: Callable[[Report, Settings], ButtonText | None] | None = None
+    form: SlackForm | None = None
 
 
 class Workflows(NamedTuple):

@@ -48,6 +48,7 @@ def short_hash(*parts: object) -> str:
 class Inbox:
     def __init__(self, database: Database, patient: bool = False) -> None:
         DBOS.migrate(database.url)
+        self.database = database
         self.client = DBOSClient(
             system_database_url=database.url, application_name=APPLICATION, retry_connection_errors=patient
         )

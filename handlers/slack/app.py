@@ -12,7 +12,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from bot.clients.slack import web_client
 from bot.config.settings import Settings
-from bot.engine.feature import Order, SlackButton
+from bot.engine.feature import BadEntry, Order, SlackButton
 from bot.engine.inbox import Inbox, short_hash
 from bot.engine.question import LONGEST_MESSAGE
 from bot.engine.slack_buttons import FEEDBACK, Click
@@ -21,10 +21,12 @@ from bot.formats.slack_message import message_text
 from bot.model.errors import BadRequest
 from bot.render import slack as render
 from bot.routing.answerers import features
+from bot.store.answers import Answers
 from bot.text.cleaning import from_slack
 from handlers.admission import Admission
 from handlers.logs import request_id
 from handlers.slack.commands import TRIAGE, order_for, understand
+from handlers.slack.forms import open_form, submitted
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +36,7 @@ SHORTCUT = "triage_message"
 TOO_LONG = (
     f"That is more than {LONGEST_MESSAGE:,} characters; give the run's link, or paste the lines around the error."
 )
+FORM_GONE = "The bot no longer has this form. Close it and ask again."
 NOT_SAVED = "The bot could not save your request, so it has not taken it. Please ask again in a minute."
 
 
@@ -57,13 +60,16 @@ def slack_app(settings: Settings, inbox: Inbox, admission: Admission) -> App:
     app.event("message")(listeners.mention)
     app.shortcut(SHORTCUT)(listeners.shortcut)
     app.action(re.compile(".*"))(listeners.button)
+    app.view(re.compile(".*"))(listeners.form)
     return app
 
 
 class _Listeners:
     def __init__(self, settings: Settings, inbox: Inbox, admission: Admission) -> None:
         self._names = settings.policy.slack
+        self._settings = settings
         self._inbox = inbox
+        self._answers = Answers(inbox.database)
         self._admission = admission
         self._buttons = {button.action: button for feature in features() for button in feature.buttons}
         for feature in features():
@@ -120,8 +126,43 @@ class _Listeners:
         elif action["action_id"] == render.TRIAGE_ACTION:
             self._take_or_tell(name, origin, self._understand(value, origin))
         elif button := self._buttons.get(action["action_id"]):
-            self._take_or_tell(name, origin, _clicked(button, value, origin))
+            reply = self._clicked(name, button, value, origin, body["trigger_id"])
+            if reply:
+                self._take_or_tell(name, origin, reply)
         ack()
+
+    def form(self, ack: Ack, view: Payload) -> None:
+        """A form that was not taken stays open with the reason, so that nothing typed is lost."""
+        name, field = _named("form", view["id"]), next(iter(view["state"]["values"]), "")
+        button = self._buttons.get(view["callback_id"])
+        if not (button and button.form):
+            ack(response_action="errors", errors={field: FORM_GONE})
+            return
+        try:
+            refusal = self._take(name, *submitted(button.form, view))
+            problem = refusal["text"] if refusal else ""
+        except BadRequest as error:
+            field, problem = error.field if isinstance(error, BadEntry) else field, str(error)
+        except SQLAlchemyError:
+            log.exception("Could not save a form")
+            problem = NOT_SAVED
+        if problem:
+            ack(response_action="errors", errors={field: problem})
+        else:
+            ack()
+
+    def _clicked(
+        self, name: str, button: SlackButton, value: str, origin: SlackOrigin, trigger_id: str
+    ) -> render.Message | None:
+        """Saves the button's work and opens its form, or returns what to say instead."""
+        try:
+            if button.parse and (refusal := self._take(name, origin, button.parse(value, origin))):
+                return refusal
+            if button.form:
+                open_form(button, value, origin, trigger_id, self._answers, self._settings)
+        except BadRequest as error:
+            return render.notice(str(error))
+        return None
 
     def _understand(self, text: str, origin: SlackOrigin, as_command: bool = True) -> Order | render.Message:
         if len(text) > LONGEST_MESSAGE:
@@ -144,13 +185,6 @@ class _Listeners:
     def _take_or_tell(self, name: str, origin: SlackOrigin, outcome: Order | render.Message) -> None:
         if reply := self._take(name, origin, outcome):
             self._inbox.submit(NOTICE, f"{name}-notice", Notice(origin, reply))
-
-
-def _clicked(button: SlackButton, value: str, origin: SlackOrigin) -> Order | render.Message:
-    try:
-        return button.parse(value, origin)
-    except BadRequest as error:
-        return render.notice(str(error))
 
 
 def _named(kind: str, *delivery: str) -> str:

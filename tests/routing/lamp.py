@@ -4,12 +4,23 @@ from typing import NamedTuple
 
 from dbos import DBOS
 
-from bot.engine.feature import ButtonText, Feature, Order, QuestionKind, SlackButton, SlackCommand, Workflows
+from bot.engine.feature import (
+    BadEntry,
+    ButtonText,
+    Feature,
+    Order,
+    QuestionKind,
+    SlackButton,
+    SlackCommand,
+    SlackForm,
+    Workflows,
+)
 from bot.engine.inbox import CHORES, Submission, Work
 from bot.engine.runtime import runtime
 from bot.model.errors import BadRequest
 from bot.model.report import Report, Subject, Verdict
 from bot.render.slack import notice
+from bot.render.slack_forms import Form, FormField
 from handlers.demo.standins.slack_requests import CHANNEL
 
 SAY = Work("lamp_say", CHORES)
@@ -34,6 +45,17 @@ def _switch(text, origin):
     return Order(SAY, f"Switched {text}")
 
 
+def _paint_form(report, settings):
+    color = FormField("color", "Color", choices={"red": "Red", "blue": "Blue"}, initial="red")
+    return Form("Paint the lamps", "Paint", (color, FormField("coats", "Coats")), report.verdict.summary)
+
+
+def _paint(answer_id, entries, origin):
+    if not entries["coats"].isdigit():
+        raise BadEntry("coats", "Give a number.")
+    return Order(SAY, f"Painted {entries['color']} {entries['coats']} times")
+
+
 def _due(now):
     if now > 4e9:
         yield Submission(SAY, "lamp-dusk", "It is dusk")
@@ -52,6 +74,9 @@ FEATURE = Feature(
             "dim",
             lambda value, origin: Order(SAY, "Dimmed"),
             lambda report, settings: ButtonText("Dim") if report.subject.kind == "lamp" else None,
+        ),
+        SlackButton(
+            "paint", on_verdict=lambda report, settings: ButtonText("Paint"), form=SlackForm(_paint_form, _paint)
         ),
     ),
     workflows=lambda: Workflows(schedules=(_due,)),

@@ -9,7 +9,7 @@ from bot.formats.links import DeadLink, Target
 from bot.routing.answerers import features
 from handlers.demo.standins.slack_requests import CHANNEL
 from handlers.demo.transcript import words_of
-from testbed.slack_requests import click
+from testbed.slack_requests import click, submission
 from tests.routing import lamp
 
 
@@ -30,6 +30,29 @@ def test_a_listed_feature_gets_its_commands_button_and_schedule(with_lamps, bot,
 
     said = [message["text"].splitlines()[-1] for message in slack.posted(CHANNEL)]
     assert said == ["All lamps are lit", "Dimmed", "Switched on", "lamp.7 is lit", "It is dusk"]
+
+
+def test_a_form_is_checked_and_taken_once_even_after_a_restart(with_lamps, bot, slack):
+    bot.ask("lamps")
+    bot.send(clicked := click(slack, slack.posted(CHANNEL)[0], "Paint"))
+    view = slack.views[clicked["trigger_id"]]
+    bot.stop()
+
+    refused = bot.send(submission(view, coats="many")).json
+    taken = [bot.send(submission(view, color="blue", coats=" 2\u00a0")).text for _ in range(2)]
+
+    assert view["blocks"][0]["text"]["text"] == "All lamps are lit"
+    assert refused == {"response_action": "errors", "errors": {"coats": "Give a number."}}
+    assert taken == ["", ""]
+    assert [message["text"] for message in slack.posted(CHANNEL)[1:]] == ["Painted blue 2 times"]
+
+
+@pytest.mark.parametrize("error", ["expired_trigger_id", "internal_error"])
+def test_a_form_that_slack_does_not_open_is_explained(with_lamps, bot, slack, error):
+    bot.ask("lamps")
+    slack.errors["views.open"] = error
+
+    assert "Click the button again" in bot.privately(click(slack, slack.posted(CHANNEL)[0], "Paint"))["text"]
 
 
 def test_a_listed_features_own_target_works_on_the_command_line(with_lamps, analyze):
