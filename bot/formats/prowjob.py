@@ -15,6 +15,7 @@ from bot.text.cleaning import decode
 
 T = TypeVar("T")
 
+AGGREGATED_RUNS = 10
 RUNNING_STATES = ("scheduling", "triggered", "pending")
 
 _PATH = re.compile(
@@ -42,6 +43,7 @@ class _Spec(Struct):
     context: str = ""
     rerun_command: str = ""
     refs: _Refs | None = None
+    extra_refs: tuple[_Refs, ...] | None = None
 
 
 class _Status(Struct):
@@ -118,7 +120,7 @@ def describe_job(
         pull = run.pull and replace(run.pull, sha=run.pull.sha or finished.revision)
         run = replace(run, finished=finished.timestamp, pull=pull)
     if prowjob:
-        run = _with_prowjob(run, prowjob)
+        run = _as_payload_run(_with_prowjob(run, prowjob), prowjob)
     if run.pull and not run.rerun_command and (name := _presubmit_name(run.job, run.pull)):
         run = replace(run, rerun_command=f"/test {name}", context=run.context or f"ci/prow/{name}")
     state = prowjob.status.state.lower() if prowjob else ""
@@ -185,6 +187,19 @@ def _with_prowjob(run: Run, prowjob: ProwJob) -> Run:
         finished=status.completionTime.timestamp() if status.completionTime else run.finished,
         payload=(prowjob.metadata.annotations or {}).get("release.openshift.io/tag", ""),
     )
+
+
+def _as_payload_run(run: Run, prowjob: ProwJob) -> Run:
+    """`/payload` on a PR starts a periodic job under a made-up name, with the PR among its extra refs."""
+    name = (prowjob.metadata.annotations or {}).get("releaseJobName", "")
+    tested = [
+        Pull(r.org, r.repo, pull.number, pull.sha) for r in prowjob.spec.extra_refs or () for pull in r.pulls or ()
+    ]
+    if not name or not tested:
+        return run
+    child = name.removeprefix("aggregator-")
+    command = f"/payload-job {name}" if child == name else f"/payload-aggregate {child} {AGGREGATED_RUNS}"
+    return replace(run, job=name, pull=tested[0], rerun_command=command if _is_one_command(command) else None)
 
 
 def _is_one_command(text: str) -> bool:

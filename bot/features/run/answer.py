@@ -10,10 +10,11 @@ from bot.clients.artifacts import RunFiles
 from bot.clients.sources import Sources
 from bot.features.cluster.answer import ClusterReading, read_cluster, triage_intervals
 from bot.features.cluster.messages import assessment_report
-from bot.features.run.analysis.advice import RunReason, command_for, fitted, owner_of
+from bot.features.run.analysis.advice import RunReason, command_for, fitted
 from bot.features.run.analysis.cluster_effect import with_conclusions
 from bot.features.run.analysis.comparison import compare
 from bot.features.run.analysis.context import RunContext
+from bot.features.run.analysis.owner import with_owner
 from bot.features.run.analysis.ownership import final_advice, newest_commit
 from bot.features.run.fetch import RunReader, RunReading, read_run
 from bot.features.run.fetch_context import read_context
@@ -76,9 +77,7 @@ def _final_report(reading: RunReading, cluster: ClusterReading, context: RunCont
     run = reading.run
     found, effect = with_conclusions(reading.found, cluster.found.conclusions)
     compared = compare(run, context)
-    if (advice := final_advice(found, run, context, compared)) != found.diagnosis.advice:
-        owner = owner_of(found.diagnosis.category, advice, found.operator)
-        found = replace(found, diagnosis=replace(found.diagnosis, advice=advice, owner=owner))
+    found = with_owner(found.advised(final_advice(found, run, context, compared)), context.tests)
     report = diagnosis_report(found, run, effect, newest_commit(run, context))
     report = with_context_findings(with_cluster_findings(report, cluster.found, effect), run, context, compared)
     return _offered(reading.reported(report))

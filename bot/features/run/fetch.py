@@ -13,6 +13,7 @@ from bot.clients.sources import Sources
 from bot.failures.finder import baseline_of
 from bot.failures.key import KEY_VERSION, failure_key
 from bot.features.run.analysis.children import child_runs, with_children
+from bot.features.run.analysis.owner import with_owner
 from bot.features.run.analysis.records import ChildRun, RunCause, RunDiagnosis
 from bot.features.run.analysis.signatures import Catalog
 from bot.features.run.analysis.verdict import RunFacts, diagnose
@@ -169,7 +170,7 @@ class RunReader:
     def _kept(self, reading: RunReading, found: RunDiagnosis, depth: str) -> RunReading:
         """The reading with this diagnosis, linked and masked, and cached if it will not change."""
         evidence = tuple(map(self._linked, found.diagnosis.evidence))
-        found = _masked(replace(found, diagnosis=replace(found.diagnosis, evidence=evidence)))
+        found = _masked(with_owner(replace(found, diagnosis=replace(found.diagnosis, evidence=evidence))))
         place, failed = found.place, found.has_failed
         run = replace(
             reading.run,

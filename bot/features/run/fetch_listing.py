@@ -31,6 +31,9 @@ class JobListing:
         self.errors: list[Unreadable] = []
         self.folder = files.path.rpartition("/")[0]
         self._bucket, self._run, self._sources = files.bucket, run, sources
+        self._is_presubmit = bool(run.pull) and run.type == "presubmit"
+        # A PR's payload run is stored under a name of its own, and is compared with the periodic job that it copies.
+        self._job_folder = f"logs/{run.job}" if run.pull and not self._is_presubmit else self.folder
 
     def of_this_pull(self) -> tuple[list[str], list[str]]:
         """The ids of the newer runs and of the older ones, each newest first."""
@@ -39,8 +42,8 @@ class JobListing:
     def of_the_job(self) -> tuple[list[str], list[str]]:
         gcs, created = self._sources.gcs, created_at(self._run.id)
         start = first_id_at(created - DAYS_BACK.get(self._run.type, 3) * 86400) if created else ""
-        if not self._run.pull:
-            return self._split(gcs.folders(self._bucket, self.folder, start))
+        if not self._is_presubmit:
+            return self._split(gcs.folders(self._bucket, self._job_folder, start))
         pointers = gcs.files(self._bucket, f"pr-logs/directory/{self._run.job}", start=start)
         return self._split([file.path.rpartition("/")[2].removesuffix(".txt") for file in pointers])
 
@@ -65,8 +68,8 @@ class JobListing:
         return [i for i in ordered if int(i) > own], [i for i in ordered if int(i) < own]
 
     def _glance(self, run_id: str) -> EndedRun | None:
-        gcs, path = self._sources.gcs, f"{self.folder}/{run_id}"
-        if self._run.pull:
+        gcs, path = self._sources.gcs, f"{self._job_folder}/{run_id}"
+        if self._is_presubmit:
             pointers = gcs.run(self._bucket, f"pr-logs/directory/{self._run.job}")
             link = parse_link(decode(pointers.read(f"{run_id}.txt", RECORD_LIMIT)).strip())
             if not isinstance(link, RunLink) or link.path in ("", path):

@@ -1,6 +1,7 @@
 """Reads as little of a run's neighbours as a comparison needs."""
 
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 from typing import TypeVar
 
 from bot.clients.artifacts import RunFiles, in_parallel
@@ -18,6 +19,7 @@ T = TypeVar("T")
 MOST_OWN = 9
 MOST_OTHERS = 8
 MOST_NEWER = 3
+LONGEST_STREAK = 15
 
 _STATES: dict[str, OtherState] = {RunCause.PASSED: "passed", RunCause.RUNNING: "running"}
 
@@ -42,8 +44,12 @@ class Neighbours:
         newer = newer[: MOST_GLANCED // 2]
         ended = self._listing.ended(newer + older[: MOST_GLANCED - len(newer)])
         chosen = [run for run in ended if run.id in newer][:MOST_NEWER]
-        chosen += [run for run in ended if run.id not in newer][: MOST_OTHERS - len(chosen)]
-        return self._each(self._judged, chosen)
+        before = [run for run in ended if run.id not in newer]
+        wanted = MOST_OTHERS - len(chosen)
+        if not self._run.pull:  # back to where the job's failures began, and through the passes before them
+            failures = len(list(takewhile(lambda run: not run.passed, before[:LONGEST_STREAK])))
+            wanted = max(wanted, failures + len(list(takewhile(lambda run: run.passed, before[failures:]))))
+        return self._each(self._judged, chosen + before[:wanted])
 
     def _judged(self, run: EndedRun) -> OtherRun:
         if not run.passed:

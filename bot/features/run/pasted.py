@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from bot.config.policy import Policy
 from bot.failures.finder import NO_BASELINE, baseline_of
 from bot.failures.logs import clean_log
+from bot.features.run.analysis.owner import with_owner
 from bot.features.run.analysis.pasted import diagnose_junit, diagnose_log, junit_document
 from bot.features.run.analysis.records import RunDiagnosis
 from bot.features.run.messages import unread
@@ -38,4 +39,4 @@ def _junit_report(text: str, policy: Policy) -> Report:
 
 def _read_in(source: str, found: RunDiagnosis) -> RunDiagnosis:
     evidence = tuple(replace(line, source=source) for line in found.diagnosis.evidence)
-    return replace(found, diagnosis=replace(found.diagnosis, evidence=evidence))
+    return with_owner(replace(found, diagnosis=replace(found.diagnosis, evidence=evidence)))

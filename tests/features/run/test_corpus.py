@@ -3,20 +3,16 @@
 import json
 import re
 
-import pytest
 
-
-@pytest.mark.parametrize("builtin", ["true", "false"])
-def test_nine_in_ten_real_runs_get_the_right_category_and_line(shared, analyze, configure, builtin):
-    configure(f"builtin_signatures = {builtin}")
-    answers = json.loads((shared / "corpus/answers.json").read_text())
-    missed = []
+def test_nine_in_ten_real_runs_show_their_cause_at_first_glance(shared, analyze):
+    answers = json.loads((shared / "runs/answers.json").read_text())
+    missed = 0
     for answer in answers:
-        verdict = analyze(shared / "corpus/runs" / answer["run"], "--offline")["verdict"]
-        headline = "\n".join([verdict["summary"], *(line["text"] for line in verdict["evidence"])])
-        if verdict["category"] not in answer["categories"] or not re.search(answer["evidence"] or "", headline, re.I):
-            missed.append(answer["run"])
-    assert len(missed) <= len(answers) / 10, missed
+        verdict = analyze(shared / answer["run"], "--offline")["verdict"]
+        seen = "\n".join([verdict["summary"], *(line["text"] for line in verdict["evidence"][:1])])
+        missed += verdict["category"] not in answer["categories"] or not re.search(answer["evidence"] or "", seen, re.I)
+    # The misses are not named, since some of these runs are set aside. benchmarks.accuracy lists the others.
+    assert missed <= len(answers) / 10
 
 
 def test_real_prowjobs_name_their_runs(shared, analyze):

@@ -26,6 +26,7 @@ class World:
         self.gcs, self.sippy, self.github, self.sources = gcs, sippy, github, sources
         self.pull = github.add_pull("openshift/widget", 7)
         sippy.answers = {"/tests": [], "/tests/outputs": [], "/tests/bugs": None}
+        sippy.answers["/releases"] = {"releases": ["4.22", "5.0", "Presubmits", "4.21"]}
 
     def failed(self, number, hours, failures=SAME, **options):
         self.gcs.put_run(s.pull_path(number, hours), failed_tests(failures, number=number, **options))
@@ -227,7 +228,7 @@ def test_a_periodic_is_compared_with_its_own_runs_and_never_retested(world):
         world.gcs.put_run(s.periodic_path(hours), failed_tests(SAME, kind="periodic"))
     world.gcs.put_run(s.periodic_path(-18), records("success", kind="periodic"))
     report = world.ask(s.periodic_path())
-    assert report["context"][0].startswith("The same error hit 2 of 3 nearby runs of this job")
+    assert report["context"][0].startswith(f"Broken since run {s.run_id(-12)} of 21 Sep")
     assert (report["retest"]["advice"], report["retest"]["command"]) == ("none", None)
     assert {call.query.get("release") for call in world.sippy.calls} == {"4.20", None}
 
@@ -266,3 +267,122 @@ def test_the_labelled_permafail_cases(shared, world, index):
     if expected["pattern"]:
         top = repeats([[failure_from_line(run.get("error") or "", run["failed_tests"])] for run in runs])[0]
         assert (top.test or top.failure.error, f"{top.times}/{top.runs}") == (expected["pattern"], expected["ratio"])
+
+
+QUOTA_LOG = s.steps_log(("pre", "ipi-install-install", "level=error msg=creating the network: VpcLimitExceeded"))
+
+
+def test_an_outage_is_waited_for_until_a_later_run_passes(world):
+    world.gcs.objects.clear()
+    world.broke(7, 0, QUOTA_LOG)
+    world.ended(1, -1)
+    assert world.advice() == ("wait", None)
+    world.ended(2, 1)
+    assert world.advice() == RETEST
+
+
+def test_a_later_pass_elsewhere_does_not_excuse_a_step_that_only_this_pr_breaks(world):
+    world.gcs.objects.clear()
+    world.broke(7, 0, s.steps_log(("test", "deploy", "/bin/bash: line 4: ZONE: unbound variable")))
+    world.ended(2, 1)
+    assert world.advice() == ("wait", None)
+
+
+def test_a_vague_error_on_other_prs_is_not_called_the_same(world):
+    for number, hours in ((7, 0), (1, -1), (2, -2)):
+        world.failed(number, hours, {TEST: "timed out waiting for the condition"})
+    report = world.ask()
+    assert (report["context"], report["retest"]["advice"]) == (["Of 2 nearby runs on other PRs, 0 passed."], "retest")
+
+
+def periodic(world, *results):
+    """Oldest first, six hours apart. The last is the one asked about."""
+    for age, result in enumerate(reversed(results)):
+        files = records("success", kind="periodic") if result == "pass" else failed_tests(result, kind="periodic")
+        world.gcs.put_run(s.periodic_path(-6 * age), files)
+    return world.ask(s.periodic_path())
+
+
+def test_four_passes_and_then_four_failures_is_broken_since_the_first(world):
+    report = periodic(world, *["pass"] * 4, *[SAME] * 4)
+    assert report["context"] == [
+        f"Broken since run {s.run_id(-18)} of 20 Sep 20:13 UTC: 4 runs have this error, after 4 passes."
+    ]
+    assert [link["url"][-19:] for link in finding(report, "broken-since")["links"]] == [s.run_id(-24), s.run_id(-18)]
+    assert report["retest"]["reason"].startswith("It is not a flake")
+
+
+def test_a_long_breakage_is_followed_past_a_run_with_another_cause(world):
+    report = periodic(world, "pass", *[SAME] * 6, OTHER_WAY, *[SAME] * 5)
+    assert report["context"][0].endswith("11 runs have this error and 1 failed otherwise, after 1 pass.")
+
+
+def test_a_breakage_with_no_pass_in_sight_may_be_older(world):
+    assert "or earlier" in periodic(world, SAME, SAME)["context"][0]
+
+
+def test_a_periodic_that_has_passed_since_needs_nothing(world):
+    world.gcs.put_run(s.periodic_path(6), records("success", kind="periodic"))
+    report = periodic(world, SAME, SAME)
+    assert (finding(report, "broken-since"), report["retest"]["reason"][:13]) == (None, "Nothing to do")
+
+
+def test_a_test_that_always_passes_on_its_retry_is_not_broken(world):
+    rates = {"current_runs": 400, "current_pass_percentage": 0, "current_working_percentage": 97.5}
+    world.sippy.answers["/tests"] = [{"name": TEST, **rates}]
+    report = world.ask()
+    assert (report["retest"]["advice"], finding(report, "test-history")["data"]["pass_percentage"]) == ("retest", 97.5)
+
+
+def test_a_pr_to_main_is_compared_with_the_newest_release_and_its_stable_jobs(world):
+    world.ask()
+    [query] = [call.query for call in world.sippy.calls if call.path == "/api/tests"]
+    left_out = [item["value"] for item in json.loads(query["filter"])["items"] if item.get("not")]
+    assert (query["release"], left_out) == ("5.0", ["never-stable", "aggregated"])
+
+
+@pytest.mark.parametrize(
+    ("test", "error", "owner"),
+    [
+        (TEST, ERROR, "Networking / router"),
+        (f'[Jira:"Storage"] {TEST}', ERROR, "Storage"),
+        (TEST, "Cluster operator authentication is degraded", "oauth-apiserver"),
+    ],
+    ids=["Sippy before a SIG", "a tag before Sippy", "the operator first"],
+)
+def test_the_owner(world, test, error, owner):
+    world.failed(7, 0, {test: error})
+    world.sippy.answers["/tests"] = [{"name": test, "jira_component": "Networking / router"}]
+    assert finding(world.ask(), "owner")["data"]["owner"] == owner
+
+
+def test_an_outage_has_no_owner_among_the_tests_teams(world):
+    world.failed(7, 0, {TEST: "creating the machine: VcpuLimitExceeded"})
+    assert finding(world.ask(), "owner") is None
+
+
+def payload_run(world, name=s.PERIODIC):
+    refs = [
+        {"org": "openshift", "repo": "release"},
+        {"org": "openshift", "repo": "widget", "pulls": [{"number": 7, "sha": s.SHA}]},
+    ]
+    prowjob = {"metadata": {"annotations": {"releaseJobName": name}}, "spec": {"type": "periodic", "extra_refs": refs}}
+    path = s.periodic_path(job="openshift-widget-7-nightly-4.20-e2e-aws")
+    world.gcs.put_run(path, failed_tests(SAME) | {"prowjob.json": json.dumps(prowjob)})
+    return world.ask(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "command"),
+    [(s.PERIODIC, f"/payload-job {s.PERIODIC}"), (f"aggregator-{s.PERIODIC}", f"/payload-aggregate {s.PERIODIC} 10")],
+)
+def test_a_payload_run_keeps_its_pr_and_its_jobs_real_name(world, name, command):
+    report = payload_run(world, name)
+    assert (report["run"]["job"], report["run"]["pull"]["number"], report["retest"]["command"]) == (name, 7, command)
+
+
+def test_a_payload_run_is_compared_with_the_periodic_that_it_copies(world):
+    for hours in (-6, -12):
+        world.gcs.put_run(s.periodic_path(hours), failed_tests(SAME, kind="periodic"))
+    report = payload_run(world)
+    assert (report["retest"]["advice"], len(finding(report, "seen-elsewhere")["links"])) == ("wait", 2)

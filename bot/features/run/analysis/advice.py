@@ -5,7 +5,7 @@ from typing import Literal
 
 from bot.failures.finder import LineKind
 from bot.failures.kinds import ErrorKind
-from bot.model.diagnosis import Advice, Owner
+from bot.model.diagnosis import Advice
 from bot.model.run import Run
 
 # What the failed step was running: the change's own code, a script of the job's, something against a live cluster, or
@@ -42,6 +42,8 @@ class RunReason(StrEnum):
     NOT_REPLACED = "not-replaced"
     OUTAGE_ENDED = "outage-ended"
     SEEN_ELSEWHERE = "seen-elsewhere"
+    JOB_RECOVERED = "job-recovered"
+    BROKEN_SINCE = "broken-since"
     BASE_BROKEN = "base-broken"
     BROKEN_FOR_EVERYONE = "broken-for-everyone"
     BROKEN_FOR_LONG = "broken-for-long"
@@ -76,15 +78,9 @@ def first_advice(workload: Workload, line: LineKind | None, kind: ErrorKind | No
     return Advice("fix", RunReason.SAME_CODE) if workload == "change" else RERUN_ONCE
 
 
-def owner_of(category: str, advice: Advice, operator: str = "") -> Owner:
-    if advice.action == "fix":
-        return Owner("change")
-    return Owner("ci" if category in ("infrastructure", "config") else "product" if operator else "unknown")
-
-
 def can_be_rerun(run: Run | None) -> bool:
-    """Only a presubmit can be rerun by a comment. A failure whose run is not known is taken for one."""
-    return not run or run.type not in _NO_COMMENT_RERUNS
+    """Only a PR's run can be rerun by a comment. A failure whose run is not known is taken for one."""
+    return not run or bool(run.pull) or run.type not in _NO_COMMENT_RERUNS
 
 
 def fitted(advice: Advice, run: Run | None) -> Advice:

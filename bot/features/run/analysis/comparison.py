@@ -14,6 +14,14 @@ from bot.model.run import Run
 ELSEWHERE_IN_THE_JOB = 4
 
 
+class Breakage(NamedTuple):
+    """A job's present run of failures. `runs` have this failure, oldest first, and `passes` came just before them."""
+
+    runs: list[OtherRun]
+    passes: list[OtherRun]
+    other_failures: int
+
+
 class RunComparison(NamedTuple):
     """`alike` are other runs with this run's first failure. `streak` are those of them that no pass has followed.
 
@@ -27,6 +35,12 @@ class RunComparison(NamedTuple):
     repeat: Repeat | None
     unexplained: int
     is_specific: bool
+    breakage: Breakage | None
+
+    @property
+    def streak_sources(self) -> int:
+        """How many PRs the streak is on. Each run with no PR counts as one."""
+        return len({run.pull or run.id for run in self.streak})
 
     @property
     def pulls(self) -> int:
@@ -45,7 +59,8 @@ def compare(run: Run, context: RunContext) -> RunComparison:
         for failure in context.failures[1:]
     )
     is_specific = any(map(failure_key, context.failures[:1]))
-    return RunComparison(same, streak, judged, passed_since, _repeat(run, context), unexplained, is_specific)
+    breakage = None if run.pull else _breakage(run, judged, same)
+    return RunComparison(same, streak, judged, passed_since, _repeat(run, context), unexplained, is_specific, breakage)
 
 
 def has_failure(run: OtherRun, failure: Failure) -> bool:
@@ -59,6 +74,18 @@ def is_newer(other: OtherRun, run: Run) -> bool:
 def seconds_spanned(run: Run, others: Sequence[OtherRun]) -> float:
     times = [moment for moment in (run.started, *(other.started for other in others)) if moment]
     return max(times) - min(times) if times else 0
+
+
+def _breakage(run: Run, judged: Sequence[OtherRun], same: Sequence[OtherRun]) -> Breakage | None:
+    """None if the job has passed since, or if no other run since its last pass has this failure."""
+    own = OtherRun(run.id, "", "failed", started=run.started)
+    runs = sorted([*judged, own], key=lambda other: (len(other.id), other.id), reverse=True)
+    failed = list(takewhile(lambda other: other.state == "failed", runs))
+    alike = [other for other in reversed(failed) if other is own or other in same]
+    if own not in alike or len(alike) < 2:
+        return None
+    passes = list(takewhile(lambda other: other.state == "passed", runs[len(failed) :]))
+    return Breakage(alike, passes, len(failed) - len(alike))
 
 
 def _repeat(run: Run, context: RunContext) -> Repeat | None:

@@ -6,7 +6,7 @@ from bot.failures.build import failure_from_line
 from bot.failures.innermost import innermost
 from bot.failures.operators import operator_messages
 from bot.failures.quotes import SourceLine, distinct_quotes
-from bot.features.run.analysis.advice import RunReason, Workload, first_advice, owner_of
+from bot.features.run.analysis.advice import RunReason, Workload, first_advice
 from bot.features.run.analysis.categories import StepKind
 from bot.features.run.analysis.deepest import Lead, is_symptom
 from bot.features.run.analysis.records import RunCause, RunDiagnosis, SignatureMatch
@@ -60,9 +60,10 @@ def conclude(
             match.signature.name if match else "",
         ),
         distinct_quotes(lines),
-        match.signature.confidence if match and says_why else _confidence(first, workload),
+        match.signature.confidence
+        if match and says_why and not match.signature.symptom
+        else _confidence(first, leads, workload),
         advice,
-        owner_of(category, advice, operator),
     )
     return RunDiagnosis(diagnosis, match, error_kind.name if error_kind else "", operator, symptom=mask(symptom))
 
@@ -78,15 +79,16 @@ def _says_why(match: SignatureMatch, deeper: Lead | None, leads: Sequence[Lead])
     return not deeper or mask(deeper.text) == match.line or match.signature.category == "infrastructure"
 
 
-def _confidence(first: Lead | None, workload: Workload) -> Confidence:
-    """Proven is for a program that stopped at this very error, where the step is known to have stopped with it."""
+def _confidence(first: Lead | None, leads: Sequence[Lead], workload: Workload) -> Confidence:
+    """Proven is for an error that stops a program, or the only one of a step, which a rerun would meet again."""
     if not first:
         return "unknown"
     cause = innermost(first.text)
     if first.kind == "hint" and not cause.kind:
         return "unknown"
-    is_lasting = bool(cause.kind and cause.kind.rerun == "fails") and first.kind == "error" and workload != "unknown"
-    if workload != "cluster" and (first.kind in _FATAL or first.kind == "finding" or is_lasting):
+    is_alone = not any(lead.kind == "error" and not is_symptom(lead.text) for lead in leads if lead.text != first.text)
+    is_lasting = cause.kind and cause.kind.rerun == "fails" and first.kind == "error" and workload != "unknown"
+    if workload != "cluster" and (first.kind in _FATAL or first.kind == "finding" or (is_lasting and is_alone)):
         return "proven"
     if workload == "unknown" and not cause.kind and first.kind != "assertion":
         return "unknown"  # a loose line may be a passing remark

@@ -25,13 +25,17 @@ class OtherRun(Struct, frozen=True):
 
 
 class TrackRecord(Struct, frozen=True):
-    """A test in Sippy. `same_error` is None when either side has no specific error to compare."""
+    """A test in Sippy. A pass on retry counts as a pass.
+
+    `same_error` is None when either side has no specific error to compare.
+    """
 
     test: str
     runs: int = 0
     pass_percentage: float = 0
     same_error: bool | None = None
     bugs: tuple[Link, ...] = ()
+    component: str = ""
 
 
 class RunContext(Struct, frozen=True):

@@ -25,7 +25,7 @@ _SETTLED = (RunReason.SIGNATURE, RunReason.CLUSTER_EVENT)
 def final_advice(found: RunDiagnosis, run: Run, context: RunContext, compared: RunComparison) -> Advice:
     first = found.diagnosis.advice
     if not run.pull:
-        return first
+        return _without_pull(first, compared) if context.failures else first
     if moot := _moot(run, context):
         return moot
     if found.diagnosis.cause.kind == RunCause.ABORTED and context.head_sha and not context.unread:
@@ -38,6 +38,12 @@ def final_advice(found: RunDiagnosis, run: Run, context: RunContext, compared: R
 def newest_commit(run: Run, context: RunContext) -> str:
     """If GitHub cannot be read, a newer run shows it."""
     return context.head_sha or next((other.sha for other in context.own if is_newer(other, run)), "")
+
+
+def _without_pull(first: Advice, compared: RunComparison) -> Advice:
+    if compared.passed_since:
+        return Advice("none", RunReason.JOB_RECOVERED)
+    return Advice("none", RunReason.BROKEN_SINCE) if compared.breakage and first.action == "retest" else first
 
 
 def _moot(run: Run, context: RunContext) -> Advice | None:
@@ -58,11 +64,13 @@ def _from_runs(found: RunDiagnosis, run: Run, context: RunContext, compared: Run
         return None  # a conflict is this PR's own, whoever else has one
     if first == "fix" and not found.tests.names and not _in_a_row(run, compared):
         return None  # many authors forget to format or to vendor, each on their own
-    if len({other.pull for other in compared.streak}) >= EVERYONE:
+    if compared.streak_sources >= EVERYONE:
         return _broken_for_everyone(run, context, compared, category in _OUTSIDE)
     has_ended = category in _OUTSIDE and compared.alike and compared.passed_since
     if compared.repeat and compared.repeat.permanent and not has_ended:
         return _permanent(found, context, compared, compared.repeat)
+    if first == "wait" and category == "infrastructure" and compared.passed_since:
+        return Advice("retest", RunReason.OUTAGE_ENDED)
     if compared.alike and not compared.unexplained:
         passes = any(other.state == "passed" for other in compared.judged)
         if compared.passed_since:

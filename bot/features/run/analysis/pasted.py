@@ -53,7 +53,7 @@ def diagnose_log(log: str, baseline: Baseline, policy: Policy) -> RunDiagnosis |
 
 def diagnose_junit(junit: JUnit, policy: Policy) -> RunDiagnosis:
     if any(case.suite == "step graph" for case in junit.cases) and (graph := read_step_graph("", junit)).failed:
-        step = graph.failed[0]
+        step = step_to_blame(_NO_JOB, graph, "") or graph.failed[0]
         return diagnose(RunFacts(_NO_JOB, graph, StepFacts(step, tests=blocking_failures({}, step))), policy)
     results = {"": junit}
     left_out = {outcome: len(junit.having(outcome)) for outcome in ("flaky", "informing")}

@@ -63,6 +63,11 @@ class FailedTests(Struct, frozen=True):
     flaky: int = 0
     informing: int = 0
 
+    @property
+    def is_telling(self) -> bool:
+        """When too few child runs report, hundreds of tests fail without having run, and their names say nothing."""
+        return not self.of_child_runs or self.child_failures > 0
+
 
 class ChildRun(Struct, frozen=True):
     id: str
@@ -91,6 +96,8 @@ class RunDiagnosis(Struct, frozen=True):
     error_kind: str = ""
     operator: str = ""
     pod: str = ""
+    owner_name: str = ""
+    owner_source: str = ""
     symptom: str = ""
     running_test: str = ""
     limit: str = ""

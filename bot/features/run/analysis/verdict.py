@@ -17,9 +17,9 @@ from bot.features.run.analysis.failed_step import StepFacts, diagnose_step
 from bot.features.run.analysis.records import RunCause, RunDiagnosis
 from bot.features.run.analysis.results import tests_having
 from bot.features.run.analysis.signatures import Catalog
-from bot.formats.ci_operator import BUILD_LOG, Step, StepGraph
+from bot.formats.ci_operator import BUILD_LOG, OPERATOR_JUNIT, Step, StepGraph
 from bot.formats.prowjob import Job
-from bot.model.diagnosis import Advice, Cause, Diagnosis, Owner
+from bot.model.diagnosis import Advice, Cause, Diagnosis
 from bot.model.failure import Place
 
 PROWJOB = "prowjob.json"
@@ -48,7 +48,10 @@ def step_to_blame(job: Job, graph: StepGraph, log: str) -> Step | None:
     if job.state in ("success", "running", "aborted") or (not job.state and graph.state == "succeeded"):
         return None
     if graph.failed:
-        return None if graph.failed[0].interrupted else graph.failed[0]
+        step = graph.failed[0]
+        if step.phase == "config" and step.error_source == OPERATOR_JUNIT:  # that file lists only steps that started
+            return replace(step, phase="test", error="", output=step.error, source=OPERATOR_JUNIT)
+        return None if step.interrupted else step
     if graph.interruption or job.state == "error" or job.description.startswith(_ABOUT_THE_POD):
         return None
     cloning = "# FAILED" in log and "$ git " in log
@@ -105,5 +108,5 @@ def _from_state(job: Job, graph: StepGraph, catalog: Catalog) -> RunDiagnosis:
         if match:
             return found
         cause = replace(found.diagnosis.cause, kind=RunCause.POD_LOST)
-        return replace(found, diagnosis=replace(found.diagnosis, cause=cause, confidence="likely", owner=Owner("ci")))
+        return replace(found, diagnosis=replace(found.diagnosis, cause=cause, confidence="likely"))
     return replace(plain_diagnosis(RunCause.ABORTED, place, said or [interruption]), match=match)

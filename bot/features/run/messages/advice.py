@@ -26,8 +26,10 @@ _REASONS = {
     RunReason.PASSED_SINCE: "The job has passed since on this PR. Go by that run.",
     RunReason.RUN_AGAIN: "The job has run again on this PR. Go by that run.",
     RunReason.NOT_REPLACED: "No newer run has replaced it, so it needs a rerun.",
-    RunReason.OUTAGE_ENDED: "It is not your change, and a rerun will probably pass.",
+    RunReason.OUTAGE_ENDED: "It is not your change, and later runs have passed, so a rerun probably will.",
     RunReason.SEEN_ELSEWHERE: "It is probably not your change, so one rerun is worth it.",
+    RunReason.JOB_RECOVERED: "Nothing to do: the job has passed since.",
+    RunReason.BROKEN_SINCE: "It is not a flake. File a bug, and suspect what changed just before the first bad run.",
     RunReason.BASE_BROKEN: "It is probably not your change. Check whether the base branch is broken.",
     RunReason.BROKEN_FOR_EVERYONE: "It is not your change, but a rerun will fail too. Wait until it passes elsewhere.",
     RunReason.BROKEN_FOR_LONG: (

@@ -1,9 +1,10 @@
 """What other runs and Sippy add, in words."""
 
 from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
 
 from bot.failures.names import short_test_name
-from bot.features.run.analysis.comparison import RunComparison, seconds_spanned
+from bot.features.run.analysis.comparison import Breakage, RunComparison, seconds_spanned
 from bot.features.run.analysis.context import OtherRun, RunContext, TrackRecord
 from bot.features.run.analysis.ownership import EVERYONE
 from bot.model.evidence import Link
@@ -16,7 +17,8 @@ MOST_LINKS = 5
 
 def context_lines(run: Run, context: RunContext, compared: RunComparison, room: int) -> tuple[list[str], list[Finding]]:
     """At most `room` lines for the headline, and the thread's findings."""
-    lines = list(filter(None, [_own_line(context, compared), _others_line(run, compared)]))
+    others = _broken_since(compared.breakage) if compared.breakage else _others_line(run, compared)
+    lines = list(filter(None, [_own_line(context, compared), others]))
     rated = next((record for record in context.tests if record.runs), None) if len(lines) < room else None
     lines += [_track_record(rated, context)] if rated else []
     return lines[:room], list(_findings(context, compared, rated))
@@ -58,6 +60,16 @@ def _others_line(run: Run, compared: RunComparison) -> str:
     return f"The same error hit {hit}{span}{', and the job has passed since' if compared.passed_since else since}."
 
 
+def _broken_since(breakage: Breakage) -> str:
+    first, passes = breakage.runs[0], len(breakage.passes)
+    when = f" of {datetime.fromtimestamp(first.started, UTC):%-d %b %H:%M} UTC" if first.started else ""
+    failed = f"{len(breakage.runs)} runs have this error"
+    failed += f" and {breakage.other_failures} failed otherwise" if breakage.other_failures else ""
+    if passes:
+        return f"Broken since run {first.id}{when}: {failed}, after {counted(passes, 'pass', 'passes')}."
+    return f"Broken since run {first.id}{when} or earlier: {failed}, and no pass was found before them."
+
+
 def _test_name(record: TrackRecord, context: RunContext) -> str:
     return "The test" if _has_one_test(context) else short_test_name(record.test, 100)
 
@@ -73,6 +85,12 @@ def _findings(context: RunContext, compared: RunComparison, told: TrackRecord | 
         same = [other for other in context.own if repeat.is_in(other.failures)]
         data = {"times": repeat.times, "runs": repeat.runs, "permanent": repeat.permanent, "test": repeat.test}
         yield Finding("repeated-failure", "Its earlier runs on this PR", data=data, links=_links(same))
+    if breakage := compared.breakage:
+        first = breakage.runs[0]
+        data = {"first_bad_run": first.id, "runs": len(breakage.runs), "passes_before": len(breakage.passes)}
+        ends = [("last pass", other) for other in breakage.passes[:1]] + [("first bad run", first)]
+        links = tuple(Link(label, other.url) for label, other in ends if other.url)
+        yield Finding("broken-since", "Where it began", data=data, links=links, in_headline=True)
     if compared.alike:
         data = {"runs": len(compared.alike), "pulls": compared.pulls, "passed_since": compared.passed_since}
         yield Finding("seen-elsewhere", "The same error elsewhere", data=data, links=_links(compared.alike, True))

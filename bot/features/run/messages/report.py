@@ -12,6 +12,7 @@ from bot.features.run.analysis.advice import command_for, fitted
 from bot.features.run.analysis.cluster_effect import ClusterEffect
 from bot.features.run.analysis.comparison import RunComparison
 from bot.features.run.analysis.context import RunContext
+from bot.features.run.analysis.owner import SIPPYS_COMPONENT
 from bot.features.run.analysis.records import ChildRuns, RunDiagnosis, SharedError
 from bot.features.run.messages.advice import next_step
 from bot.features.run.messages.cause import cause_and_place
@@ -27,6 +28,7 @@ MOST_OTHER_ERRORS = 5
 PASTED_TEXT = "the text"
 JUNIT_SOURCE = "the JUnit file"
 JUNIT_FILE = Subject("file", "JUnit file")
+_OWNER_SOURCES = {"operator": "whose operator is at fault", SIPPYS_COMPONENT: "as Sippy lists the test"}
 
 
 def run_subject(run: Run, path: str, url: str | None) -> Subject:
@@ -44,8 +46,7 @@ def diagnosis_report(
     advice = fitted(found.diagnosis.advice, run)
     reason = next_step(found, run, commit, cluster.next_step(effect.conclusion) if effect else "")
     diagnosis, other_errors = found.diagnosis, _other_errors(found)
-    # When too few child runs report, hundreds of tests fail without having run, and listing them tells nothing.
-    names, is_starved = found.tests.names, found.tests.of_child_runs and not found.tests.child_failures
+    names = found.tests.names
     return Report(
         Verdict(
             diagnosis.category,
@@ -61,7 +62,7 @@ def diagnosis_report(
         run=run,
         cause=cause,
         place=place,
-        tests_named=len(names) if is_starved else min(len(names), 1 + len(other_errors)),
+        tests_named=min(len(names), 1 + len(other_errors)) if found.tests.is_telling else len(names),
         diagnosis=replace(diagnosis, advice=advice),
     )
 
@@ -94,6 +95,9 @@ def _other_errors(found: RunDiagnosis) -> Sequence[SharedError]:
 
 def _findings(found: RunDiagnosis, other_errors: Sequence[SharedError]) -> Iterator[Finding]:
     tests = found.tests
+    if found.owner_name:
+        summary = f"Owner: {found.owner_name}, {_OWNER_SOURCES.get(found.owner_source, 'by the tag on the test')}."
+        yield Finding("owner", summary, data={"owner": found.owner_name, "source": found.owner_source})
     if found.children:
         yield _children(found.children)
     if other_errors:
