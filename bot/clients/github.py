@@ -1,4 +1,4 @@
-"""GitHub's REST API: reads a PR or an issue, and posts a rerun command at most once."""
+"""GitHub's REST API: reads a PR, its files or an issue, and posts a rerun command at most once."""
 
 import threading
 import time
@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from bot.clients.http import Http, decode_answer, read_body
 from bot.clients.retry import Retry, Transient
-from bot.formats.github import CheckRun, Comment, Issue, PullRequest, Repository, Status, User
+from bot.formats.github import CheckRun, Comment, Issue, PullFile, PullRequest, Repository, Status, User
 from bot.formats.links import is_name
 from bot.formats.rerun_commands import is_rerun
 from bot.model.errors import BadRequest, Denied, Missing, Unavailable, Unreadable
@@ -33,6 +33,17 @@ class _Statuses(Struct):
 
 class _CheckRuns(Struct):
     check_runs: list[CheckRun]
+
+
+class _Comparison(Struct):
+    files: list[PullFile] = []
+
+
+class _Allowance(Struct):
+    """What GitHub last said of the hourly limit."""
+
+    remaining: int = 0
+    until: float = 0
 
 
 class _Page(NamedTuple):
@@ -67,6 +78,16 @@ class GitHub:
         self._anonymous = not token
         self._http = Http("GitHub", base_url, retry, headers)
         self._answers: _PageCache | None = None
+        self._allowance = _Allowance()
+
+    @property
+    def is_anonymous(self) -> bool:
+        return self._anonymous
+
+    @property
+    def requests_left(self) -> int | None:
+        """Of this hour's limit. None until an answer has said."""
+        return self._allowance.remaining if self._allowance.until > time.time() else None
 
     def snapshot(self) -> "GitHub":
         """A client for one report, which asks each question once. This one stays up to date."""
@@ -82,6 +103,16 @@ class GitHub:
 
     def pull(self, org: str, repo: str, number: int) -> PullRequest:
         return self._find(f"{_repo(org, repo)}/pulls/{number}", PullRequest, f"pull request {org}/{repo}#{number}")
+
+    def pull_files(self, org: str, repo: str, number: int, page: int) -> list[PullFile]:
+        """One page, counted from 1. The last has fewer than PAGE_SIZE files."""
+        path = f"{_repo(org, repo)}/pulls/{number}/files?per_page={PAGE_SIZE}&page={page}"
+        return self._find(path, list[PullFile], f"pull request {org}/{repo}#{number}")
+
+    def files_between(self, org: str, repo: str, base: str, sha: str) -> list[PullFile]:
+        """What a commit changed since it left `base`. GitHub lists 300 files at most."""
+        path = f"{_repo(org, repo)}/compare/{quote(base, safe='')}...{quote(sha, safe='')}?per_page=1"
+        return self._find(path, _Comparison, f"commit {sha[:7]} in {org}/{repo}").files
 
     def issue(self, org: str, repo: str, number: int) -> Issue:
         return self._find(f"{_repo(org, repo)}/issues/{number}", Issue, f"issue {org}/{repo}#{number}")
@@ -166,6 +197,9 @@ class GitHub:
         return self._answers.once(path, fetch) if self._answers else fetch()
 
     def _check(self, response: requests.Response, action: str) -> None:
+        left, reset = (response.headers.get(f"X-RateLimit-{name}", "") for name in ("Remaining", "Reset"))
+        if left.isdecimal() and reset.isdecimal():
+            self._allowance.remaining, self._allowance.until = int(left), int(reset)
         if response.status_code == 401:
             raise Denied("GitHub rejected the bot's token; replace GITHUB_TOKEN.")
         if response.status_code == 410:
@@ -188,7 +222,7 @@ def _throttled_for(response: requests.Response) -> float | None:
         return int(after)
     if response.headers.get("X-RateLimit-Remaining") == "0" and reset.isdecimal():
         return max(0, int(reset) - time.time())
-    secondary = response.status_code == 429 or b"secondary rate limit" in read_body(response).lower()
+    secondary = response.status_code == 429 or b"rate limit" in read_body(response).lower()
     return SECONDARY_LIMIT_SECONDS if secondary else None
 
 

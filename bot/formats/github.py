@@ -27,6 +27,15 @@ class Head(Struct, frozen=True):
 class Base(Struct, frozen=True):
     ref: str
     repo: Repository
+    sha: str = ""
+
+
+class PullFile(Struct, frozen=True):
+    """GitHub leaves out the `patch` of a binary file or a very large diff."""
+
+    filename: str
+    patch: str | None = None
+    changes: int = 0
 
 
 class GitHubPost(Struct, frozen=True, kw_only=True):

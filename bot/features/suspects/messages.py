@@ -1,0 +1,91 @@
+"""Why a change is a suspect, and why its files could not be read."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+from bot.failures.changes import ChangeMatch, Clue, MatchReason
+from bot.failures.names import short_test_name
+from bot.model.errors import Denied, Missing, Unavailable, Unread, Unreadable
+from bot.text.wording import clip
+
+MOST_REASONS = 3
+MOST_NAMED = 3
+
+_SENTENCES = {
+    Clue.COMPILE_ERROR: "the error is at {subject}, in a file that it changed",
+    Clue.CRASH: "the crash is at {subject}, in a file that it changed",
+    Clue.CALLER: "the crash's stack passes through {subject}, in a file that it changed",
+    Clue.FAILING_LINE: "the failure is at {subject}, a line that it wrote",
+    Clue.FAILING_FILE: "it changed {subject}, where the failure is reported",
+    Clue.TEST_ADDED: "it added the failed test, {subject}",
+    Clue.TEST_EDITED: "it edited the failed test, {subject}",
+    Clue.GATE_SET: "it changed where the failure's feature gate, {subject}, is enabled",
+    Clue.GATE_USED: "it mentions the failure's feature gate, {subject}",
+    Clue.MESSAGE: 'it added the message "{subject}", which is in the error',
+    Clue.FILE_NAME_ADDED: "it added {subject}, the file that the error names",
+    Clue.NAME_ADDED: "it added {subject}, which the error names, to {file}",
+    Clue.NAME_REMOVED: "it removed {subject}, which the error names, from {file}",
+    Clue.NAME_NEARBY: "it added {subject}, which the failed test mentions, to {file}",
+    Clue.TITLE_WORDS: 'its title and the failure both say "{subject}"',
+    Clue.DIFF_WORDS: 'its diff and the failure both say "{subject}"',
+    Clue.OPERATOR: "its repository builds the {subject} operator, which the failure names",
+    Clue.OPERAND: "its repository builds an image of the {subject} operator, which the failure names",
+    Clue.BINARY: "its repository builds {subject}, which the error names",
+    Clue.UNFINISHED_BINARY: "its repository builds {subject}, the one test binary that never finished listing",
+    Clue.IMAGE: "its repository builds {subject}, which the error names",
+    Clue.AREA: "its repository is part of {subject}, where the failure is",
+}
+_ONLY_WORDS = (Clue.TITLE_WORDS, Clue.DIFF_WORDS, Clue.NAME_NEARBY, Clue.AREA)
+
+
+def reasons(match: ChangeMatch) -> list[str]:
+    """Clauses in plain text, best first, in which "it" is the PR. Strong evidence is not padded with weak."""
+    shown = [reason for reason in match.reasons if not (match.is_strong and reason.clue in _ONLY_WORDS)]
+    return [_sentence(reason) for reason in shown[:MOST_REASONS]]
+
+
+def _sentence(reason: MatchReason) -> str:
+    is_test = reason.clue in (Clue.TEST_ADDED, Clue.TEST_EDITED)
+    subject = short_test_name(reason.subject, 120) if is_test else clip(reason.subject, 120)
+    sentence = _SENTENCES[reason.clue].format(subject=subject, file=reason.path.rpartition("/")[2])
+    if reason.clue in (Clue.BINARY, Clue.UNFINISHED_BINARY) and reason.path:
+        return f"{sentence}, and it changed that binary's {reason.path}"
+    return sentence
+
+
+def unread_changes(errors: Mapping[str, Unreadable], total: int) -> list[Unread]:
+    """One entry for each reason. PRs that GitHub does not show share one."""
+    groups: dict[tuple[str, bool], list[str]] = defaultdict(list)
+    for pull, error in errors.items():
+        reason = "GitHub does not list them." if isinstance(error, Missing) else str(error)
+        groups[reason, isinstance(error, Unavailable)].append(pull)
+    return [
+        Unread(f"the files of {_some(pulls, total)}", f"{reason} Only titles and repositories were compared.", outage)
+        for (reason, outage), pulls in groups.items()
+    ]
+
+
+def _some(pulls: list[str], total: int) -> str:
+    return ", ".join(pulls) if len(pulls) <= MOST_NAMED else f"{len(pulls)} of {total} PRs"
+
+
+def rate_limited(is_anonymous: bool) -> Unavailable:
+    if is_anonymous:
+        return Unavailable("Without GITHUB_TOKEN, GitHub allows only 60 requests an hour.")
+    return Unavailable("GitHub's rate limit is nearly used up for this hour.")
+
+
+def too_many(most: int) -> Unreadable:
+    return Unreadable(f"The bot reads the files of {most} PRs at most.")
+
+
+def no_files() -> Missing:
+    return Missing("GitHub lists no files for the PR.")
+
+
+def not_a_pull() -> Unreadable:
+    return Unreadable("That is not the name of a pull request, such as openshift/origin#31006.")
+
+
+def private_repository(name: str) -> Denied:
+    return Denied(f"{name} is private, and not in the config file's github.private_repos.")
