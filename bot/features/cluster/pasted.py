@@ -6,8 +6,8 @@ from itertools import islice
 from msgspec.structs import replace
 
 from bot.features.cluster.analysis.assessment import ClusterAssessment, ClusterInputs, assess
-from bot.features.cluster.analysis.conclusion import Reason
 from bot.features.cluster.analysis.failed_tests import read_output
+from bot.features.cluster.analysis.observations import Reason
 from bot.features.cluster.messages import assessment_report, incidental_report
 from bot.features.cluster.messages.unread import gaps_in, unreadable_text
 from bot.features.cluster.parsers.conditions import ClusterObject, components, deletions

@@ -5,14 +5,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from msgspec import Struct
 
 from bot.features.cluster.analysis import lease_rules, state
-from bot.features.cluster.analysis.conclusion import Conclusion, Observation, RuleResult, conclude
+from bot.features.cluster.analysis.conclusion import Conclusion, RuleResult, conclude
 from bot.features.cluster.analysis.deletions import deletion_result
 from bot.features.cluster.analysis.disruption import disruption_result
 from bot.features.cluster.analysis.events import events_of
 from bot.features.cluster.analysis.failed_tests import ParsedOutput, failures_and_passes
 from bot.features.cluster.analysis.leases import Leases, moment, paired
 from bot.features.cluster.analysis.monitor import monitor_result
-from bot.features.cluster.analysis.outages import NoActivity, activity_result, overlap_result
+from bot.features.cluster.analysis.observations import NoActivity, Observation
+from bot.features.cluster.analysis.outages import activity_result, overlap_result
 from bot.features.cluster.analysis.picture import Chart, activity_chart, failure_chart
 from bot.features.cluster.analysis.pod_life import life_of, pods_in_question
 from bot.features.cluster.analysis.ranking import rank

@@ -1,51 +1,17 @@
 """What a rule returns: observations for the thread and, if it could lead a reply, a conclusion."""
 
 from collections.abc import Iterable
-from enum import StrEnum, auto
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 from msgspec import Struct
 
 from bot.failures.build import failure_from_line
+from bot.features.cluster.analysis.observations import Observation, Reason
 from bot.model.diagnosis import Advice, Cause, Confidence, Diagnosis, Owner
 from bot.model.evidence import Evidence
 
-
-class Reason(StrEnum):
-    """Why a conclusion advises what it does."""
-
-    NONE = ""
-    DOUBLE_READ = auto()
-    MONITOR_BROKE = auto()
-    CI_NETWORK_DISRUPTION = auto()
-    CI_NETWORK_OVERLAP = auto()
-    NOTHING_OVERLAPPED = auto()
-    MAY_BE_CHANCE = auto()
-    OTHER_FAILURES = auto()
-    OUTAGE = auto()
-    NEEDS_RUN = auto()
-    API_OUTAGE = auto()
-    LEASE_LOST = auto()
-    SLOW_CONTROLLER = auto()
-    SLOW_POD = auto()
-    TIMER_FAULT = auto()
-    TIMER_SUSPECTED = auto()
-    SURGE_UNEXPLAINED = auto()
-    YOUNG_DELETION = auto()
-    STUCK_DELETION = auto()
-    UNHEALTHY_OPERATOR = auto()
-    BLOCKING_CONDITION = auto()
-
-
 _NO_ADVICE, _NO_OWNER = Advice("none", Reason.NONE), Owner()
 _ROUTINE_IN_A_RUN = (Reason.NONE, Reason.NEEDS_RUN, Reason.LEASE_LOST, Reason.YOUNG_DELETION)
-
-
-class Observation(Struct, frozen=True, kw_only=True):
-    """The base of each rule's record. `rule` is the finding's public name, and the kind of a cause drawn from it."""
-
-    rule: ClassVar[str]
-    evidence: tuple[Evidence, ...] = ()
 
 
 class Conclusion(Struct, frozen=True):

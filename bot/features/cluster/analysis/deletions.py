@@ -4,9 +4,9 @@ It asks once, and blocks minor-version updates until a later pass finds the obje
 """
 
 from collections.abc import Sequence
-from typing import ClassVar
 
-from bot.features.cluster.analysis.conclusion import Observation, Reason, RuleResult, conclude
+from bot.features.cluster.analysis.conclusion import RuleResult, conclude
+from bot.features.cluster.analysis.observations import PendingDeletion, Reason
 from bot.features.cluster.parsers.conditions import ClusterObject, Deletion, deletion_progress, deletions
 from bot.features.cluster.parsers.origin import Excerpt
 from bot.model.diagnosis import Advice, Owner
@@ -15,15 +15,6 @@ from bot.model.diagnosis import Advice, Owner
 NORMAL_SECONDS = 600
 FEWEST_REMINDERS = 2
 MOST_DELETIONS = 3
-
-
-class PendingDeletion(Observation, frozen=True):
-    """`least_age` is in seconds. A deletion is not stuck if it began only minutes before the run ended."""
-
-    rule: ClassVar[str] = "stuck-deletion"
-    resources: tuple[str, ...]
-    least_age: float
-    is_stuck: bool
 
 
 def deletions_in(components: Sequence[ClusterObject]) -> list[Deletion]:

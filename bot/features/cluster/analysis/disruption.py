@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import ClassVar
 
-from bot.features.cluster.analysis.conclusion import Observation, Reason, RuleResult, conclude
+from bot.features.cluster.analysis.conclusion import RuleResult, conclude
 from bot.features.cluster.analysis.events import Event
 from bot.features.cluster.analysis.failed_tests import TimedFailure
+from bot.features.cluster.analysis.observations import CiNetworkOutage, Disruption, Reason
 from bot.features.cluster.analysis.spans import length, merged, within
 from bot.features.cluster.analysis.symptoms import CI_NETWORK
 from bot.model.diagnosis import Advice, Owner
@@ -14,21 +14,6 @@ from bot.model.timeline import Span
 
 # Under origin's smallest allowance, so most runs have this much.
 NEGLIGIBLE_SECONDS = 5
-
-
-class Disruption(Observation, frozen=True):
-    """When each backend was down, the worst first."""
-
-    rule: ClassVar[str] = "disruption"
-    backends: dict[str, list[Span]]
-
-
-class CiNetworkOutage(Observation, frozen=True):
-    """When the sampler's own network was down, and the backends that only looked down then."""
-
-    rule: ClassVar[str] = "ci-network-outage"
-    spans: tuple[Span, ...]
-    backends: dict[str, list[Span]]
 
 
 def disruption_result(events: Sequence[Event], failures: Sequence[TimedFailure]) -> RuleResult:

@@ -50,9 +50,12 @@ class Event(Struct, frozen=True):
         return replace(self, spans=spans, unclosed=self.unclosed and spans[-1:] == self.spans[-1:])
 
     @property
+    def opening_line(self) -> Interval:
+        return min(self.lines, key=lambda line: (abs(line.start - self.spans[0][0]), -(line.end or line.start)))
+
+    @property
     def evidence(self) -> Evidence:
-        nearest = min(self.lines, key=lambda line: (abs(line.start - self.spans[0][0]), -(line.end or line.start)))
-        return self.origin.quote(nearest.line)
+        return self.origin.quote(self.opening_line.line)
 
 
 def events_of(log: IntervalLog) -> list[Event]:

@@ -1,11 +1,20 @@
 """Tells one client's lost lease from a cluster-wide loss, and both from what is normal."""
 
 from collections.abc import Collection, Sequence
-from typing import ClassVar, Literal
 
-from bot.features.cluster.analysis.conclusion import Observation, Reason, RuleResult, conclude
+from bot.features.cluster.analysis.conclusion import RuleResult, conclude
 from bot.features.cluster.analysis.events import Event
-from bot.features.cluster.analysis.leases import Acquisition, Leases, Loss, moment
+from bot.features.cluster.analysis.leases import Leases, Loss, moment
+from bot.features.cluster.analysis.observations import (
+    AcquiredLease,
+    LeaseOutage,
+    LossScope,
+    LostLease,
+    Reason,
+    ReleasedLease,
+    RoutineLeases,
+    Standby,
+)
 from bot.features.cluster.analysis.symptoms import Symptom
 from bot.features.cluster.parsers.intervals import Interval
 from bot.features.cluster.parsers.leases import LeaseLine
@@ -18,45 +27,6 @@ FEWEST_FOR_OUTAGE = 3
 MOST_LOSSES = 8
 MOST_LOSSES_IN_PASSING = 2
 MOST_ROUTINE = 4
-
-LossScope = Literal["shared", "alone", "unknown"]
-
-
-class LostLease(Observation, frozen=True):
-    """`scope` says whether another client lost a lease at the time, or others were seen to keep theirs."""
-
-    rule: ClassVar[str] = "lease-lost"
-    loss: Loss
-    scope: LossScope
-
-
-class LeaseOutage(Observation, frozen=True):
-    rule: ClassVar[str] = "lease-outage"
-    losses: tuple[Loss, ...]
-    clients: int
-    during_install: bool
-
-
-class AcquiredLease(Observation, frozen=True):
-    rule: ClassVar[str] = "lease-acquired"
-    acquisition: Acquisition
-
-
-class ReleasedLease(Observation, frozen=True):
-    rule: ClassVar[str] = "lease-released"
-    lease: str
-
-
-class Standby(Observation, frozen=True):
-    rule: ClassVar[str] = "lease-standby"
-    leases: tuple[str, ...]
-
-
-class RoutineLeases(Observation, frozen=True):
-    """No lease was lost. `example` is what happened instead."""
-
-    rule: ClassVar[str] = "lease-routine"
-    example: Observation
 
 
 def loss_events(losses: Sequence[Loss]) -> list[Event]:
@@ -138,7 +108,7 @@ def notable_acquisitions(leases: Leases, repeated: Collection[float], with_routi
 
 def routine_result(leases: Leases, acquired: Sequence[AcquiredLease]) -> RuleResult:
     """Clean shutdowns and standbys, which look like trouble and are not."""
-    normal: list[Observation] = []
+    normal: list[ReleasedLease | Standby] = []
     if leases.shutdowns:
         normal.append(ReleasedLease(leases.shutdowns[-1].lease, evidence=_quoted(leases.shutdowns[-1])))
     if leases.standbys:

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import ClassVar
 
-from bot.features.cluster.analysis.conclusion import Observation, Reason, RuleResult, conclude
+from bot.features.cluster.analysis.conclusion import RuleResult, conclude
 from bot.features.cluster.analysis.failed_tests import ParsedOutput
+from bot.features.cluster.analysis.observations import DuplicateIntervals, MonitorFault, Reason
 from bot.features.cluster.analysis.symptoms import LEASE_REASONS
 from bot.features.cluster.parsers.intervals import IntervalLog
 from bot.model.diagnosis import Advice, Owner
@@ -13,23 +13,6 @@ from bot.model.diagnosis import Advice, Owner
 _MONITOR_OWNER = Owner("test", "Test Framework")
 _UNPAIRED = re.compile(r"missing\s+acquiring\s+stage(?: for [^\n:]{0,400})?")
 _BROKEN = re.compile(r"failed\s+during\s+interval\s+construction[^\w\n]{0,5}(?:\n[^\n]{0,300})?")
-
-
-class DuplicateIntervals(Observation, frozen=True):
-    """`failed_a_test` says that a test failed because the monitor could not pair the copies."""
-
-    rule: ClassVar[str] = "duplicate-intervals"
-    total: int
-    distinct: int
-    has_lease_lines: bool
-    failed_a_test: bool
-
-
-class MonitorFault(Observation, frozen=True):
-    """`is_unpaired` says that the monitor saw a lease acquired with no attempt before it."""
-
-    rule: ClassVar[str] = "monitor-fault"
-    is_unpaired: bool
 
 
 def monitor_result(logs: Sequence[IntervalLog], outputs: Mapping[str, ParsedOutput], any_repeat: bool) -> RuleResult:

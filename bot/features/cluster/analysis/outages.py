@@ -1,63 +1,24 @@
 """What the ranking shows: the outages that failed tests fell in or, with no failed test, the worst events."""
 
 from collections.abc import Sequence
-from typing import ClassVar, NamedTuple
 
-from bot.features.cluster.analysis.conclusion import Conclusion, Observation, Reason, RuleResult, conclude
+from bot.features.cluster.analysis.conclusion import Conclusion, RuleResult, conclude
 from bot.features.cluster.analysis.events import Event
 from bot.features.cluster.analysis.failed_tests import TimedFailure
-from bot.features.cluster.analysis.ranking import Outage, Ranking
+from bot.features.cluster.analysis.observations import (
+    ClusterActivity,
+    NoActivity,
+    NoOverlap,
+    Observation,
+    OtherOverlaps,
+    OutageOverlap,
+    Reason,
+    RuledOut,
+)
+from bot.features.cluster.analysis.ranking import Ranking
 from bot.features.cluster.analysis.spans import hull, length, within
-from bot.features.cluster.analysis.symptoms import Symptom
 from bot.model.diagnosis import Advice, Owner
 from bot.model.timeline import Span
-
-
-class RuledOut(NamedTuple):
-    """What overlapped the failures and is not blamed: nodes' planned reboots, and what most passing tests saw too."""
-
-    rebooted: tuple[str, ...] = ()
-    usual: tuple[Symptom, ...] = ()
-
-
-class OutageOverlap(Observation, frozen=True):
-    """`failed` and `passing` count the whole run's tests."""
-
-    rule: ClassVar[str] = "overlap"
-    outage: Outage
-    failed: int
-    passing: int
-    ruled_out: RuledOut
-
-
-class OtherOverlaps(Observation, frozen=True):
-    """How many failures overlapped only events outside the main outages."""
-
-    rule: ClassVar[str] = "other-overlaps"
-    count: int
-
-
-class NoOverlap(Observation, frozen=True):
-    """`are_the_rest` says that other failures did fall in an outage."""
-
-    rule: ClassVar[str] = "no-overlap"
-    failures: tuple[TimedFailure, ...]
-    are_the_rest: bool
-    ruled_out: RuledOut = RuledOut()
-
-
-class ClusterActivity(Observation, frozen=True):
-    rule: ClassVar[str] = "cluster-activity"
-    worst: tuple[Event, ...]
-    reboots: tuple[Event, ...]
-
-
-class NoActivity(Observation, frozen=True):
-    """`seconds` is how long the intervals cover, or None if there are none."""
-
-    rule: ClassVar[str] = "no-activity"
-    seconds: float | None = None
-    reboots: tuple[Event, ...] = ()
 
 
 def overlap_result(ranking: Ranking, failures: Sequence[TimedFailure], events: Sequence[Event]) -> RuleResult:

@@ -6,8 +6,8 @@ from msgspec import Struct
 
 from bot.features.cluster.analysis.events import Event
 from bot.features.cluster.analysis.failed_tests import TimedFailure
+from bot.features.cluster.analysis.observations import PodLife
 from bot.features.cluster.analysis.outages import worst_first
-from bot.features.cluster.analysis.pod_life import PodLife
 from bot.features.cluster.analysis.ranking import CLOSING_SECONDS, Ranking
 from bot.features.cluster.analysis.spans import hull, length, merged, within
 from bot.features.cluster.analysis.symptoms import Symptom
@@ -22,8 +22,8 @@ class Chart(Struct, frozen=True):
     """The rows of the picture. `other_tests` share one row, and the `usual` symptoms lasted most of the run."""
 
     window: Span
-    symptoms: dict[Symptom, list[Span]]
-    usual: dict[Symptom, list[Span]] = {}
+    symptoms: list[tuple[Symptom, list[Span]]]
+    usual: list[tuple[Symptom, list[Span]]] = []
     tests: tuple[TimedFailure, ...] = ()
     other_tests: tuple[TimedFailure, ...] = ()
     pods: dict[str, tuple[Span, ...]] = {}
@@ -51,8 +51,8 @@ def failure_chart(
     shown = [symptom for symptom in dict.fromkeys(symptoms) if symptom in by_symptom][:room]
     return Chart(
         window,
-        {symptom: by_symptom[symptom] for symptom in (*shown, *muted)},
-        {symptom: by_symptom[symptom] for symptom in usual},
+        [(symptom, by_symptom[symptom]) for symptom in dict.fromkeys((*shown, *muted))],
+        [(symptom, by_symptom[symptom]) for symptom in dict.fromkeys(usual)],
         tuple(named),
         tuple(group[len(named) :]),
         pods,
@@ -68,7 +68,7 @@ def activity_chart(events: Sequence[Event]) -> Chart | None:
         return None
     shown.sort(key=lambda event: event.spans[0])
     window = _padded(hull(span for event in shown for span in event.spans))
-    return Chart(window, _visible(shown, window))
+    return Chart(window, list(_visible(shown, window).items()))
 
 
 def _nearby(failures: Sequence[TimedFailure]) -> Sequence[TimedFailure]:

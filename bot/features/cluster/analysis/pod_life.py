@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import ClassVar, Literal, NamedTuple
 
-from bot.features.cluster.analysis.conclusion import Observation
 from bot.features.cluster.analysis.failed_tests import ParsedOutput
+from bot.features.cluster.analysis.observations import NamedPod, PodEvent, PodLife
 from bot.features.cluster.analysis.surge import overlaps
 from bot.features.cluster.analysis.symptoms import LEASE_REASONS
 from bot.features.cluster.parsers.intervals import Interval, IntervalLog
@@ -21,31 +20,6 @@ _HEADER_REST = re.compile(r"^[:\s]*(?:INFO:|\d+ \S+\.go:\d+\])?\s*")
 _KUBELET_MILESTONE = re.compile(r"SyncLoop (?:\(?(?:ADD|DELETE|REMOVE)|\(PLEG|\(probe)|Killing|Error|[Ff]ailed|Evict")
 _KUBELET_MESSAGE = re.compile(r'(?:"|(?=SyncLoop ))([^"]{1,120})"')
 _KUBELET_DETAIL = re.compile(r'Container(?:Started|Died)|(?:probe|probeType|status)="\w+"|err="(?:[^"\\]|\\.){1,100}')
-
-
-class NamedPod(NamedTuple):
-    name: str
-    node: str
-    test: str
-    intervals: list[Interval]
-
-
-class PodEvent(NamedTuple):
-    """What one witness said about a pod. The fields after `text` are the monitor's."""
-
-    at: float
-    witness: Literal["test", "monitor", "kubelet"]
-    text: str
-    reason: str = ""
-    container: str | None = None
-    exit_code: str | None = None
-
-
-class PodLife(Observation, frozen=True):
-    rule: ClassVar[str] = "pod-life"
-    pod: NamedPod
-    steps: tuple[PodEvent, ...]
-    journal_url: str | None
 
 
 def pods_in_question(outputs: Mapping[str, ParsedOutput], logs: Sequence[IntervalLog], clock: Clock) -> list[NamedPod]:

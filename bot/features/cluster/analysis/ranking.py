@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from bot.features.cluster.analysis.events import Event
 from bot.features.cluster.analysis.failed_tests import TimedFailure
 from bot.features.cluster.analysis.spans import SpanIndex, length, merged, within
@@ -129,7 +131,12 @@ def _outages(suspects: list[ScoredEvent], failures: Sequence[TimedFailure], touc
         is_close = 2 * len(members & best.close) >= len(members)
         telling = _is_telling(best, [failures[number] for number in members], is_close, len(failures))
         group = tuple(failures[number] for number in sorted(members))
-        outages.append(Outage(group, tuple(_varied(_ranked(suspects, members))), is_close, telling))
+        # An outage may be cached, and an event can have thousands of lines.
+        kept = (
+            s._replace(event=replace(s.event, lines=(s.event.opening_line,)))
+            for s in _varied(_ranked(suspects, members))
+        )
+        outages.append(Outage(group, tuple(kept), is_close, telling))
     return outages
 
 

@@ -2,10 +2,16 @@
 
 import re
 from collections.abc import Sequence
-from typing import ClassVar, NamedTuple
 
-from bot.features.cluster.analysis.conclusion import Observation, Reason, RuleResult, conclude
-from bot.features.cluster.parsers.conditions import ClusterObject, Condition, Update
+from bot.features.cluster.analysis.conclusion import RuleResult, conclude
+from bot.features.cluster.analysis.observations import (
+    BlockingConditions,
+    Healthy,
+    OperatorFault,
+    Reason,
+    UnhealthyOperators,
+)
+from bot.features.cluster.parsers.conditions import ClusterObject, Condition
 from bot.formats.clock import iso_time
 from bot.model.diagnosis import Advice, Owner
 from bot.model.evidence import Evidence
@@ -16,32 +22,6 @@ _WORST_FIRST = ("Failing", "Available", "ReleaseAccepted", "Upgradeable")
 _EXPECTED_BLOCK = re.compile(
     r"FeatureGate|TechPreview|AdminAck|KubeletMinorVersion|UpdateInProgress|Unsupported|Overrides"
 )
-
-
-class Healthy(Observation, frozen=True):
-    rule: ClassVar[str] = "healthy"
-    operators: tuple[str, ...]
-
-
-class OperatorFault(NamedTuple):
-    state: str
-    operator: ClusterObject
-    condition: Condition
-
-
-class UnhealthyOperators(Observation, frozen=True):
-    rule: ClassVar[str] = "unhealthy-operators"
-    faults: tuple[OperatorFault, ...]
-
-
-class BlockingConditions(Observation, frozen=True):
-    """The ClusterVersion's bad conditions, the worst first. `unfinished` is its install or, if `is_update`, update."""
-
-    rule: ClassVar[str] = "blocking-condition"
-    conditions: tuple[Condition, ...]
-    unfinished: Update | None
-    is_update: bool
-    unhealthy: UnhealthyOperators | None
 
 
 def installed_at(components: Sequence[ClusterObject]) -> float | None:

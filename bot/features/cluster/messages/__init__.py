@@ -7,11 +7,20 @@ from msgspec.structs import replace
 
 from bot.failures.names import short_test_name
 from bot.features.cluster.analysis.assessment import ClusterAssessment
-from bot.features.cluster.analysis.conclusion import Conclusion, Observation
-from bot.features.cluster.analysis.disruption import CiNetworkOutage
-from bot.features.cluster.analysis.lease_rules import LeaseOutage, LostLease, RoutineLeases
-from bot.features.cluster.analysis.monitor import DuplicateIntervals, MonitorFault
-from bot.features.cluster.analysis.outages import ClusterActivity, NoOverlap, OutageOverlap
+from bot.features.cluster.analysis.conclusion import Conclusion
+from bot.features.cluster.analysis.observations import (
+    CiNetworkOutage,
+    ClusterActivity,
+    DuplicateIntervals,
+    LeaseOutage,
+    LostLease,
+    MonitorFault,
+    NoOverlap,
+    Observation,
+    OldPod,
+    OutageOverlap,
+    RoutineLeases,
+)
 from bot.features.cluster.messages import leases, monitor, outages, pods, state
 from bot.features.cluster.messages.advice import next_step, suggestions
 from bot.features.cluster.messages.picture import timeline
@@ -60,7 +69,7 @@ def aside(conclusion: Conclusion) -> str:
 def findings(found: ClusterAssessment, told: Conclusion | None = None) -> tuple[Finding, ...]:
     """The thread under another verdict. `told` is the conclusion whose aside is in the headline."""
     said = _in_headline(told.basis) if told and told.rule not in _ASIDES else None
-    return tuple(_finding(observation, observation is said) for observation in found.observations)
+    return tuple(_finding(observation, observation == said) for observation in found.observations)
 
 
 def assessment_report(found: ClusterAssessment, subject: Subject) -> Report:
@@ -108,17 +117,18 @@ def _in_headline(basis: Observation) -> Observation | None:
     """The observation whose summary is part of the headline for `basis`."""
     if isinstance(basis, RoutineLeases):
         return basis.example
-    return None if isinstance(basis, DuplicateIntervals) and basis.failed_a_test else basis
+    is_reworded = isinstance(basis, OldPod) or (isinstance(basis, DuplicateIntervals) and basis.failed_a_test)
+    return None if is_reworded else basis
 
 
 def _under_own_verdict(observation: Observation, basis: Observation, in_context: Sequence[Observation]) -> Finding:
     """The finding in a report whose verdict is drawn from `basis`."""
-    is_said = any(observation is said for said in (_in_headline(basis), *in_context))
+    is_said = observation in (_in_headline(basis), *in_context)
     if isinstance(basis, CiNetworkOutage) and isinstance(observation, ClusterActivity):
         worst = observation.worst[0]  # a single outage is worded alike in both
         is_said = worst.symptom.kind == "ci-network" and len(basis.spans) == 1 and not worst.unclosed
     finding = _finding(observation, is_said)
-    if observation is basis and finding.details:
+    if observation == basis and finding.details:
         return replace(finding, summary="In more detail:", in_headline=False)
     return finding
 

@@ -1,12 +1,16 @@
 """The next step and the suggestions that follow from a conclusion."""
 
-from bot.features.cluster.analysis.conclusion import Conclusion, Reason
-from bot.features.cluster.analysis.lease_rules import LeaseOutage
+from bot.features.cluster.analysis.conclusion import Conclusion
 from bot.features.cluster.analysis.leases import moment
-from bot.features.cluster.analysis.monitor import DuplicateIntervals
-from bot.features.cluster.analysis.outages import OutageOverlap
-from bot.features.cluster.analysis.state import BlockingConditions, UnhealthyOperators
-from bot.features.cluster.analysis.surge import SurgeCause
+from bot.features.cluster.analysis.observations import (
+    BlockingConditions,
+    DuplicateIntervals,
+    LeaseOutage,
+    OldPod,
+    OutageOverlap,
+    Reason,
+    UnhealthyOperators,
+)
 from bot.formats.clock import time_of_day
 from bot.model.report import Suggestion
 from bot.text.wording import counted
@@ -49,10 +53,10 @@ def next_step(conclusion: Conclusion) -> str:
         case LeaseOutage(losses=losses):
             began = time_of_day(moment(losses[0].lost))
             return f"Look at kube-apiserver and etcd in the two minutes before {began} UTC"
-        case SurgeCause(reason=Reason.SLOW_POD, new_pod=new_pod):
-            return f"Read the events and journal lines of {new_pod}"
-        case SurgeCause(reason=Reason.SURGE_UNEXPLAINED, pod=pod):
-            return f"{_LOOK_FOR_DELETION}, and in the journal of {pod.old.node} for SyncLoop DELETE"
+        case OldPod(reason=Reason.SLOW_POD, newer=newer):
+            return f"Read the events and journal lines of {newer[-1].pod}"
+        case OldPod(reason=Reason.SURGE_UNEXPLAINED, old=old):
+            return f"{_LOOK_FOR_DELETION}, and in the journal of {old.node} for SyncLoop DELETE"
         case UnhealthyOperators(faults=faults) | BlockingConditions(unhealthy=UnhealthyOperators(faults=faults)):
             return f"Start with the pods of {faults[0].operator.name} and its operator's log"
     return _FIXED_STEPS[reason]
@@ -63,7 +67,7 @@ def suggestions(conclusion: Conclusion) -> tuple[Suggestion, ...]:
     match conclusion.basis:
         case DuplicateIntervals(failed_a_test=True):
             return (Suggestion("jira", f"component {owner.component}", "The monitor read the same log lines twice"),)
-        case SurgeCause() if owner.side == "test":
+        case OldPod() if owner.side == "test":
             why = "The timing matches a known fault in the test, not in the product"
             return (Suggestion.to_label("test-flake", why),)
     return ()

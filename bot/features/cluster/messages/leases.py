@@ -1,7 +1,7 @@
 """Leader leases in words."""
 
-from bot.features.cluster.analysis.lease_rules import AcquiredLease, LeaseOutage, LostLease, ReleasedLease, Standby
 from bot.features.cluster.analysis.leases import moment
+from bot.features.cluster.analysis.observations import AcquiredLease, LeaseOutage, LostLease, ReleasedLease, Standby
 from bot.formats.clock import time_of_day
 from bot.model.report import Finding
 from bot.text.wording import clip, counted, duration, listed

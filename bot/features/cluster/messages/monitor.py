@@ -1,6 +1,6 @@
 """Faults of the monitor in words."""
 
-from bot.features.cluster.analysis.monitor import DuplicateIntervals, MonitorFault
+from bot.features.cluster.analysis.observations import DuplicateIntervals, MonitorFault
 from bot.model.report import Finding
 from bot.text.wording import counted
 

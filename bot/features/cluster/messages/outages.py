@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from bot.failures.names import short_test_name
-from bot.features.cluster.analysis.disruption import CiNetworkOutage, Disruption
 from bot.features.cluster.analysis.failed_tests import TimedFailure
-from bot.features.cluster.analysis.outages import (
+from bot.features.cluster.analysis.observations import (
+    CiNetworkOutage,
     ClusterActivity,
+    Disruption,
     NoActivity,
     NoOverlap,
     OtherOverlaps,

@@ -21,8 +21,8 @@ def timeline(found: ClusterAssessment) -> Timeline | None:
     if rest := merged(test.span for test in chart.other_tests):
         rows.append(Row(f"{len(chart.other_tests):,} more tests", "test", _drawable(rest, hull(rest)), "failed"))
     rows += [Row(f"pod {name}", "pod", marks, "state changes") for name, marks in chart.pods.items()]
-    rows += [_symptom_row(symptom, spans, window) for symptom, spans in chart.symptoms.items()]
-    for symptom, spans in chart.usual.items():
+    rows += [_symptom_row(symptom, spans, window) for symptom, spans in chart.symptoms]
+    for symptom, spans in chart.usual:
         rows.append(Row(label(symptom), "usual", _drawable(spans, window), "most of the run"))
     title = "What the cluster was doing"
     if failed := len(chart.tests) + len(chart.other_tests):

@@ -1,8 +1,6 @@
 """Pods in words: the surge test's old pod, and the life of a pod that a failure names."""
 
-from bot.features.cluster.analysis.conclusion import Reason
-from bot.features.cluster.analysis.pod_life import PodEvent, PodLife
-from bot.features.cluster.analysis.surge import OldPod, SurgeCause
+from bot.features.cluster.analysis.observations import OldPod, PodEvent, PodLife, Reason
 from bot.formats.clock import time_of_day
 from bot.model.evidence import Link
 from bot.model.report import Finding
@@ -20,23 +18,23 @@ def old_pod_finding(pod: OldPod) -> Finding:
     return Finding(pod.rule, summary, pod.evidence, data)
 
 
-def surge_headline(cause: SurgeCause) -> str:
-    if (delay := cause.pod.delay) is None:
-        return _why_it_stayed(cause)
+def surge_headline(pod: OldPod) -> str:
+    if (delay := pod.delay) is None:
+        return _why_it_stayed(pod)
     order = "after" if delay >= 0 else "before"
-    return f"The old pod was deleted {duration(abs(delay))} {order} the test's last look. {_why_it_stayed(cause)}"
+    return f"The old pod was deleted {duration(abs(delay))} {order} the test's last look. {_why_it_stayed(pod)}"
 
 
-def _why_it_stayed(cause: SurgeCause) -> str:
-    waited, old = duration(cause.waited), cause.pod.old.pod
-    match cause.reason:
+def _why_it_stayed(pod: OldPod) -> str:
+    waited, old = duration(pod.waited), pod.old.pod
+    match pod.reason:
         case Reason.SLOW_CONTROLLER:
             return f"The old pod stayed at least {waited} after the new one was available, so suspect the controller."
         case Reason.SLOW_POD:
-            return f"The new pod {cause.new_pod} stayed unavailable for {waited}, so it was slow to start."
+            return f"The new pod {pod.newer[-1].pod} stayed unavailable for {waited}, so it was slow to start."
         case Reason.TIMER_FAULT:
             how = "The new pod on that node was replaced"
-            if cause.deleted_by_test:
+            if pod.deleted_by_test:
                 how = "The test deleted the new pod on that node"
             return f"{how} while the test's 60 s timer kept running, which is a known fault in the test."
         case Reason.TIMER_SUSPECTED:

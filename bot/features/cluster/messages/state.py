@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from bot.features.cluster.analysis.deletions import NORMAL_SECONDS, PendingDeletion
-from bot.features.cluster.analysis.state import BlockingConditions, Healthy, UnhealthyOperators
+from bot.features.cluster.analysis.deletions import NORMAL_SECONDS
+from bot.features.cluster.analysis.observations import BlockingConditions, Healthy, PendingDeletion, UnhealthyOperators
 from bot.model.report import Finding
 from bot.text.wording import clip, counted, duration, listed
 

@@ -16,7 +16,7 @@ _GAP = r"[\s|]{1,80}"
 _ROW_END = re.compile(rf"({UID}){_GAP}(true|false){_GAP}(true|false)")
 _ROW_START = re.compile(rf"(?<![\w.-])({_NAME}){_GAP}(\d{{1,4}}){_GAP}({_NAME}){_GAP}$")
 _ALONGSIDE = re.compile(
-    rf"old\s+pod\s+with\s+UID\s+({UID})\s+(?:on\s+a\s+node\s+({_NAME})\s+)?has\s+been\s+running\s+alongside"
+    rf"old\s+pod\s+with\s+UID\s+({UID})\s+(?:on\s+a\s+node\s+{_NAME}\s+)?has\s+been\s+running\s+alongside"
     r"(?:\s+a\s+newer\s+version\s+for\s+longer\s+than\s+\w+)?"
 )
 _PREMATURE = re.compile(rf"Deleted\s+pod\s+({_NAME})\s+prematurely")
@@ -44,14 +44,6 @@ class PodSighting(Struct, frozen=True):
     line: str
 
 
-class Complaint(Struct, frozen=True):
-    """The surge test's failure: an old pod stayed beside its replacement for too long."""
-
-    uid: str
-    node: str
-    line: str
-
-
 def pod_table(text: str, clock: Clock) -> list[PodSighting]:
     rows = []
     for end in islice(_ROW_END.finditer(text), MOST_MATCHES):
@@ -68,9 +60,9 @@ def pod_table(text: str, clock: Clock) -> list[PodSighting]:
     return rows
 
 
-def complaints(text: str) -> list[Complaint]:
-    found = (Complaint(match[1], match[2] or "", match[0]) for match in _ALONGSIDE.finditer(text))
-    return list({complaint.uid: complaint for complaint in found}.values())
+def complaints(text: str) -> dict[str, str]:
+    """The surge test's errors that an old pod stayed beside its replacement for too long, by that pod's UID."""
+    return {match[1]: match[0] for match in _ALONGSIDE.finditer(text)}
 
 
 def premature_deletions(text: str, clock: Clock) -> dict[str, Record]:

@@ -77,7 +77,6 @@ class Snapshot(Struct, frozen=True):
     as_of: float
     url: str | None = None
     release: str = ""
-    components: tuple[str, ...] = ()
     history: tuple[tuple[str, float, float | None], ...] = ()
     caveats: tuple[Caveat, ...] = ()
 
@@ -101,7 +100,6 @@ def view_snapshot(view: View, report: ViewReport, records: Sequence[Regression],
         report.generated or 0,
         f"{site}/sippy-ng/component_readiness/main?{urlencode({'view': view.name})}",
         view.sample.release,
-        tuple(report.components),
         tuple((record.component, record.opened, record.closed) for record in in_view if record.opened),
         tuple(Caveat("sippy-warning", detail=warning) for warning in (report.warnings or ())[:1]),
     )
