@@ -73,6 +73,12 @@ def advises_on_rerun(report: Report) -> bool:
     return report.diagnosis is not None and report.diagnosis.advice.reason in _ABOUT_RERUNS
 
 
+def blames_test_timer(report: Report) -> bool:
+    """Whether a report from `analyze_cluster_text` puts the failure down to the surge test's own timer."""
+    reason = report.diagnosis and report.diagnosis.advice.reason
+    return reason in (Reason.TIMER_FAULT, Reason.TIMER_SUSPECTED)
+
+
 def _has_job_lines(text: str) -> bool:
     return len(list(islice(_JOB_OUTPUT.finditer(text), _FEWEST_JOB_LINES))) == _FEWEST_JOB_LINES
 

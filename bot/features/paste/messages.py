@@ -43,6 +43,14 @@ def in_quoted_logs(quoted: Report) -> str:
     return f"In the quoted logs: {quoted.verdict.summary}"
 
 
+def real_but_the_tests_fault(quoted: Report) -> str:
+    return f"The failures are real, but the evidence points at the test, not the product. {quoted.verdict.summary}"
+
+
+def rise_in_failures(regression: Report) -> str:
+    return f"The rise in failures: {regression.verdict.summary}"
+
+
 def other_cause(quoted: Report) -> Finding:
     return Finding("quoted-text", f"The quoted text shows something else: {quoted.verdict.summary}")
 

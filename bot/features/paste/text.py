@@ -5,8 +5,15 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from bot.config.policy import Policy
-from bot.features.cluster.pasted import advises_on_rerun, analyze_cluster_text
-from bot.features.paste.messages import NOTHING_FOUND, dead_link, in_quoted_logs, outside_headline
+from bot.features.cluster.pasted import advises_on_rerun, analyze_cluster_text, blames_test_timer
+from bot.features.paste.messages import (
+    NOTHING_FOUND,
+    dead_link,
+    in_quoted_logs,
+    outside_headline,
+    real_but_the_tests_fault,
+    rise_in_failures,
+)
 from bot.features.pull.pasted import analyze_conversation_text
 from bot.features.regression.pasted import analyze_regression_text
 from bot.features.run.pasted import analyze_failure_text
@@ -62,10 +69,20 @@ def _explained(regression: Report, quoted: Report) -> Report:
     """The regression, with the cause from the logs that are quoted below its counts."""
     settled = regression.regression_state in ("fixed", "failing-after-fix")
     step = regression.next_step if settled or advises_on_rerun(quoted) else quoted.next_step or regression.next_step
+    both = replace(merged([regression, quoted]), findings=(*regression.findings, *quoted.findings), next_step=step)
+    counted, logged = regression.diagnosis, quoted.diagnosis
+    # What the regression's own runs say about whose it is outweighs one quoted run.
+    is_open = counted and counted.category == "regression" and counted.owner.side == "unknown" and not settled
+    if counted and logged and is_open and blames_test_timer(quoted):
+        return replace(
+            both,
+            verdict=replace(quoted.verdict, category=counted.category, summary=real_but_the_tests_fault(quoted)),
+            context=(rise_in_failures(regression), *regression.context),
+            suggestions=tuple(s for s in both.suggestions if s.label != "component-regression"),
+            diagnosis=replace(counted, confidence=logged.confidence, owner=replace(counted.owner, side="test")),
+        )
     return replace(
-        merged([regression, quoted]),
+        both,
         verdict=replace(regression.verdict, evidence=regression.verdict.evidence or quoted.verdict.evidence),
         context=(*regression.context, in_quoted_logs(quoted)),
-        findings=(*regression.findings, *quoted.findings),
-        next_step=step,
     )

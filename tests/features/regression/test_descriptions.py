@@ -94,7 +94,7 @@ def test_every_form_is_recognised_and_consistent(analyze, form):
 
 def test_the_daemonset_bug(analyze, shared):
     report = analyze(shared / "cases/daemonset-surge-bug.txt", "--offline")
-    assert report["verdict"]["summary"] == (
+    assert report["context"][0].endswith(
         "Probably real, on thin evidence. 3 of 30 runs failed, against 0 of 83 in 4.15 (p = 0.017, Sippy's 98.27%). "
         "One failure fewer would clear it."
     )

@@ -100,7 +100,7 @@ def assess(seen: ClusterInputs) -> ClusterAssessment:
         results += [activity, routine] if activity.observations else [routine, activity]
         results.append(state.healthy_result(seen.components))
     chart = failure_chart(failures, ranking, events, lives) if failures and seen.logs else None
-    # A lost lease or two is told better in words.
+    # For a lost lease or two, the order of the log lines makes the better picture.
     if not chart and (recorded or (seen.in_full and len(events) > 2)):
         chart = activity_chart(events)
     return ClusterAssessment(

@@ -97,13 +97,13 @@ def _loss_lines(loss: Loss) -> tuple[Evidence, ...]:
 
 def notable_acquisitions(leases: Leases, repeated: Collection[float], with_routine: bool) -> tuple[AcquiredLease, ...]:
     """Every operator takes a lease as it starts. Among many, only those that the monitor doubled are of interest."""
-    chosen = [a for a in leases.acquisitions if a.acquired.at in repeated or a.started.at in repeated]
+    chosen = doubled = [a for a in leases.acquisitions if a.acquired.at in repeated or a.started.at in repeated]
     if with_routine and len(leases.acquisitions) <= MOST_ROUTINE:
         chosen = leases.acquisitions
     elif with_routine and not chosen and len(leases.losses) <= 2:
         regained = [loss.regained for loss in leases.losses]
         chosen = sorted(leases.acquisitions, key=lambda a: (a.acquired not in regained, -a.wait))[:MOST_ROUTINE]
-    return tuple(AcquiredLease(acquisition) for acquisition in chosen[:MOST_ROUTINE])
+    return tuple(AcquiredLease(acquisition, acquisition in doubled) for acquisition in chosen[:MOST_ROUTINE])
 
 
 def routine_result(leases: Leases, acquired: Sequence[AcquiredLease]) -> RuleResult:

@@ -138,7 +138,10 @@ class LeaseOutage(_Observed, frozen=True, tag="lease-outage"):
 
 
 class AcquiredLease(_Observed, frozen=True, tag="lease-acquired"):
+    """`is_doubled` says that the monitor recorded its lines more than once."""
+
     acquisition: Acquisition
+    is_doubled: bool
 
 
 class ReleasedLease(_Observed, frozen=True, tag="lease-released"):

@@ -23,6 +23,7 @@ from bot.features.cluster.analysis.observations import (
 )
 from bot.features.cluster.messages import leases, monitor, outages, pods, state
 from bot.features.cluster.messages.advice import next_step, suggestions
+from bot.features.cluster.messages.order import order_of_events
 from bot.features.cluster.messages.picture import timeline
 from bot.model.diagnosis import Cause, Diagnosis
 from bot.model.report import Finding, Report, Retest, Subject, Verdict
@@ -89,7 +90,7 @@ def assessment_report(found: ClusterAssessment, subject: Subject) -> Report:
         subject,
         tuple(_finding(loss).summary for loss in behind),
         step,
-        timeline=timeline(found),
+        timeline=timeline(found) or order_of_events([lead.basis, *behind], found.observations),
         tests_named=int(_names_the_only_test(found)),
         diagnosis=diagnosis,
     )

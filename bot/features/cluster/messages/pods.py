@@ -19,10 +19,12 @@ def old_pod_finding(pod: OldPod) -> Finding:
 
 
 def surge_headline(pod: OldPod) -> str:
-    if (delay := pod.delay) is None:
-        return _why_it_stayed(pod)
-    order = "after" if delay >= 0 else "before"
-    return f"The old pod was deleted {duration(abs(delay))} {order} the test's last look. {_why_it_stayed(pod)}"
+    return f"{deletion_order(pod)}. {_why_it_stayed(pod)}" if pod.deleted_at else _why_it_stayed(pod)
+
+
+def deletion_order(pod: OldPod) -> str:
+    delay = pod.delay or 0
+    return f"The old pod was deleted {duration(abs(delay))} {'after' if delay >= 0 else 'before'} the test's last look"
 
 
 def _why_it_stayed(pod: OldPod) -> str:
