@@ -117,3 +117,16 @@ def test_each_kind_of_trouble_has_words(intervals, happening, opening, label):
 )
 def test_intervals_says_why_it_has_nothing(ask_intervals, files, why):
     assert why in ask_intervals(job_run({TEST: "fail [dns.go:1]: no answer"}, files=files))["verdict"]["summary"]
+
+
+@pytest.mark.parametrize(
+    ("text", "advice", "says"),
+    [
+        ("failed during interval construction\nindex out of range", "none", "a fault in the test framework."),
+        ("missing acquiring stage for pod/x", "retest", "incomplete or doubled."),
+    ],
+)
+def test_a_broken_monitor_is_told_without_doubled_lines(paste, text, advice, says):
+    report = paste(text)
+    assert report["verdict"]["summary"].endswith(says)
+    assert (report["findings"][0]["rule"], report["retest"]["advice"]) == ("monitor-fault", advice)

@@ -43,7 +43,8 @@ def _lease_steps(found: LostLease, gap: float, observations: Sequence[Observatio
     acquired = (observation for observation in observations if isinstance(observation, AcquiredLease))
     taken = next((one for one in acquired if one.acquisition.acquired == loss.regained), None)
     doubled = ", doubled by the monitor" if taken and taken.is_doubled else ""
-    if taken:
+    # A standby may have been asking for hours, which would shrink the gap to a dot.
+    if taken and moment(taken.acquisition.started) >= lost:
         yield _step(f"asked for the lease{doubled}", "pod", moment(taken.acquisition.started))
     if loss.regained:
         yield _step(f"acquired the lease{doubled}", "pod", moment(loss.regained))
