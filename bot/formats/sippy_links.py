@@ -8,8 +8,9 @@ from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 from msgspec import Struct
 from msgspec.structs import replace
 
+from bot.formats.clock import iso_time
 from bot.formats.links import SippyLink, find_links
-from bot.formats.readiness import Rules, unix
+from bot.formats.readiness import Rules
 
 Pairs = tuple[tuple[str, str], ...]
 
@@ -165,10 +166,7 @@ def variant_names(variants: Mapping[str, str]) -> str:
 
 
 def read_time(text: str) -> float | None:
-    try:
-        return unix(datetime.fromisoformat(text.upper()))
-    except ValueError:
-        return None
+    return iso_time(text.upper())
 
 
 def _midnight(moment: float) -> str:

@@ -8,8 +8,8 @@ from bot.clients.sources import Sources
 from bot.features.issue.analysis import flake_source, idle_issue
 from bot.features.issue.fetch import read_content
 from bot.features.issue.messages import flake_labels, issue_report, label_advice
-from bot.features.paste.messages import NOTHING_FOUND, with_linked_runs
-from bot.features.paste.text import analyze_text, lead_of, merged
+from bot.features.paste.messages import with_linked_runs
+from bot.features.paste.text import as_reply, find_in_text, lead_of, merged
 from bot.features.pull.analysis.conversation import CATEGORY as CONVERSATION
 from bot.features.pull.answer import triage_pull
 from bot.features.pull.fetch import for_one_report
@@ -27,7 +27,7 @@ def triage_issue(link: IssueLink, sources: Sources) -> Report:
         return report
     comments, text, runs, unread = read_content(link, issue, sources)
     failed = {run_id: run for run_id, run in runs.items() if run.verdict.category not in NO_FAILURE}
-    written = _without_conversation(analyze_text(text, sources.policy))
+    written = as_reply(_without_conversation(find_in_text(text, sources.policy)), text)
     reports = [written, *failed.values()]
     # What someone pasted need not come from the run they linked, so a run adds one entry and none of its detail.
     report = merged([written, *(replace(run, findings=(), suggestions=(), unread=()) for run in failed.values())])
@@ -39,8 +39,8 @@ def triage_issue(link: IssueLink, sources: Sources) -> Report:
     return label_advice(report, None if flaky is None else reports[flaky], idle)
 
 
-def _without_conversation(report: Report) -> Report:
+def _without_conversation(report: Report | None) -> Report | None:
     """The issue's labels show its state better than the commands in its text do."""
-    if report.verdict.category == CONVERSATION:
-        return NOTHING_FOUND
+    if not report or report.verdict.category == CONVERSATION:
+        return None
     return replace(report, findings=tuple(finding for finding in report.findings if finding.rule != CONVERSATION))

@@ -8,7 +8,7 @@ from bot.features.issue import messages
 from bot.features.pull.fetch import refuse_unless_listed
 from bot.features.run.answer import run_report
 from bot.formats.github import Comment, Issue
-from bot.formats.links import DeadLink, IssueLink, RunLink, find_links
+from bot.formats.links import IssueLink, RunLink, find_links
 from bot.formats.streams import MEGABYTE
 from bot.model.errors import Unread, Unreadable
 from bot.model.report import Report
@@ -46,7 +46,6 @@ def read_content(link: IssueLink, issue: Issue, sources: Sources) -> IssueConten
 def _linked_runs(text: str, sources: Sources, unread: list[Unread]) -> dict[str, Report]:
     """The newest few, which are the least likely to have expired. Adds the others to `unread`."""
     targets = find_links(text)
-    unread += [messages.dead_link(target) for target in targets if isinstance(target, DeadLink)]
     links = sorted({t.id: t for t in targets if isinstance(t, RunLink)}.values(), key=lambda run: -int(run.id))
     if older := links[MOST_RUNS:]:
         unread.append(messages.older_runs(len(older), MOST_RUNS))

@@ -6,7 +6,7 @@ from bot.features.issue.analysis import IdleEvidence, IdleIssue
 from bot.features.paste.messages import outside_headline
 from bot.features.pull.messages.lifecycle import lifecycle_note, revival
 from bot.formats.github import Issue
-from bot.formats.links import DeadLink, IssueLink
+from bot.formats.links import IssueLink
 from bot.model.errors import Unread, Unreadable
 from bot.model.report import Finding, Report, Retest, Subject, Suggestion
 from bot.text.wording import clip, counted, duration
@@ -66,10 +66,6 @@ def unread_comments(error: Unreadable) -> Unread:
 
 def later_comments(megabytes: int) -> Unread:
     return Unread("the later comments", f"The bot reads only the first {megabytes} MB of an issue.")
-
-
-def dead_link(link: DeadLink) -> Unread:
-    return Unread("a link", link.reason)
 
 
 def older_runs(count: int, most: int) -> Unread:

@@ -120,3 +120,9 @@ def test_a_closed_issue_gets_no_flake_label(issue, policy, analyze):
     policy(FLAKY)
     issue.body, issue.state = "error: the widget blinked", "closed"
     assert actions(analyze(issue.url)) == []
+
+
+@pytest.mark.parametrize("text", ["error: the widget blinked", "/lifecycle stale", "It fails."])
+def test_a_dead_link_is_listed_once(issue, analyze, text):
+    issue.body = f"{text}\nblob:https://prow.ci.openshift.org/bbb02cd3-e004-48be-aef8-8ce6ef7acc47"
+    assert ["blob:" in item["reason"] for item in analyze(issue.url)["unread"]] == [True]
