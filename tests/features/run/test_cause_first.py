@@ -107,6 +107,11 @@ ADVICE = [
     ("error: reading the image ci/tools:v9: manifest unknown", "wait"),
     ("Error: Status code: 404 for http://mirror.example.com/8/repomd.xml", "wait"),
     ("/bin/bash: line 4: ZONE: unbound variable", "wait"),
+    (
+        "W: Failed to fetch http://deb.example.com/Packages 404 Not Found\nE: Some index files failed to download.",
+        "wait",
+    ),
+    ("error: reading the bucket: googleapi: Error 403: ci may not list it", "wait"),
     ("panic: assignment to entry in nil map", "wait"),
     ("pkg/a.go:4:2: undefined: newWidget", "fix"),
     ("curl: (56) Recv failure: Connection reset by peer", "retest"),

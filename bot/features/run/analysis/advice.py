@@ -65,7 +65,9 @@ def first_advice(workload: Workload, line: LineKind | None, kind: ErrorKind | No
         return Advice("retest", RunReason.ONLY_CLEAN_UP)
     if kind and kind.rerun == "may-pass":
         return Advice("retest", RunReason.MAY_PASS)
-    if line == "compile" or (line == "finding" and not kind and workload in ("change", "unknown")):
+    if (line == "compile" and not (kind and kind.outside)) or (
+        line == "finding" and not kind and workload in ("change", "unknown")
+    ):
         return Advice("fix", RunReason.SAME_CODE)
     if workload == "cluster" or (kind and kind.rerun == "unclear"):
         return RERUN_ONCE

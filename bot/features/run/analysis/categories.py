@@ -1,5 +1,6 @@
 """What kind of failure a step's is when no test explains it, from its phase, its name and its error."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ class StepKind(NamedTuple):
     workload: Workload
 
 
+_SLOW_TEST = re.compile(r"--- FAIL: \S+ \(\d\d+\.")
 _BY_PHASE = {
     "clone": StepKind("infrastructure", "script"),
     "config": StepKind("config", "script"),
@@ -109,4 +111,6 @@ def workload_of_tests(step: Step, name: str, text: str) -> Workload:
     """A unit test fails alike on every run. `name` is the step's or the job's, and `text` is what the tests said."""
     if STEPS.has("unit", name):
         return "change"
-    return "cluster" if name or step.test or ERRORS.has("needs-a-cluster", text) else "change"
+    last = step.output[-2000:]
+    is_e2e = name or step.test or ERRORS.has("needs-a-cluster", f"{text} {last}") or _SLOW_TEST.search(last)
+    return "cluster" if is_e2e else "change"

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from bot.failures.build import failure_from_line
 from bot.failures.innermost import innermost
+from bot.failures.kinds import ErrorKind, kind_of
 from bot.failures.operators import operator_messages
 from bot.failures.quotes import SourceLine, distinct_quotes
 from bot.features.run.analysis.advice import RunReason, Workload, first_advice
@@ -38,15 +39,16 @@ def conclude(
         own = next((lead for lead in leads if mask(lead.text) == match.line), None)
         leads.insert(0, own or Lead(match.line, leads[0].source if leads else "", "error"))
     first = leads[0] if leads and (says_why or leads[0].kind != "last-words") else None
-    error_kind = innermost(first.text).kind if first else None
+    error_kind = _kind_of_error(leads, bool(tests)) if first else None
     in_cluster = first and first.kind != "crash" and (first.operator or ERRORS.has("cluster-under-test", first.text))
+    category = (match and match.signature.category) or kind.category
     workload = "cluster" if in_cluster and kind.workload in ("script", "unknown") else kind.workload
+    workload = "script" if workload == "change" and category == "infrastructure" else workload
     # A lost connection to the cluster under test may be the very fault that is being looked for.
     telling_kind = None if in_cluster and error_kind and error_kind.by_host else error_kind
     advice = first_advice(workload, first.kind if first else None, telling_kind, bool(tests))
     if match and match.signature.advice:
         advice = Advice(match.signature.advice, RunReason.SIGNATURE)
-    category = (match and match.signature.category) or kind.category
     lines = [
         SourceLine(lead.text, lead.source, match.focus if match and says_why and lead is first else "")
         for lead in leads
@@ -66,6 +68,15 @@ def conclude(
         advice,
     )
     return RunDiagnosis(diagnosis, match, error_kind.name if error_kind else "", operator, symptom=mask(symptom))
+
+
+def _kind_of_error(leads: Sequence[Lead], has_tests: bool) -> ErrorKind | None:
+    """A tool may sum up in words of no kind, just after the line that says which service failed it."""
+    if own := innermost(leads[0].text).kind or kind_of(leads[0].text):
+        return own
+    is_summing_up = not has_tests and leads[0].kind in ("error", "failure-words")
+    kinds = (kind_of(lead.text) for lead in leads[1:2] if is_summing_up)
+    return next((kind for kind in kinds if kind and kind.outside), None)
 
 
 def _says_why(match: SignatureMatch, deeper: Lead | None, leads: Sequence[Lead]) -> bool:
