@@ -67,13 +67,20 @@ def innermost(line: str) -> InnermostCause:
     return _last_clauses(line, first, end)
 
 
+def last_clauses(line: str, limit: int) -> str:
+    """The innermost cause, with the two clauses before it if they fit."""
+    cause = innermost(line)
+    starts = [0, *(clause.end() for clause in _CLAUSE_BREAK.finditer(line, 0, cause.start))]
+    return line[next((start for start in starts[-3:] if cause.end - start <= limit), cause.start) : cause.end]
+
+
 def _label_end(line: str) -> int:
     label = _LABEL.match(line)
     return label.end() if label and label.end() < len(line) else 0
 
 
 def _last_clauses(line: str, first: int, end: int) -> InnermostCause:
-    found = [match for match in kinds_in(line[:end]) if match.end > first]
+    found = [match for match in kinds_in(line[:end]) if match.end > first and not match.kind.loose]
     starts = [first, *(clause.end() for clause in _CLAUSE_BREAK.finditer(line, first, end))]
     for start in reversed(starts):
         inside = [match for match in found if match.end > start]

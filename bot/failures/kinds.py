@@ -22,6 +22,7 @@ class ErrorKind(Term, frozen=True, kw_only=True):
     symptom: bool = False
     identifies: bool = False
     by_host: bool = False
+    loose: bool = False
 
 
 class KindMatch(NamedTuple):

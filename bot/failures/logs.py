@@ -3,7 +3,7 @@
 import re
 
 from bot.failures.cues import POSITION, STATED_ERROR, cue_of
-from bot.failures.kinds import kind_of
+from bot.failures.innermost import innermost
 from bot.failures.lines import Statement, read_line
 from bot.failures.prefixes import without_shared_prefix
 
@@ -57,7 +57,7 @@ def _is_machine_written(line: Statement) -> bool:
         return False
     is_runners_own = cue.is_noise and len(line.text.split()) > 2
     # People say "failing" and "error" too, so those words count only in a tool's form or beside a known kind of error.
-    is_error = cue.strength and (cue.kind == "finding" or _TOOLS_FORM.search(line.text) or kind_of(line.text))
+    is_error = cue.strength and (cue.kind == "finding" or _TOOLS_FORM.search(line.text) or innermost(line.text).kind)
     return bool(is_error or is_runners_own or _CHAIN.search(line.text))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from bot.failures.fingerprint import fingerprint
-from bot.failures.innermost import innermost, without_label
+from bot.failures.innermost import innermost, last_clauses, without_label
 from bot.failures.key import failure_key
 from bot.model.evidence import MOST_QUOTES, QUOTE_LIMIT, Evidence, quote
 from bot.model.failure import Failure
@@ -45,11 +45,10 @@ def distinct_quotes(lines: Iterable[SourceLine], most: int = MOST_QUOTES) -> tup
 
 
 def cause_words(error: str, limit: int) -> str:
-    """The error without its label, or its innermost cause alone if that is too long."""
+    """The error without its label, or only its last clauses if that is too long."""
     text = without_label(_WRAPPER.sub("", error))
     if len(text) > limit:
-        cause = innermost(text)
-        text = text[cause.start : cause.end]
+        text = last_clauses(text, limit)
         text = text.removesuffix('"') if text.count('"') % 2 else text
     return shortened(text, limit)
 

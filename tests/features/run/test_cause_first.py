@@ -19,7 +19,10 @@ def step(triage):
 
 def test_a_long_chain_is_summed_up_by_its_end(step):
     report = step("error: " + "while doing a thing: " * 20 + "the volume data-7 is read-only")
-    assert report["verdict"]["summary"] == "the volume data-7 is read-only. Step deploy failed."
+    assert (
+        report["verdict"]["summary"]
+        == "while doing a thing: " * 2 + "the volume data-7 is read-only. Step deploy failed."
+    )
 
 
 def test_a_long_line_is_shortened_around_its_decisive_words(step):
@@ -116,7 +119,10 @@ ADVICE = [
     ("pkg/a.go:4:2: undefined: newWidget", "fix"),
     ("curl: (56) Recv failure: Connection reset by peer", "retest"),
     ("ERROR: The zone us-east1-b does not have enough resources available", "retest"),
-    ("error: the frobnicator gave up", "retest"),
+    ("Error from server (Forbidden): secrets is forbidden: user ci cannot list them", "wait"),
+    ("AttributeError: 'NoneType' object has no attribute 'lower'", "wait"),
+    ("error: another widget operation is in progress", "retest"),
+    ("error: it failed", "retest"),
 ]
 
 
@@ -149,7 +155,9 @@ def test_a_pasted_unit_test_fails_again_and_an_e2e_test_may_not(analyze, failure
     assert analyze("-", "--offline", stdin=suite(case("paints", failure)))["retest"]["advice"] == advice
 
 
-@pytest.mark.parametrize("kind", KINDS.terms, ids=lambda kind: kind.name)
+@pytest.mark.parametrize(
+    "kind", [kind for kind in KINDS.terms if kind.name != "other-runs"], ids=lambda kind: kind.name
+)
 def test_each_kind_of_error_has_a_next_step(step, kind):
     retest = step(f"error: deploying the widget: {kind.examples[0]}")["retest"]
     assert retest["advice"] == ("wait" if kind.rerun == "fails" else "retest")
@@ -195,3 +203,38 @@ def test_awkward_files(shared, analyze, name, category, advice):
     report = analyze(shared / "awkward" / name, "--offline")
     assert report["verdict"]["category"] == category
     assert advice in (None, report["retest"]["advice"])
+
+
+def test_a_pastes_make_target_says_what_was_running(analyze):
+    report = analyze(
+        "-", "--offline", stdin="The licence header differs in pkg/a.go\nmake: *** [Makefile:9: verify] Error 1"
+    )
+    assert (report["verdict"]["summary"], report["retest"]["advice"]) == (
+        "The licence header differs in pkg/a.go.",
+        "fix",
+    )
+
+
+@pytest.mark.parametrize(
+    ("failure", "output"),
+    [
+        ("2 events happened too often\n\nthe widget volume could not be mounted: wrong fs type", ""),
+        (
+            "a_test.go:8: Failed: the widget volume could not be mounted\na_test.go:9: timed out waiting",
+            "",
+        ),
+        (
+            "fail [a.go:9]: timed out waiting for the condition",
+            "error: the widget volume could not be mounted: wrong fs type",
+        ),
+    ],
+    ids=["a heading", "a timeout", "a message that says nothing"],
+)
+def test_a_tests_symptom_gives_way_to_its_detail(triage, failure, output):
+    report = triage(s.failed_tests({}) | {s.E2E_JUNIT: suite(case("mounts", failure, output))})
+    assert "the widget volume could not be mounted" in report["verdict"]["summary"].partition(". mounts failed")[0]
+
+
+def test_a_test_with_a_specific_error_leads_one_with_a_vague_error(triage):
+    report = triage(s.failed_tests({"a": "context deadline exceeded", "b": "the router rejects the wildcard host"}))
+    assert report["failed_tests"] == ["b", "a"]

@@ -24,6 +24,7 @@ class RunReason(StrEnum):
     ONLY_CLEAN_UP = "only-clean-up"
     MAY_PASS = "may-pass"
     SAME_STATE = "same-state"
+    NOTHING_PASSING = "nothing-passing"
     SAME_CODE = "same-code"
     SAME_ASSERTION = "same-assertion"
     SAME_CRASH = "same-crash"
@@ -59,8 +60,14 @@ RERUN_ONCE = Advice("retest", RunReason.CANNOT_TELL)
 _NO_COMMENT_RERUNS = ("periodic", "postsubmit", "batch")
 
 
-def first_advice(workload: Workload, line: LineKind | None, kind: ErrorKind | None, has_tests: bool) -> Advice:
-    """`line` is how the cause's line reports its error, and `kind` what its words say."""
+def first_advice(
+    workload: Workload, line: LineKind | None, kind: ErrorKind | None, has_tests: bool, is_definite: bool
+) -> Advice:
+    """`line` is how the cause's line reports its error, and `kind` what its words say.
+
+    Only time, the network, capacity or a cluster make a rerun differ. An error `is_definite` if it is specific and
+    comes from a tool that needs none of those.
+    """
     if workload == "clean-up":
         return Advice("retest", RunReason.ONLY_CLEAN_UP)
     if kind and kind.rerun == "may-pass":
@@ -77,7 +84,9 @@ def first_advice(workload: Workload, line: LineKind | None, kind: ErrorKind | No
         return Advice("fix" if workload == "change" else "wait", RunReason.SAME_CRASH)
     if kind or line == "shell":
         return Advice("fix" if workload == "change" and not (kind and kind.outside) else "wait", RunReason.SAME_STATE)
-    return Advice("fix", RunReason.SAME_CODE) if workload == "change" else RERUN_ONCE
+    if workload == "change":
+        return Advice("fix", RunReason.SAME_CODE)
+    return Advice("wait", RunReason.NOTHING_PASSING) if is_definite else RERUN_ONCE
 
 
 def can_be_rerun(run: Run | None) -> bool:

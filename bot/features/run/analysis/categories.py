@@ -16,6 +16,7 @@ class StepKind(NamedTuple):
     workload: Workload
 
 
+_MAKE_TARGET = re.compile(r"make(?:\[\d+\])?: \*\*\* \[(?:\S+:\d+: )?([\w./-]+)\] Error")
 _SLOW_TEST = re.compile(r"--- FAIL: \S+ \(\d\d+\.")
 _BY_PHASE = {
     "clone": StepKind("infrastructure", "script"),
@@ -55,10 +56,15 @@ def step_kind(step: Step, job: str, install_stage: str, lines: Sequence[Candidat
     if outside:
         return StepKind("infrastructure", "script")
     if step.phase != "pre":
-        return _in_test_phase(step, step.name or job, decisive)
+        return _in_test_phase(step, step.name or job or _failed_target(step.output), decisive)
     if decisive.kind != "shell" and (STEPS.has("acquires", step.name) or ERRORS.has("no-lease", decisive.text)):
         return StepKind("infrastructure", "cluster")
     return StepKind("step", "script")
+
+
+def _failed_target(output: str) -> str:
+    """In a paste, the make target that failed says what was running, as a step's name would."""
+    return "".join(_MAKE_TARGET.findall(output[-3000:])[-1:])
 
 
 def _is_outside(line: str) -> bool:
@@ -102,7 +108,7 @@ def _in_test_phase(step: Step, name: str, decisive: Candidate) -> StepKind:
 def _without_multi_stage(step: Step, name: str, decisive: Candidate) -> StepKind:
     if decisive.kind == "finding":
         return StepKind("test", "change")
-    if ERRORS.has("image-build", decisive.text):
+    if ERRORS.has("image-build", decisive.text) or STEPS.has("builds", name):
         return StepKind("build", "change")
     return StepKind("step" if name or decisive.kind == "shell" else "unknown", "unknown")
 

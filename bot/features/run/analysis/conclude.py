@@ -18,6 +18,7 @@ from bot.text.masking import mask
 
 # These stop the program that reports them, so nothing else can be the cause.
 _FATAL = ("compile", "shell", "crash")
+_REFUSALS = ("permission", "invalid", "quota")
 
 
 def conclude(
@@ -38,17 +39,13 @@ def conclude(
     if match and says_why and match.line not in tests:
         own = next((lead for lead in leads if mask(lead.text) == match.line), None)
         leads.insert(0, own or Lead(match.line, leads[0].source if leads else "", "error"))
-    first = leads[0] if leads and (says_why or leads[0].kind != "last-words") else None
+    # A check of the change prints its findings last, in whatever words.
+    is_said = bool(leads) and (says_why or leads[0].kind != "last-words" or (kind.workload == "change" and not tests))
+    first = leads[0] if is_said else None
     error_kind = _kind_of_error(leads, bool(tests)) if first else None
-    in_cluster = first and first.kind != "crash" and (first.operator or ERRORS.has("cluster-under-test", first.text))
     category = (match and match.signature.category) or kind.category
-    workload = "cluster" if in_cluster and kind.workload in ("script", "unknown") else kind.workload
-    workload = "script" if workload == "change" and category == "infrastructure" else workload
-    # A lost connection to the cluster under test may be the very fault that is being looked for.
-    telling_kind = None if in_cluster and error_kind and error_kind.by_host else error_kind
-    advice = first_advice(workload, first.kind if first else None, telling_kind, bool(tests))
-    if match and match.signature.advice:
-        advice = Advice(match.signature.advice, RunReason.SIGNATURE)
+    workload = _workload(kind.workload, category, first, error_kind)
+    advice = _advice(first, error_kind, match, StepKind(category, workload), bool(tests))
     lines = [
         SourceLine(lead.text, lead.source, match.focus if match and says_why and lead is first else "")
         for lead in leads
@@ -70,13 +67,45 @@ def conclude(
     return RunDiagnosis(diagnosis, match, error_kind.name if error_kind else "", operator, symptom=mask(symptom))
 
 
+def _workload(assumed: Workload, category: str, first: Lead | None, kind: ErrorKind | None) -> Workload:
+    """What a live cluster answers may differ on a rerun, unless it refuses the request itself."""
+    is_refusal = kind and kind.name in _REFUSALS and first and not first.operator
+    if assumed in ("script", "unknown") and _is_about_the_cluster(first) and not is_refusal:
+        return "cluster"
+    return "script" if assumed == "change" and category == "infrastructure" else assumed
+
+
+def _advice(
+    first: Lead | None, kind: ErrorKind | None, match: SignatureMatch | None, step: StepKind, has_tests: bool
+) -> Advice:
+    lasts = bool(kind and kind.rerun == "fails") and step.workload != "cluster"
+    if (
+        match
+        and match.signature.advice
+        and not (match.signature.symptom and match.signature.advice == "retest" and lasts)
+    ):
+        return Advice(match.signature.advice, RunReason.SIGNATURE)
+    if kind and kind.by_host and _is_about_the_cluster(first):
+        kind = None  # a lost connection to the cluster under test may be the very fault that is being looked for
+    is_stated = first is not None and first.kind not in ("hint", "last-words") and not is_symptom(first.text)
+    is_definite = is_stated and not kind and step.category not in ("install", "infrastructure")
+    return first_advice(step.workload, first.kind if first else None, kind, has_tests, is_definite)
+
+
+def _is_about_the_cluster(lead: Lead | None) -> bool:
+    return (
+        lead is not None and lead.kind != "crash" and bool(lead.operator or ERRORS.has("cluster-under-test", lead.text))
+    )
+
+
 def _kind_of_error(leads: Sequence[Lead], has_tests: bool) -> ErrorKind | None:
     """A tool may sum up in words of no kind, just after the line that says which service failed it."""
-    if own := innermost(leads[0].text).kind or kind_of(leads[0].text):
+    own = innermost(leads[0].text).kind or kind_of(leads[0].text)
+    if own and not own.loose:
         return own
     is_summing_up = not has_tests and leads[0].kind in ("error", "failure-words")
     kinds = (kind_of(lead.text) for lead in leads[1:2] if is_summing_up)
-    return next((kind for kind in kinds if kind and kind.outside), None)
+    return next((kind for kind in kinds if kind and kind.outside), own)
 
 
 def _says_why(match: SignatureMatch, deeper: Lead | None, leads: Sequence[Lead]) -> bool:
@@ -95,7 +124,7 @@ def _confidence(first: Lead | None, leads: Sequence[Lead], workload: Workload) -
     if not first:
         return "unknown"
     cause = innermost(first.text)
-    if first.kind == "hint" and not cause.kind:
+    if first.kind in ("hint", "last-words") and not cause.kind:
         return "unknown"
     is_alone = not any(lead.kind == "error" and not is_symptom(lead.text) for lead in leads if lead.text != first.text)
     is_lasting = cause.kind and cause.kind.rerun == "fails" and first.kind == "error" and workload != "unknown"

@@ -7,15 +7,16 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from bot.failures.build import failure_from_line
-from bot.failures.finder import explain_test_failure
+from bot.failures.finder import explain_output, explain_test_failure
 from bot.failures.fingerprint import fingerprint
 from bot.failures.grouping import Tie, group_by_cause
-from bot.failures.innermost import without_label
+from bot.failures.innermost import innermost, without_label
+from bot.failures.kinds import KINDS
 from bot.failures.operators import operators_named
 from bot.features.run.analysis.advice import Workload
 from bot.features.run.analysis.categories import StepKind
 from bot.features.run.analysis.conclude import conclude
-from bot.features.run.analysis.deepest import Lead, operators_own_message
+from bot.features.run.analysis.deepest import Lead, is_symptom, more_specific, operators_own_message
 from bot.features.run.analysis.records import FailedTests, RunDiagnosis, SharedError, SignatureMatch
 from bot.features.run.analysis.signatures import Catalog
 from bot.features.run.analysis.vocabularies import TESTS
@@ -27,10 +28,12 @@ MOST_UNRELATED = 3
 # From this many tests on, one error among them is a shared cause and no coincidence.
 SHARED = 3
 CROWD = 8
+LOGGED_TAIL = 20_000
 
 INSTALL_TEST = "install should succeed: "
 _TEARDOWN = "/Teardown"
 _UPGRADE, _ORDINARY, _MONITOR, _CONSEQUENCE, _TOO_FEW_RUNS = range(5)
+_HEADING = re.compile(r"[1-9]\d* [a-z][^:]*|.*:")
 _NEVER_FAILED = re.compile(r"\bfailed 0 times|not enough data to aggregate")
 
 
@@ -91,7 +94,7 @@ def diagnose_tests(
     if len(groups[0]) >= SHARED:
         leads[1:1] = lead.leads[1:2]
     leads += [line for group in groups[:2] for line in group[0].leads[1:]]
-    deeper = _operators_message(lead, [*ordered[:MOST_EXAMINED], *flakes])
+    deeper = _operators_message(lead, [*ordered[:MOST_EXAMINED], *flakes]) or _detail(lead)
     is_upgrade = _rank(lead.test) == _UPGRADE
     # A signature advises on the run only if it explains most of it.
     explains_most = is_upgrade or 2 * len(groups[0]) >= len(examined) or len(groups) <= MOST_UNRELATED
@@ -118,6 +121,27 @@ def _operators_message(lead: _Examined, tests: Sequence[FailedTest]) -> Lead | N
     naming = [line for line in lead.leads[:2] if operators_named(line.text)]
     texts = [(test.text, test.source) for test in reversed(tests)] if naming else []
     return operators_own_message(naming, texts, with_dependencies=False)
+
+
+def _detail(lead: _Examined) -> Lead | None:
+    """What a timeout was waiting for, or the first of the things that a heading counts."""
+    if not lead.leads or (lead.match and not lead.match.signature.symptom and lead.match.line != lead.test.name):
+        return None
+    message = lead.leads[0].text
+    if KINDS.has("other-runs", message) or not (is_symptom(message) or _HEADING.fullmatch(without_label(message))):
+        return None
+    if (detail := more_specific(lead.leads)) or not _is_bare_timeout(message):
+        return detail
+    # What the test logged while it waited is all that says what it waited for.
+    logged = explain_output(
+        lead.test.text.rpartition("\nfail [")[0][-LOGGED_TAIL:] or lead.test.case.output[-LOGGED_TAIL:]
+    )
+    return more_specific([lead.leads[0], *(Lead(line.text, lead.test.source, line.kind) for line in logged.best)])
+
+
+def _is_bare_timeout(message: str) -> bool:
+    cause = innermost(message)
+    return not cause.is_specific and bool(cause.kind and cause.kind.name == "timeout")
 
 
 def _rank(test: FailedTest) -> int:
@@ -150,22 +174,32 @@ def _grouped(examined: Sequence[_Examined]) -> list[_Group]:
     groups: list[_Group] = [g.members for g in group_by_cause(examined, lambda one: one.failure, _ties(examined))]
     crowded = len(groups) >= CROWD
 
-    def order(group: _Group) -> tuple[bool, int, int, int, bool, int]:
+    def order(group: _Group) -> tuple[object, ...]:
         rank, match = _rank(group[0].test), group[0].match
         shared = len(group) if len(group) >= SHARED and rank < _CONSEQUENCE else 0
         # Among many unrelated errors, a monitor that saw a node, an operator or a backend go down is the best lead.
         is_event = crowded and rank == _MONITOR and bool(match)
+        is_vague = not group[0].leads or _is_bare_timeout(group[0].failure.error)
         silence = 2 if not group[0].test.text else int(rank == _TOO_FEW_RUNS)
-        return not (match and match.is_teams), silence, min(rank, _ORDINARY), -shared, not is_event, rank
+        return (
+            not (match and match.is_teams),
+            silence,
+            min(rank, _ORDINARY),
+            -shared,
+            not is_event,
+            (rank == _CONSEQUENCE, is_vague, rank),
+        )
 
     return sorted(groups, key=order)
 
 
 def _ties(examined: Sequence[_Examined]) -> Iterator[Tie]:
-    """Within one run, even a vague error is shared if its words are the same, and so is one outside fault."""
+    """Within one run, even a vague error is shared if its words are the same. So is an outage, wherever it shows."""
     first_with: dict[tuple[str, bool], int] = {}
     for index, one in enumerate(examined):
         is_outside = bool(one.match and one.match.signature.category == "infrastructure")
         words = one.match.signature.name if one.match and is_outside else fingerprint(without_label(one.failure.error))
+        if (cause := innermost(one.failure.error)).kind and cause.kind.by_host and not is_outside:
+            words = cause.phrase.lower()
         if words:
             yield Tie(first_with.setdefault((words, _rank(one.test) == _TOO_FEW_RUNS), index), index, "same-run")

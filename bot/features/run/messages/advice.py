@@ -12,6 +12,7 @@ _REASONS = {
     RunReason.NOT_FINISHED: "Ask again when it has.",
     RunReason.ABORTED: "Failures in an aborted run mean nothing. Look for the newer run.",
     RunReason.ONLY_CLEAN_UP: "Only the clean-up failed, so a rerun will probably pass.",
+    RunReason.NOTHING_PASSING: "Nothing in this error suggests a passing fault, so fix it before any rerun.",
     RunReason.SAME_CODE: "Fix the quoted line. A rerun will fail the same way.",
     RunReason.SAME_ASSERTION: "Run the test locally and fix it. A unit test fails alike on every run.",
     RunReason.SAME_CRASH: "A rerun will probably crash the same way. Look for a recent change to that code.",
