@@ -75,7 +75,7 @@ def test_an_overlap_never_replaces_a_known_cause(run_folder):
 
 def test_a_weak_overlap_stays_in_the_thread(run_folder):
     alone = run_folder(job_run({TEST: ERROR}))
-    assert (alone["findings"], alone["unread"], alone["timeline"]) == ([], [], None)
+    assert ([item["rule"] for item in alone["findings"]], alone["unread"], alone["timeline"]) == (["owner"], [], None)
     report = run_folder({EVENTS: written([*passing(), ran(TEST, 1000), operator("dns", 1010, 2)])})
     assert data_of(report, "overlap")
     assert (report["verdict"], report["context"]) == (alone["verdict"], [])
@@ -118,7 +118,7 @@ def test_an_unreadable_file_gives_way_to_a_smaller_view(run_folder, monkeypatch,
     monkeypatch.setattr("bot.features.cluster.fetch.INTERVAL_LIMIT", 1_000_000)
     report = run_folder(job_run({TEST: ERROR}, files={EVENTS: body}))
     assert reason in report["unread"][0]["reason"]
-    assert (report["failed_tests"], report["findings"]) == ([TEST], [])
+    assert (report["failed_tests"], [item["rule"] for item in report["findings"]]) == ([TEST], ["owner"])
     assert data_of(run_folder({SPYGLASS: written(OUTAGE)}), "overlap")
 
 
