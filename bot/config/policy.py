@@ -1,9 +1,10 @@
 """The optional TOML file."""
 
+import logging
 import re
 import tomllib
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 
@@ -15,6 +16,8 @@ from bot.config.prow import ProwPolicy
 from bot.config.section import Section
 from bot.config.signatures import Signature
 from bot.model.errors import BadRequest
+
+log = logging.getLogger(__name__)
 
 CommandName = Annotated[str, msgspec.Meta(pattern=r"^/[a-z0-9_-]{1,31}$")]
 
@@ -40,16 +43,32 @@ class Policy(Section, frozen=True):
 def load_policy(path: str | None) -> Policy:
     if not path:
         return Policy()
+    content = _read(path)
+    try:
+        policy = msgspec.convert(content, Policy)
+    except msgspec.ValidationError as error:
+        from bot.config.mistakes import explained
+
+        raise BadRequest(f"The config file {path} is wrong: {explained(error, content, Policy)}.") from error
+    for number, signature in enumerate(policy.signatures):
+        entry = f'signatures[{number}] ("{signature.name}")'
+        if mistake := signature.mistake():
+            raise BadRequest(f"The config file {path} is wrong: in {entry}, {mistake}.")
+        if warning := signature.warning():
+            log.warning("Warning: in %s of the config file %s, %s.", entry, path, warning)
+    return policy
+
+
+def _read(path: str) -> dict[str, Any]:
     try:
         raw = Path(path).read_bytes()
         text = raw.decode("utf-16" if raw.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
         # Snippets copied from a web page bring non-breaking spaces.
-        return msgspec.convert(tomllib.loads(re.sub("\r\n?", "\n", text).replace("\xa0", " ")), Policy)
+        return tomllib.loads(re.sub("\r\n?", "\n", text).replace("\xa0", " "))
     except OSError as error:
-        raise BadRequest(f"Cannot read the config file {path}: {error.strerror}.") from error
+        raise BadRequest(f"Cannot read the config file {path}: {error.strerror}; check CI_TRIAGE_CONFIG.") from error
     except UnicodeDecodeError as error:
         raise BadRequest(f"The config file {path} is not UTF-8 text; save it as UTF-8.") from error
     except tomllib.TOMLDecodeError as error:
-        raise BadRequest(f"The config file {path} is not valid TOML: {error}.") from error
-    except msgspec.ValidationError as error:
-        raise BadRequest(f"The config file {path} is wrong: {str(error).replace('$.', '')}.") from error
+        remedy = "put a pattern in 'single quotes'" if "\\" in str(error) else "correct it there"
+        raise BadRequest(f"The config file {path} is not valid TOML: {error}; {remedy}.") from error

@@ -1,6 +1,7 @@
 """A known failure, as the built-in data files and `[[signatures]]` in the config file give it."""
 
 import re
+from datetime import UTC, date, datetime
 from typing import Literal
 
 from bot.config.section import Section
@@ -12,6 +13,18 @@ Where = Literal["job", "log", "test", "failure"]
 
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _NESTED_REPEAT = re.compile(r"\((?:\?:)?(?:\\.|\[[^\]]{1,100}\]|[^\\()\[])[+*](?:(?:\\.|[^\\()])[?*])?\)[+*]")
+_BUG_KEY = re.compile(r"[A-Z][A-Z0-9]{1,19}-[0-9]{1,9}")
+# Lines that say nothing of any one cause.
+_EVERYDAY_LINES = (
+    "error: something went wrong",
+    "Error: something failed with a failure",
+    "ERROR: FATAL: FAILED",
+    "level=error msg=something",
+    "level=fatal msg=something",
+    "warning: could not do something, unable to, cannot",
+    "timeout: something timed out",
+    "exit status 1",
+)
 
 
 class Signature(Section, frozen=True):
@@ -30,23 +43,52 @@ class Signature(Section, frozen=True):
     symptom: bool = False
     confidence: Confidence = "likely"
 
+    bug: str = ""
+    expires: date | None = None
+
     def __post_init__(self) -> None:
-        pattern = self._compiled("pattern", self.pattern)
-        self._compiled("step", self.step)
-        if pattern.search(""):
-            raise ValueError(f'the pattern of signature "{self.name}" matches every line')
-        if not pattern.search(self.example):
-            raise ValueError(f'the pattern of signature "{self.name}" does not match its example')
+        pattern = _compiled("pattern", self.pattern)
+        _compiled("step", self.step)
         if not self.where:
-            raise ValueError(f'signature "{self.name}" looks nowhere; leave "where" out or name a place')
+            raise ValueError('the signature looks nowhere; leave "where" out or name a place')
+        if self.bug and not _BUG_KEY.fullmatch(self.bug):
+            raise ValueError("the bug is not a key; write it like OCPBUGS-12345")
         for group in PLACEHOLDER.findall(self.explanation + self.next_step):
             if group not in pattern.groupindex:
-                raise ValueError(f'signature "{self.name}" uses {{{group}}}, but its pattern has no such named group')
+                raise ValueError(f"{{{group}}} is used, but the pattern has no such named group; add (?P<{group}>...)")
 
-    def _compiled(self, field: str, pattern: str) -> re.Pattern[str]:
-        if _NESTED_REPEAT.search(pattern):
-            raise ValueError(f'the {field} of signature "{self.name}" repeats a repeat, as in (a+)+, which can hang')
-        try:
-            return re.compile(pattern)
-        except (re.error, OverflowError) as error:
-            raise ValueError(f'the {field} of signature "{self.name}" is not a regular expression ({error})') from error
+    @property
+    def has_expired(self) -> bool:
+        return self.expires is not None and self.expires < datetime.now(UTC).date()
+
+    def mistake(self) -> str:
+        """What trying a team's pattern shows to be wrong with it, and the remedy."""
+        from bot.config.patterns import first_match
+
+        if first_match(self.pattern, [""]) is not None:
+            return "the pattern matches every line; remove its empty alternative, or make some part of it required"
+        if first_match(self.pattern, [self.example]) is None:
+            return "the pattern does not match its example; correct one of them, or simplify a slow pattern"
+        return ""
+
+    def warning(self) -> str:
+        from bot.config.patterns import first_match
+
+        if self.has_expired:
+            return f'the signature expired on {self.expires} and is ignored; remove it, or move "expires"'
+        if not self.step and (index := first_match(self.pattern, _EVERYDAY_LINES)) is not None:
+            return (
+                f'the pattern is so wide that it matches "{_EVERYDAY_LINES[index]}", and will hide real causes; '
+                'add words that only this failure prints, or set "step"'
+            )
+        return ""
+
+
+def _compiled(field: str, pattern: str) -> re.Pattern[str]:
+    if _NESTED_REPEAT.search(pattern):
+        raise ValueError(f"the {field} repeats a repeat, as in (a+)+, which can hang; keep one of the two repeats")
+    try:
+        return re.compile(pattern)
+    except (re.error, OverflowError) as error:
+        remedy = "put a backslash before a bracket or a sign that stands for itself"
+        raise ValueError(f"the {field} is not a regular expression ({error}); {remedy}") from error

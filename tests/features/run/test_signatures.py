@@ -107,7 +107,12 @@ def test_a_teams_signature_wins_and_may_match_a_line_that_is_no_error(configure,
         ("is shut'", "(\\w+ ?)+shut'", "can hang"),
         ("{lab}", "{room}", "no such named group"),
         ("name =", "where = []\nname =", "looks nowhere"),
-        ('"infrastructure"', '"infra"', "category"),
+        ('"infrastructure"', '"infra"', "'infra' is not allowed; use one of aborted, build"),
+        ("advice =", "advise =", '"advise" is not a setting; write "advice"'),
+        ('example = "lab b is shut"', "", '"example" is missing; add it'),
+        ("name =", 'noisy = "yes"\nname =', "write it as true or false"),
+        ("name =", 'expires = "soon"\nname =', "a date, such as"),
+        ("name =", 'bug = "the lab one"\nname =', "write it like OCPBUGS-12345"),
     ],
 )
 def test_a_wrong_signature_is_refused_with_the_reason(configure, cli, old, new, said):
@@ -115,7 +120,73 @@ def test_a_wrong_signature_is_refused_with_the_reason(configure, cli, old, new, 
     outcome = cli("analyze", "-", "--offline", stdin="error: x")
     assert outcome.status == 2
     assert said in outcome.err
-    assert "signatures[0]" in outcome.err
+    assert "config.toml is wrong: in signatures[0]" in outcome.err
+    assert '("lab-closed")' in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("toml", "said"),
+    [
+        ("signature = 1", 'in the top level, "signature" is not a setting; write "signatures"'),
+        ('[jira]\nprojects = "OCPBUGS"', "in jira.projects, that value does not fit; write it as a list in brackets"),
+        ("[jira]\nfollow_days = 0", "in jira.follow_days, that value does not fit; write it as a whole number >= 1"),
+        ("[jira.fields]\ncontributors = 5", "write it as text in quotes"),
+        ('[[signatures]]\npattern = "\\w+"', "put a pattern in 'single quotes'"),
+    ],
+)
+def test_any_config_error_names_the_file_the_entry_and_the_remedy(configure, cli, toml, said):
+    configure(toml)
+    outcome = cli("analyze", "-", "--offline", stdin="error: x")
+    assert outcome.status == 2
+    assert "config.toml" in outcome.err
+    assert said in outcome.err
+
+
+def own(pattern, example, more=""):
+    return f"[[signatures]]\nname = 'own'\npattern = '{pattern}'\nexplanation = 'Ours.'\nexample = '{example}'\n{more}"
+
+
+@pytest.mark.parametrize(("pattern", "is_wide"), [("(?i)error", True), ("fail", True), ("error: disk", False)])
+def test_a_wide_pattern_gets_a_warning_and_still_works(configure, analyze, caplog, pattern, is_wide):
+    configure(own(pattern, "error: disk failed"))
+    assert analyze("-", "--offline", stdin="error: disk failed")["verdict"]["rule"] == "own"
+    assert ('signatures[0] ("own")' in caplog.text and "so wide" in caplog.text) == is_wide
+
+
+@pytest.mark.parametrize("pattern", [r"(\w+\s*:?)+ failed$", r"(?:\w|\w\w|\s|:)+ failed$"])
+def test_a_pattern_that_backtracks_without_end_loses_only_the_lines_it_is_stuck_on(configure, triage, caplog, pattern):
+    configure(own(pattern, "sync failed", "step = 'deploy'"))
+    output = f"sync failed\nerror: {'a' * 200}!"
+    assert triage(failed_with(steps_log(("pre", "deploy", output))))["verdict"]["rule"] == "own"
+    assert "too slow" in caplog.text
+
+
+def test_a_log_full_of_such_lines_still_gets_its_verdict(configure, triage):
+    configure(own(r"(\w+\s*:?)+ broke$", "sync broke"))
+    output = f"{'a' * 200}!\n" * 3000 + "error: the chart is invalid"
+    verdict = triage(failed_with(steps_log(("pre", "deploy", output))))["verdict"]
+    assert verdict["summary"].startswith("the chart is invalid")
+
+
+def test_lookarounds_and_backreferences_work(configure, analyze):
+    configure(own(r"(?<=lab )(\w+) waits for \1(?! again)", "lab b waits for b"))
+    rules = [
+        analyze("-", "--offline", stdin=f"error: lab {text}")["verdict"]["rule"]
+        for text in ("é waits for é", "b waits for c", "b waits for b again")
+    ]
+    assert rules == ["own", "", ""]
+
+
+@pytest.mark.parametrize(("expires", "rule"), [("2999-01-01", "lab-closed"), ("'2020-01-01'", "")])
+def test_an_expired_signature_is_ignored_with_a_warning(configure, analyze, caplog, expires, rule):
+    configure(f"{OWN}expires = {expires}")
+    assert analyze("-", "--offline", stdin="error: lab b is shut")["verdict"]["rule"] == rule
+    assert ("expired on 2020-01-01" in caplog.text) == (not rule)
+
+
+def test_a_signatures_bug_is_named_without_a_database(configure, analyze):
+    configure(f'{OWN}bug = "LAB-7"')
+    assert analyze("-", "--offline", stdin="error: lab b is shut")["context"] == ["Known issue LAB-7."]
 
 
 def test_the_example_in_the_manual_works(configure, analyze):

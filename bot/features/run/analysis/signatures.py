@@ -31,12 +31,14 @@ class Catalog:
     """The signatures that apply to one failed step, those of causes before those of symptoms."""
 
     def __init__(self, policy: Policy, step: str = "") -> None:
-        def applying(signatures: Sequence[Signature]) -> list[Signature]:
-            found = (signature for signature in signatures if re.search(signature.step, step))
-            return sorted(found, key=lambda signature: signature.symptom)
-
-        self._own = applying(policy.signatures)
-        self._builtin = applying(builtin_signatures()) if policy.builtin_signatures else []
+        own = [
+            signature
+            for signature in policy.signatures
+            if not signature.has_expired and (not signature.step or _teams_match(signature.step, [step]))
+        ]
+        builtin = builtin_signatures() if policy.builtin_signatures else ()
+        self._own = sorted(own, key=lambda signature: signature.symptom)
+        self._builtin = sorted((one for one in builtin if re.search(one.step, step)), key=lambda one: one.symptom)
 
     def find(
         self, where: Where, best: Sequence[str], others: Sequence[str] = (), text: str = ""
@@ -46,11 +48,29 @@ class Catalog:
         Only a team's signatures see everything: they may describe a line that does not look like an error.
         """
         whole = [line[:LONGEST_LINE] for line in text.splitlines()[: -MOST_LINES - 1 : -1]] if self._own else []
-        for signatures, rest in ((self._own, [*others, *whole]), (self._builtin, others)):
+        searches = ((self._own, _teams_match, [*others, *whole]), (self._builtin, _builtin_match, others))
+        for signatures, search, rest in searches:
             for signature in (signature for signature in signatures if where in signature.where):
-                search = re.compile(signature.pattern).search
-                for line in best if signature.noisy else (*best, *rest):
-                    if (match := search(line)) and search(without_expected(line)):
-                        groups = {name: mask(value)[:LONGEST_GROUP] for name, value in match.groupdict("").items()}
-                        return SignatureMatch(signature, mask(line), mask(match[0]), groups, signatures is self._own)
+                if match := search(signature.pattern, best if signature.noisy else (*best, *rest)):
+                    groups = {name: mask(value)[:LONGEST_GROUP] for name, value in match.groupdict("").items()}
+                    return SignatureMatch(
+                        signature, mask(match.string), mask(match[0]), groups, signatures is self._own
+                    )
         return None
+
+
+def _builtin_match(pattern: str, lines: Sequence[str]) -> re.Match[str] | None:
+    """The first match that is not in what a test expected."""
+    search = re.compile(pattern).search
+    return next((match for line in lines if (match := search(line)) and search(without_expected(line))), None)
+
+
+def _teams_match(pattern: str, lines: Sequence[str]) -> re.Match[str] | None:
+    """The same under a time limit."""
+    from bot.config.patterns import first_match
+
+    while (index := first_match(pattern, lines)) is not None:
+        line, lines = lines[index], lines[index + 1 :]
+        if without_expected(line) == line or first_match(pattern, [without_expected(line)]) is not None:
+            return re.search(pattern, line)
+    return None
