@@ -3,11 +3,12 @@
 import io
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
 from jira import JIRA, JIRAError
+from requests import Response
 
 from bot.clients.http import check_status, network_faults
 from bot.clients.retry import Retry, Transient
@@ -28,6 +29,17 @@ T = TypeVar("T")
 
 PAGE = 100
 MOST_PAGES = 50
+MOST_FOUND = 20
+
+
+class NotCreated(Unreadable):
+    """Jira turned a new issue down. `fields` are those at fault. `retry_after` is set if it only came too fast."""
+
+    def __init__(self, status: int, fields: Iterable[str], retry_after: str | None) -> None:
+        self.fields = frozenset(fields)
+        self.retry_after = (retry_after or "0") if status == 429 else None
+        about = f", over the fields {', '.join(sorted(self.fields))}" if self.fields else ""
+        super().__init__(f"Jira refused it (HTTP {status}{about}).")
 
 
 class Pace:
@@ -102,9 +114,8 @@ class Jira:
     def updated_issues(self, jql: str) -> Iterator[tuple[str, float]]:
         """The key and time of last change of each issue that the query finds."""
         place: dict[str, Any] = {}
-        path = "search/jql" if self.cloud else "search"
         for _ in range(MOST_PAGES):
-            page = self._get(path, {"jql": jql, "fields": "updated", "maxResults": PAGE, **place})
+            page = self._search({"jql": jql, "fields": "updated", "maxResults": PAGE, **place})
             issues = page.get("issues") or []
             yield from ((issue["key"], jira_time(issue["fields"].get("updated")) or 0) for issue in issues)
             start = page.get("startAt", 0) + len(issues)
@@ -114,6 +125,35 @@ class Jira:
                 place = {"startAt": start}
             else:
                 return
+
+    def open_issues_with(self, words: Sequence[str], projects: Sequence[str]) -> list[JiraIssue]:
+        """The newest that hold all the words, which must be plain: the text search has operators of its own."""
+        where = f"project in ({', '.join(map(_quoted, projects))}) AND statusCategory != Done"
+        jql = f"{where} AND text ~ {_quoted(' '.join(words))} ORDER BY created DESC"
+        page = self._search({"jql": jql, "fields": ",".join(STANDARD_FIELDS), "maxResults": MOST_FOUND})
+        return [parse_issue(raw, {}) for raw in page.get("issues") or ()]
+
+    def issue_labelled(self, label: str) -> str | None:
+        """The key of the first issue with this label. A new issue takes a while to be found."""
+        _ = self.me  # with a bad token, every search would look empty
+        page = self._search({"jql": f"labels = {_quoted(label)} ORDER BY created ASC", "fields": "labels"})
+        return next((str(raw["key"]) for raw in page.get("issues") or ()), None)
+
+    def create_issue(self, fields: dict[str, Any]) -> str:
+        """One attempt. After NotCreated there is no issue, and after Transient there may be one."""
+        self._pace.wait()
+        with network_faults():
+            try:
+                return str(
+                    self._client._session.post(self._client._get_url("issue"), json={"fields": fields}).json()["key"]
+                )
+            except JIRAError as error:
+                status, response = error.status_code or 500, error.response
+                if response is None or status == 408 or status >= 500:
+                    raise Transient(f"HTTP {status}") from None
+                raise NotCreated(status, _fields_at_fault(response), response.headers.get("Retry-After")) from None
+            except (KeyError, ValueError):
+                raise Transient("an answer without the issue's key") from None
 
     def put_comment(
         self, key: str, marker: str, body: str, visibility: dict[str, Any] | None, stale: Callable[[str], bool]
@@ -177,7 +217,8 @@ class Jira:
                 break
         return found
 
-    def _get(self, path: str, params: dict[str, Any]) -> Any:
+    def _search(self, params: dict[str, Any]) -> Any:
+        path = "search/jql" if self.cloud else "search"
         return self._call(lambda: self._client._get_json(path, params))
 
     def _put(self, path: str, **body: object) -> None:
@@ -201,3 +242,15 @@ class Jira:
                     raise Unreadable("Jira's answer is not what its API sends; check JIRA_URL.") from error
 
         return self._retry.call("Jira", attempt)
+
+
+def _quoted(value: str) -> str:
+    """A JQL string."""
+    return '"{}"'.format(value.replace("\\", "\\\\").replace('"', '\\"'))
+
+
+def _fields_at_fault(response: Response) -> list[str]:
+    try:
+        return list(response.json()["errors"])
+    except (KeyError, TypeError, ValueError):
+        return []

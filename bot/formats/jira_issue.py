@@ -20,6 +20,9 @@ CUSTOM_FIELDS = {
     "release_note_type": ("customfield_10785", "customfield_12320850"),
     "contributors": ("customfield_10479", "customfield_12319640"),
 }
+# From ON_QA the fix is in a nightly, which is when runs can begin to show it.
+FIXED_STATUSES = ("on_qa", "verified", "release pending", "closed")
+FIXED_RESOLUTIONS = ("", "done", "done-errata", "errata", "current release")
 
 
 class JiraIssue(Struct, frozen=True):
@@ -50,6 +53,10 @@ class JiraIssue(Struct, frozen=True):
     @property
     def restricted(self) -> bool:
         return bool(self.security_level)
+
+    @property
+    def fixed(self) -> bool:
+        return self.status.lower() in FIXED_STATUSES and self.resolution.lower() in FIXED_RESOLUTIONS
 
 
 class JiraComment(Struct, frozen=True):

@@ -15,10 +15,12 @@ TEXT_LIMIT = 50 * MEGABYTE
 
 
 def triage_path(path: Path, sources: Sources) -> Iterator[Report]:
+    from bot.features.known.answer import with_known_issues
+
     if path.is_dir():
         from bot.features.run.answer import triage_run
 
-        yield from triage_run(FolderRun(path), sources)
+        yield from (with_known_issues(report, sources) for report in triage_run(FolderRun(path), sources))
         return
     from bot.features.cluster.parsers.interval_json import INTERVAL_LIMIT, SMALL_FILE, is_interval_file
 
@@ -27,7 +29,7 @@ def triage_path(path: Path, sources: Sources) -> Iterator[Report]:
         if is_interval_file(files.scan(path.name, lambda chunks: peek(chunks, SMALL_FILE)[0], INTERVAL_LIMIT)):
             from bot.features.cluster.answer import triage_interval_file
 
-            yield triage_interval_file(files, path.name)
+            yield with_known_issues(triage_interval_file(files, path.name), sources)
             return
         text = clean(decode(files.read(path.name, TEXT_LIMIT)))
     except Unreadable as error:
@@ -37,7 +39,8 @@ def triage_path(path: Path, sources: Sources) -> Iterator[Report]:
         from bot.features.paste.text import analyze_text
         from bot.features.run.fetch_baseline import given_log
 
-        yield analyze_text(text, sources.policy, given_log(sources.baseline) if sources.baseline else "")
+        report = analyze_text(text, sources.policy, given_log(sources.baseline) if sources.baseline else "")
+        yield with_known_issues(report, sources)
     else:
         from bot.routing.answerers import answer
 

@@ -3,17 +3,30 @@
 from msgspec import Struct
 
 from bot.engine.feature import Order
-from bot.engine.inbox import REPLIES, Work
+from bot.engine.inbox import CHORES, REPLIES, Work
 from bot.engine.slack_origin import SlackOrigin
-from bot.features.known.parsers import bug_key
-from bot.features.known.records import SeenFailure
+from bot.features.known.parsers import bug_key, parse_known_request
+from bot.features.known.records import KnownRequest, SeenFailure
 
 MARK = Work("known_mark", REPLIES)
 OFFER = Work("known_offer_bug", REPLIES)
+CREATE = Work("known_create_bug", REPLIES)
+KNOWN_COMMAND = Work("known_command", REPLIES)
+CHECK = Work("known_check_bugs", CHORES)
+
+
+class KnownOrder(Struct, frozen=True):
+    origin: SlackOrigin
+    request: KnownRequest
+
+
+class CreateOrder(Struct, frozen=True):
+    origin: SlackOrigin
+    draft_id: str
 
 
 class MarkOrder(Struct, frozen=True):
-    """`about` is a stored answer's id, or the failure itself."""
+    """`about` is the id of a stored answer or draft, or the failure itself."""
 
     origin: SlackOrigin
     about: str | SeenFailure
@@ -33,3 +46,7 @@ def mark_known(answer_id: str | SeenFailure, bug_text: str, origin: SlackOrigin)
 def file_bug(answer_id: str | SeenFailure, origin: SlackOrigin) -> Order:
     """Looks for an existing bug, and then offers a complete report."""
     return Order(OFFER, OfferOrder(origin, answer_id))
+
+
+def known_command(text: str, origin: SlackOrigin) -> Order:
+    return Order(KNOWN_COMMAND, KnownOrder(origin, parse_known_request(text)))

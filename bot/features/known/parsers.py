@@ -1,13 +1,54 @@
-"""What people type to name a bug."""
+"""What people type after `known`."""
 
+import re
+
+from bot.features.known.records import ID_LENGTH, KnownRequest
 from bot.formats.links import BugLink, parse_target
 from bot.model.errors import BadRequest
 
 ONE_BUG = "Name one bug, by its key or its link, such as OCPBUGS-12345."
+ADD_NEEDS = "Give the failed run and then its bug, as in: known add <run link> OCPBUGS-12345"
+REMOVE_NEEDS = "Give a bug, or an entry's id from known list, as in: known remove OCPBUGS-12345"
+
+_ID = re.compile(f"[0-9a-f]{{{ID_LENGTH}}}")
 
 
 def bug_key(text: str) -> str:
-    keys = {target.key for word in text.split() if isinstance(target := parse_target(word), BugLink)}
+    keys = {key for word in text.split() if (key := _key_in(word))}
     if len(keys) != 1:
         raise BadRequest(ONE_BUG)
     return keys.pop()
+
+
+def parse_known_request(text: str) -> KnownRequest:
+    """The word `add` may be left out, and the bug may come first."""
+    first, rest = [*text.split(maxsplit=1), "", ""][:2]
+    match first.lower():
+        case "" | "list" | "ls":
+            return KnownRequest("list")
+        case "remove" | "rm" | "delete":
+            return parse_removal(rest)
+        case "add":
+            return _addition(rest)
+    return _addition(text)
+
+
+def parse_removal(text: str) -> KnownRequest:
+    if _ID.fullmatch(word := text.strip().strip("`").lower()):
+        return KnownRequest("remove", text=word)
+    if key := _key_in(text):
+        return KnownRequest("remove", key)
+    raise BadRequest(REMOVE_NEEDS)
+
+
+def _addition(text: str) -> KnownRequest:
+    """Only the last word and the first can be the bug, since pasted lines hold words such as `ubi-9`."""
+    if len(text.split()) > 1:
+        for word, rest in (text.rsplit(maxsplit=1)[::-1], text.split(maxsplit=1)):
+            if (key := _key_in(word)) and not _key_in(rest):
+                return KnownRequest("add", key, rest.strip())
+    raise BadRequest(ADD_NEEDS)
+
+
+def _key_in(word: str) -> str:
+    return target.key if isinstance(target := parse_target(word), BugLink) else ""

@@ -1,9 +1,18 @@
 """Known issues, the bugs behind them, and bug reports that wait to be filed."""
 
+from typing import Literal
+
 from msgspec import Struct
 
 from bot.model.evidence import Evidence, Link
 from bot.model.failure import Failure
+
+ID_LENGTH = 6
+
+# A person tied it, the bot learned it from the bug's own text, or a team's signature names the bug.
+KnownSource = Literal["person", "bug", "signature"]
+# How a failure stands to the bug's fix. With "fixed", the time of the failure is not known.
+Standing = Literal["open", "before-fix", "after-fix", "other-release", "fixed"]
 
 
 class SeenFailure(Struct, frozen=True):
@@ -19,3 +28,80 @@ class SeenFailure(Struct, frozen=True):
     component: str = ""
     release: str = ""
     pull: str = ""
+
+
+class BugState(Struct, frozen=True):
+    """A bug as Jira last gave it. `status` is empty until it has been read.
+
+    `fixed_at` is when its fix reached a nightly, and `releases` are those that the fix is for. A `hidden` bug is
+    restricted or gone, and nothing else is kept of it.
+    """
+
+    key: str
+    url: str = ""
+    summary: str = ""
+    status: str = ""
+    closed: bool = False
+    fixed_at: float | None = None
+    releases: tuple[str, ...] = ()
+    hidden: bool = False
+
+    @property
+    def is_open(self) -> bool:
+        return not (self.closed or self.hidden or self.fixed_at)
+
+
+class KnownIssue(Struct, frozen=True):
+    """Ties the failures with one `key` to a bug. Times are Unix seconds."""
+
+    key: str
+    bug: BugState
+    seen: SeenFailure
+    source: KnownSource
+    added_by: str = ""
+    added_at: float = 0
+    seen_at: float = 0
+
+    @property
+    def id(self) -> str:
+        """What `known remove` takes."""
+        return self.key[-ID_LENGTH:]
+
+    @property
+    def is_guess(self) -> bool:
+        return self.source == "bug"
+
+
+class Recalled(Struct, frozen=True):
+    """A known issue met again. `failed_at` is when the run with the failure started, if that is known."""
+
+    issue: KnownIssue
+    standing: Standing
+    failed_at: float | None = None
+
+
+class BugDraft(Struct, frozen=True):
+    """A report as it was shown. Drafts with one `marker` are for the same bug. `description` is Jira markup."""
+
+    marker: str
+    seen: SeenFailure
+    description: str
+
+
+class KnownRequest(Struct, frozen=True):
+    """`text` is what to analyze for `add`, and an entry's id for a `remove` that names no bug."""
+
+    action: Literal["add", "list", "remove"]
+    bug: str = ""
+    text: str = ""
+
+
+class Frequency(Struct, frozen=True):
+    """Among the runs that the bot has read. `newest` are links to a few of them."""
+
+    runs: int
+    jobs: int
+    pulls: int
+    first_at: float
+    last_at: float
+    newest: tuple[Link, ...]

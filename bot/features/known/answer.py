@@ -1,0 +1,137 @@
+"""Adds known issues to any report, and learns them from reports about bugs. It reads the database and never Jira."""
+
+import logging
+import time
+from collections.abc import Iterable
+from contextlib import closing
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from bot.clients.sources import Sources
+from bot.failures.key import failure_key
+from bot.features.known.analysis import advice_given, best_of, failure_of_bug, may_be_shown, recalled
+from bot.features.known.messages import recall as messages
+from bot.features.known.records import BugState, KnownIssue, Recalled, SeenFailure
+from bot.features.known.seen import described
+from bot.features.known.store import KnownIssues
+from bot.features.run.analysis.advice import command_for, fitted
+from bot.model.failure import Failure
+from bot.model.report import Report
+
+log = logging.getLogger(__name__)
+
+MOST_FAILURES = 200
+# The reports whose advice is about one run's failure.
+_ADVISED = ("run", "text", "file")
+
+
+def known_issues_of(failures: Iterable[Failure], sources: Sources) -> dict[Failure, KnownIssue]:
+    """The known issue of each failure that has one, in one query. Its bug may be fixed: see `BugState.is_open`."""
+    return _known(failures, KnownIssues(sources.database)) if sources.database else {}
+
+
+def with_known_issues(report: Report, sources: Sources) -> Report:
+    """The running bot also learns from the report. The command line only reads, and only a database that exists."""
+    if not (report.diagnosis or report.linked):
+        return report
+    if not (sources.database or _may_open_database(sources)):
+        return _annotated(report, sources, None)
+    from sqlalchemy import inspect
+    from sqlalchemy.exc import SQLAlchemyError
+
+    from bot.store.database import Database
+
+    try:
+        if sources.database:
+            _learn(report, KnownIssues(sources.database))
+            return _annotated(report, sources, KnownIssues(sources.database))
+        with closing(Database(sources.settings.database_url)) as database:
+            is_ready = inspect(database.engine).has_table("triage_known")
+            return _annotated(report, sources, KnownIssues(database) if is_ready else None)
+    except SQLAlchemyError as error:
+        log.info("Could not read the known issues: %s", type(error).__name__)
+        return _annotated(replace(report, unread=(*report.unread, messages.UNREAD)), sources, None)
+
+
+def _may_open_database(sources: Sources) -> bool:
+    address = sources.settings.database_url
+    if address.startswith("sqlite:///"):
+        return Path(address.removeprefix("sqlite:///").partition("?")[0]).is_file()
+    return not sources.offline
+
+
+def _own_bug(report: Report) -> str:
+    return report.subject.title if report.subject.kind == "bug" else ""
+
+
+def _learn(report: Report, store: KnownIssues) -> None:
+    if not ((bug := _own_bug(report)) and report.diagnosis):
+        return
+    failure = failure_of_bug(report.diagnosis, report.linked, from_run=report.subject.kind == "run")
+    if failure and not store.bug(bug).hidden:
+        store.learn(described(failure, report), bug, time.time())
+
+
+def _known(failures: Iterable[Failure], store: KnownIssues, but: str = "") -> dict[Failure, KnownIssue]:
+    keys, now = {failure: key for failure in failures if (key := failure_key(failure))}, time.time()
+    shown = [issue for issue in store.with_keys(set(keys.values())) if may_be_shown(issue, now)]
+    # A bug that a person has tied to the failure needs no other.
+    settled = {issue.key for issue in shown if issue.bug.key == but and not issue.is_guess}
+    others = [issue for issue in shown if issue.bug.key != but and issue.key not in settled]
+    best = {failure: best_of(issue for issue in others if issue.key == key) for failure, key in keys.items()}
+    return {failure: issue for failure, issue in best.items() if issue}
+
+
+def _from_signatures(report: Report, sources: Sources, store: KnownIssues | None) -> dict[Failure, KnownIssue]:
+    bugs = {signature.name: signature.bug for signature in sources.policy.signatures if signature.bug}
+    found = {}
+    for cause in (diagnosis.cause for diagnosis in (report.diagnosis, *report.linked) if diagnosis):
+        if (key := bugs.get(cause.rule)) and key != _own_bug(report):
+            bug = store.bug(key) if store else BugState(key)
+            if not bug.hidden and (bug.fixed_at or not bug.closed):
+                seen = SeenFailure(cause.failure, described(cause.failure, report).title)
+                found[cause.failure] = KnownIssue(failure_key(cause.failure), bug, seen, "signature")
+    return found
+
+
+def _annotated(report: Report, sources: Sources, store: KnownIssues | None) -> Report:
+    own = report.diagnosis.failures if report.diagnosis else ()
+    failures = [*own, *(diagnosis.cause.failure for diagnosis in report.linked)][:MOST_FAILURES]
+    issues = (_known(failures, store, _own_bug(report)) if store else {}) | _from_signatures(report, sources, store)
+    found = {failure: _recalled(issues[failure], failure, report, sources) for failure in failures if failure in issues}
+    if not found:
+        return report
+    if store and sources.database:
+        for one in found.values():
+            if (at := one.failed_at or time.time()) > one.issue.seen_at:
+                store.seen_again(one.issue, at)
+    lead = found.get(own[0]) if own else None
+    # Beside a run's cause, failures too vague to key are taken for its effects.
+    explains_all = all(failure in found for failure in own if failure_key(failure))
+    several = report.subject.kind not in _ADVISED and len({failure_key(failure) for failure in failures} - {""}) > 1
+    report = messages.with_recalled(report, list(found.values()), None if several else lead)
+    return _advised(report, lead, explains_all) if lead and report.subject.kind in _ADVISED else report
+
+
+def _recalled(issue: KnownIssue, failure: Failure, report: Report, sources: Sources) -> Recalled:
+    """A report about many runs goes by the newest run in which the bot has seen the failure since the fix."""
+    if report.run and report.diagnosis and failure in report.diagnosis.failures:
+        return recalled(issue, report.run.started, report.run.job)
+    if issue.bug.fixed_at and report.subject.kind not in _ADVISED:
+        since = (recalled(issue, seen.at, seen.job) for seen in sources.memory.sightings(issue.key, issue.bug.fixed_at))
+        if again := next((one for one in since if one.standing == "after-fix"), None):
+            return again
+    return recalled(issue, None, failure.place.job)
+
+
+def _advised(report: Report, lead: Recalled, explains_all: bool) -> Report:
+    assert report.diagnosis
+    run, before = report.run, report.diagnosis
+    advice = fitted(advice_given(lead, before.advice, run.pull.name if run and run.pull else "", explains_all), run)
+    step = messages.next_step(lead, advice, run, explains_all)
+    if advice != before.advice:
+        owner = replace(before.owner, side="unknown") if before.owner.side == "change" else before.owner
+        retest = replace(report.retest, advice=advice.action, command=command_for(advice, run))
+        report = replace(report, retest=retest, diagnosis=replace(before, advice=advice, owner=owner))
+    return replace(report, retest=replace(report.retest, reason=step), next_step="") if step else report

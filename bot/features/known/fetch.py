@@ -1,0 +1,103 @@
+"""Reads bugs from Jira, and looks for those that may already cover a failure."""
+
+from collections.abc import Callable
+from typing import Any
+
+from bot.clients.artifacts import in_parallel
+from bot.clients.sources import Sources
+from bot.failures.key import failure_key
+from bot.features.known.analysis import holds_words, release_in, search_words
+from bot.features.known.messages import filing as messages
+from bot.features.known.records import BugState, Frequency
+from bot.formats.jira_issue import FIXED_STATUSES, JiraIssue
+from bot.formats.links import is_name
+from bot.formats.readiness import TriageBug
+from bot.model.errors import Missing, Unread, Unreadable
+from bot.model.evidence import Link
+from bot.model.failure import Failure
+from bot.text.masking import mask
+
+MOST_CANDIDATES = 3
+MOST_RUN_LINKS = 4
+_DONE = ("closed", "verified", "release pending")
+
+
+def read_bug(earlier: BugState, sources: Sources) -> BugState:
+    jira = sources.jira
+    _ = jira.me  # with a bad token, every bug would look missing
+    issue = jira.issue(earlier.key)
+    if _is_hidden(issue, sources):
+        return BugState(earlier.key, hidden=True)
+    fixed_at = None
+    if issue.fixed:
+        fixed_at = jira.status_reached_at(issue.key, FIXED_STATUSES) or issue.resolved_at or earlier.fixed_at
+    return _state(earlier.key, issue, sources, fixed_at)
+
+
+def similar_bugs(failure: Failure, sources: Sources) -> tuple[list[BugState], list[Unread]]:
+    """Open, public bugs that quote the error or name the test, and the places that could not be searched."""
+    searches: dict[str, Callable[[Failure, Sources], list[BugState]]] = {
+        messages.JIRA_SEARCH: _quoting_the_error,
+        messages.SIPPY_SEARCH: _naming_the_test,
+    }
+    results = dict(zip(searches, in_parallel(lambda search: search(failure, sources), searches.values()), strict=True))
+    found = {bug.key: bug for result in results.values() if not isinstance(result, Unreadable) for bug in result}
+    unread = [Unread.because(name, result) for name, result in results.items() if isinstance(result, Unreadable)]
+    return list(found.values())[:MOST_CANDIDATES], unread
+
+
+def is_private(pull: str, sources: Sources) -> bool:
+    """The bot reads no private repository that the config does not list."""
+    return pull.partition("#")[0].lower() in map(str.lower, sources.policy.github.private_repos)
+
+
+def frequency(failure: Failure, sources: Sources) -> Frequency | None:
+    key = failure_key(failure)
+    seen = [one for one in sources.memory.sightings(key, 0) if not is_private(one.pull, sources)] if key else []
+    if not seen:
+        return None
+    seen.sort(key=lambda one: -one.at)
+    links = tuple(Link(one.job or one.run_id, one.url) for one in seen if one.url)[:MOST_RUN_LINKS]
+    jobs, pulls = {one.job for one in seen}, {one.pull for one in seen if one.pull}
+    return Frequency(len(seen), len(jobs), len(pulls), seen[-1].at, seen[0].at, links)
+
+
+def _quoting_the_error(failure: Failure, sources: Sources) -> list[BugState]:
+    if not (words := search_words(failure)):
+        return []
+    found = sources.jira.open_issues_with(words, sources.policy.jira.projects)
+    quoting = [issue for issue in found if holds_words(f"{issue.summary}\n{issue.description}", words)]
+    return [_state(issue.key, issue, sources) for issue in quoting if not _is_hidden(issue, sources)]
+
+
+def _naming_the_test(failure: Failure, sources: Sources) -> list[BugState]:
+    """Sippy may list a bug that is restricted, so each is read from Jira. Without Jira only its key is given."""
+    shape: Any = list[TriageBug] | None
+    if not failure.tests:
+        return []
+    try:
+        listed = sources.sippy.get("/tests/bugs", shape, {"test": failure.tests[0]}) or []
+    except Missing:
+        return []
+    ours = [bug for bug in listed if is_name(bug.key) and bug.key.rpartition("-")[0] in sources.policy.jira.projects]
+    still_open = [bug for bug in ours if bug.status.lower() not in _DONE][:MOST_CANDIDATES]
+    return [bug for bug in (_confirmed(bug, sources) for bug in still_open) if not (bug.hidden or bug.closed)]
+
+
+def _confirmed(bug: TriageBug, sources: Sources) -> BugState:
+    try:
+        return read_bug(BugState(bug.key), sources)
+    except Missing:
+        return BugState(bug.key, hidden=True)
+    except Unreadable:
+        return BugState(bug.key, bug.url)
+
+
+def _is_hidden(issue: JiraIssue, sources: Sources) -> bool:
+    return issue.restricted or issue.project not in sources.policy.jira.projects
+
+
+def _state(key: str, issue: JiraIssue, sources: Sources, fixed_at: float | None = None) -> BugState:
+    releases = {release_in(version) for version in (*issue.target_versions, *issue.fix_versions)} - {""}
+    closed, url = issue.status.lower() == "closed", sources.jira.browse_url(issue.key)
+    return BugState(key, url, mask(issue.summary), issue.status, closed, fixed_at, tuple(sorted(releases)))

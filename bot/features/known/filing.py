@@ -1,0 +1,177 @@
+"""The workflows that offer a bug report and, after a confirmed click, create it once."""
+
+import time
+from typing import Any
+
+import msgspec
+from dbos import DBOS
+from msgspec.structs import replace
+
+from bot.clients.jira import NotCreated
+from bot.clients.retry import Retry, Transient
+from bot.engine.inbox import short_hash
+from bot.engine.runtime import runtime
+from bot.engine.slack_origin import SlackOrigin, tell
+from bot.failures.key import failure_key
+from bot.failures.owners import component_of
+from bot.features.known.answer import known_issues_of
+from bot.features.known.commands import announce, known_store, masked, stored_report
+from bot.features.known.fetch import frequency, is_private, similar_bugs
+from bot.features.known.filing_store import Filings
+from bot.features.known.messages import filing as messages
+from bot.features.known.orders import CREATE, OFFER, CreateOrder, OfferOrder
+from bot.features.known.records import BugDraft, BugState, KnownIssue, SeenFailure
+from bot.features.known.seen import failure_in_report
+from bot.formats.links import IssueLink, PullLink, parse_link
+from bot.model.errors import BadRequest, TriageError
+from bot.render import jira as markup
+from bot.render import slack as render
+
+# Jira refuses a component or a version that the project does not have. The description names both anyway.
+_OPTIONAL_FIELDS = frozenset({"components", "versions"})
+
+
+@DBOS.workflow(name=OFFER.name)
+def known_offer_bug(order: dict[str, Any]) -> None:
+    _offer_bug(str(DBOS.workflow_id), order)
+
+
+@DBOS.step(name="offer_bug")
+def _offer_bug(request_id: str, plain: dict[str, Any]) -> None:
+    order = msgspec.convert(plain, OfferOrder)
+    try:
+        _offer(_to_file(order.about), order.origin, request_id)
+    except BadRequest as error:
+        tell(order.origin, render.notice(str(error)), request_id)
+
+
+def _to_file(about: str | SeenFailure) -> SeenFailure:
+    if isinstance(about, SeenFailure):
+        seen = masked(about)
+    elif (report := stored_report(about)).subject.kind == "bug":
+        raise BadRequest(messages.IS_A_BUG)
+    else:
+        seen = failure_in_report(report)
+    links = (parse_link(link.url) for link in seen.links)
+    repos = [seen.pull, *(f"{link.org}/{link.repo}" for link in links if isinstance(link, PullLink | IssueLink))]
+    if any(is_private(repo, runtime().sources) for repo in repos):
+        raise BadRequest(messages.PRIVATE)
+    owner = component_of(seen.failure)
+    return replace(seen, component=seen.component or (owner.name if owner and owner.source != "sig-tag" else ""))
+
+
+def _known_issue(seen: SeenFailure) -> KnownIssue | None:
+    return known_issues_of([seen.failure], runtime().sources).get(seen.failure)
+
+
+def _is_filed(known: KnownIssue) -> bool:
+    return known.bug.is_open and not known.is_guess
+
+
+def _offer(seen: SeenFailure, origin: SlackOrigin, request_id: str) -> None:
+    services, filings = runtime(), Filings(runtime().database)
+    # Before the look-up: a bug that is created between the two must leave this draft with a used marker.
+    marker = filings.marker_for(failure_key(seen.failure) or short_hash(seen.failure, seen.links))
+    if (known := _known_issue(seen)) and _is_filed(known):
+        announce(origin, request_id, [messages.already_filed(known.bug)])
+        return
+    similar, unread = similar_bugs(seen.failure, services.sources)
+    if known and known.bug.is_open:
+        similar = [known.bug, *(bug for bug in similar if bug.key != known.bug.key)]
+    body = messages.bug_text(seen, frequency(seen.failure, services.sources), known)
+    ties = zip(messages.TIE_ACTIONS, similar if failure_key(seen.failure) else (), strict=False)
+    buttons = [render.button(messages.it_is(bug), action, f"{request_id} {bug.key}") for action, bug in ties]
+    # A paste may have come from anywhere, so a person files it, who can restrict the bug.
+    if seen.links and _may_create():
+        confirm = messages.confirmation(services.settings.policy.jira.projects[0], seen)
+        buttons.append(render.button(messages.CREATE, messages.CREATE_ACTION, request_id, confirm))
+    filings.put_draft(request_id, BugDraft(marker, seen, markup.comment(body)), services.clock())
+    offer = messages.offer(seen, body, similar, unread, services.settings.policy.jira.create_url)
+    announce(origin, request_id, offer, *([render.buttons(*buttons)] if buttons else []))
+
+
+def _may_create() -> bool:
+    settings = runtime().settings
+    policy = settings.policy.jira
+    return (
+        bool(settings.jira_url and settings.jira_token and policy.file_users and policy.projects) and not policy.dry_run
+    )
+
+
+@DBOS.workflow(name=CREATE.name)
+def known_create_bug(order: dict[str, Any]) -> None:
+    _create_bug(str(DBOS.workflow_id), order)
+
+
+@DBOS.step(name="create_bug")
+def _create_bug(request_id: str, plain: dict[str, Any]) -> None:
+    order, filings = msgspec.convert(plain, CreateOrder), Filings(runtime().database)
+    origin = order.origin
+    try:
+        if not (_may_create() and origin.user in runtime().settings.policy.jira.file_users):
+            raise BadRequest(messages.NOT_ALLOWED)
+        if not (draft := filings.draft(order.draft_id)):
+            raise BadRequest(messages.DRAFT_GONE)
+        is_ours = filings.read(draft.marker).click_id == request_id
+        if not is_ours and (known := _known_issue(draft.seen)) and _is_filed(known):
+            tell(origin, render.message([messages.already_filed(known.bug)]), request_id)
+            return
+        key = _created(draft, origin, request_id)
+    except TriageError as error:
+        tell(origin, render.notice(messages.not_created(error)), request_id)
+        return
+    filing, bug = filings.read(draft.marker), BugState(key, runtime().jira.browse_url(key))
+    is_known = bool(failure_key(draft.seen.failure))
+    if not filing.bug:
+        if is_known:
+            known_store().tie(draft.seen, key, filing.user or origin.user, runtime().clock())
+        filings.done(draft.marker, key)
+    if filing.click_id == request_id:
+        announce(origin, request_id, [messages.created(bug, is_known)])
+    else:
+        tell(origin, render.message([messages.already_filed(bug)]), request_id)
+
+
+def _created(draft: BugDraft, origin: SlackOrigin, request_id: str) -> str:
+    """The key of the bug that has the draft's marker as a label, which is created if there is none.
+
+    Jira's search lags behind its writes. So after an attempt with no clear answer, nobody sends another until a
+    search that began `index_seconds` later has found nothing.
+    """
+    services, filings = runtime(), Filings(runtime().database)
+    policy = services.settings.policy
+    fields = _fields(draft, policy.jira.projects[0])
+
+    def attempt() -> str:
+        searched_at = time.time()
+        if key := filings.read(draft.marker).bug or services.jira.issue_labelled(draft.marker):
+            return key
+        settled_before = searched_at - policy.jira.index_seconds
+        if not filings.begin(draft.marker, request_id, origin.user, time.time(), settled_before):
+            raise Transient("an earlier attempt has not shown up yet")
+        try:
+            return services.jira.create_issue(fields)
+        except NotCreated as refusal:
+            filings.refused(draft.marker)
+            if unwanted := refusal.fields & _OPTIONAL_FIELDS & fields.keys():
+                for name in unwanted:
+                    del fields[name]
+                raise Transient("a field was refused") from None
+            if refusal.retry_after is not None:
+                raise Transient("HTTP 429", refusal.retry_after) from None
+            raise
+
+    return Retry(policy.limits, patient=True).call("Jira", attempt)
+
+
+def _fields(draft: BugDraft, project: str) -> dict[str, Any]:
+    seen = draft.seen
+    return {
+        "project": {"key": project},
+        "issuetype": {"name": "Bug"},
+        "summary": messages.summary(seen),
+        "description": draft.description,
+        "labels": [draft.marker],
+        **({"components": [{"name": seen.component}]} if seen.component else {}),
+        **({"versions": [{"name": seen.release}]} if seen.release else {}),
+    }

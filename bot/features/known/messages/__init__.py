@@ -1,0 +1,1 @@
+"""The English of known issues and of bug reports."""

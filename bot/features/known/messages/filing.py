@@ -1,0 +1,129 @@
+"""A bug report, and the messages around it."""
+
+from collections.abc import Iterator, Sequence
+from urllib.parse import urlencode
+
+from bot.failures.build import quote_of
+from bot.features.known.messages.entries import bug_spans
+from bot.features.known.messages.recall import day
+from bot.features.known.records import BugState, Frequency, KnownIssue, SeenFailure
+from bot.model.errors import BadRequest, TriageError, Unavailable, Unread
+from bot.model.evidence import MOST_QUOTES
+from bot.render import jira as markup
+from bot.render.outline import OutlineLine, Paragraph, Span, bullet, line, link
+from bot.render.slack import URL_CHARACTERS
+from bot.text.wording import clip, counted
+
+FILE_BUTTON = "File a bug"
+CREATE = "Create it"
+CREATE_ACTION = "create_bug"
+# Slack wants the buttons of one block to have different actions.
+TIE_ACTIONS = ("tie_to_bug", "tie_to_bug_2", "tie_to_bug_3")
+
+JIRA_SEARCH = "Jira"
+SIPPY_SEARCH = "Sippy's bugs for the test"
+
+LONGEST_SUMMARY = 200
+MOST_TESTS = 3
+MOST_LINKS = 4
+
+IS_A_BUG = "That verdict is about a bug, so there is nothing to file."
+PRIVATE = (
+    "That failure is from a private repository, so the bot will not put it in a bug. File a restricted one yourself."
+)
+NOT_ALLOWED = "You are not on the bot's list of people who may create bugs. Use the link to the prefilled form."
+DRAFT_GONE = "That report is too old and is no longer stored. Ask again for a fresh one."
+
+
+def summary(seen: SeenFailure) -> str:
+    return clip(seen.title, LONGEST_SUMMARY)
+
+
+def bug_text(seen: SeenFailure, often: Frequency | None, earlier: KnownIssue | None) -> list[Paragraph]:
+    """The description, for Slack and Jira alike. Later lines matter less."""
+    failure = seen.failure
+    quotes = seen.evidence[:MOST_QUOTES] or tuple(filter(None, [quote_of(failure, "")]))
+    quoted = [OutlineLine((Span(one.text), Span(one.source if one.url else "", "faint")), "quote") for one in quotes]
+    newest = often.newest if often else ()
+    links = [*seen.links, *(one for one in newest if one.url not in {given.url for given in seen.links})]
+    paragraphs = [
+        [*quoted, *_facts(seen, often, earlier)],
+        [line(Span("Seen in", "bold")), *(bullet(link(one)) for one in links[:MOST_LINKS])] if links else [],
+        _tests(failure.tests),
+    ]
+    return [paragraph for paragraph in paragraphs if paragraph]
+
+
+def offer(
+    seen: SeenFailure, body: list[Paragraph], similar: Sequence[BugState], unread: Sequence[Unread], create_url: str
+) -> list[Paragraph]:
+    searched = [line("It may be filed already:"), *map(_candidate, similar)] if similar else []
+    searched += [line(Span(f"{item.source} could not be searched. {item.reason}", "faint")) for item in unread]
+    url, is_whole = _prefilled(seen, body, create_url)
+    rest = "" if is_whole else " The link cannot hold all of this text; paste the rest."
+    return [
+        searched or [line("The bot found no open bug for this. Here is a report to file:")],
+        [line(Span(summary(seen), "bold")), *body[0]],
+        *body[1:],
+        [line(Span("Next: ", "bold"), Span("open the prefilled form", url=url), f".{rest}")],
+    ]
+
+
+def it_is(bug: BugState) -> str:
+    return f"It is {bug.key}"
+
+
+def confirmation(project: str, seen: SeenFailure) -> str:
+    return f"The bot will create a public {project} bug: {summary(seen)}"
+
+
+def already_filed(bug: BugState) -> Paragraph:
+    return [line("It is already filed as ", *bug_spans(bug), f": {clip(bug.summary, 150)}" if bug.summary else ".")]
+
+
+def created(bug: BugState, is_known: bool) -> Paragraph:
+    return [line("Filed ", *bug_spans(bug), ". Verdicts with this cause will name it." if is_known else ".")]
+
+
+def not_created(error: TriageError) -> str:
+    if isinstance(error, BadRequest):
+        return str(error)
+    if isinstance(error, Unavailable):
+        return f"The bug may not have been created. {error} Another click will not file it twice."
+    return f"The bug was not created. {error} Use the link to the prefilled form."
+
+
+def _facts(seen: SeenFailure, often: Frequency | None, earlier: KnownIssue | None) -> Iterator[OutlineLine]:
+    facts = {"Component": seen.component or "not known", "Version": seen.release, "Step": seen.failure.place.step}
+    yield line(" · ".join(f"{name}: {value}" for name, value in facts.items() if value))
+    if often and often.runs > 1:
+        pulls = f" on {counted(often.pulls, 'PR')}" if often.pulls else ""
+        first, last = day(often.first_at), day(often.last_at)
+        when = f"on {first}" if first == last else f"from {first} to {last}"
+        yield line(f"At least {often.runs:,} runs of {counted(often.jobs, 'job')}{pulls} failed this way, {when}.")
+    elif often:
+        yield line(f"The bot has seen it in one run, on {day(often.first_at)}.")
+    if earlier and earlier.bug.fixed_at:
+        yield line("The same error was in ", *bug_spans(earlier.bug), f", fixed on {day(earlier.bug.fixed_at)}.")
+
+
+def _tests(tests: Sequence[str]) -> Paragraph:
+    """Whole names in quotes, since Sippy links a bug to the tests whose names it holds."""
+    named = [OutlineLine((Span(clip(test, 500)), Span("")), "quote") for test in tests[:MOST_TESTS]]
+    more = [line(f"and {len(tests) - MOST_TESTS:,} more")] if len(tests) > MOST_TESTS else []
+    return [line(Span("Failed tests", "bold")), *named, *more] if tests else []
+
+
+def _candidate(bug: BugState) -> OutlineLine:
+    return bullet(*bug_spans(bug), f": {clip(bug.summary, 120)}" if bug.summary else "")
+
+
+def _prefilled(seen: SeenFailure, body: Sequence[Paragraph], create_url: str) -> tuple[str, bool]:
+    """The link, and whether all of the text fits in it. It loses lines from the end of its longest paragraph."""
+    kept = [list(paragraph) for paragraph in body]
+    while True:
+        fields = {"summary": summary(seen), "description": markup.comment(kept)}
+        url = f"{create_url}{'&' if '?' in create_url else '?'}{urlencode(fields, safe='/:')}"
+        if len(url) <= URL_CHARACTERS or not any(kept):
+            return url, kept == list(body)
+        max(kept, key=lambda paragraph: len(markup.comment([paragraph]))).pop()

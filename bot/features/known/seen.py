@@ -1,0 +1,48 @@
+"""The failure that a report is about, with what a known issue or a bug report says of it."""
+
+from bot.failures.key import failure_key
+from bot.features.known.analysis import release_in
+from bot.features.known.messages import entries as messages
+from bot.features.known.records import SeenFailure
+from bot.formats.links import IssueLink, PullLink, parse_link
+from bot.model.errors import BadRequest
+from bot.model.evidence import Link
+from bot.model.failure import Failure
+from bot.model.report import Report
+
+_NO_FAILURE = ("passed", "running", "aborted")
+# In other reports, such as a PR's, the first failure does not explain the rest.
+_ONE_CAUSE = ("run", "text", "file", "bug", "regression")
+
+
+def failure_in_report(report: Report) -> SeenFailure:
+    """Raises BadRequest if the report has no failure, or several causes."""
+    if not report.diagnosis or report.diagnosis.category in _NO_FAILURE:
+        raise BadRequest(messages.NO_FAILURE)
+    failure = report.diagnosis.cause.failure
+    if report.subject.kind not in _ONE_CAUSE:
+        every = (*report.diagnosis.failures, *(diagnosis.cause.failure for diagnosis in report.linked))
+        causes = {failure_key(one) or one: one for one in reversed(every) if one.error or one.tests}
+        if len(causes) > 1:
+            raise BadRequest(messages.several_causes(len(causes)))
+        failure = next(iter(causes.values()), failure)
+    if not (failure.error or failure.tests):
+        raise BadRequest(messages.NO_FAILURE)
+    return described(failure, report)
+
+
+def described(failure: Failure, report: Report) -> SeenFailure:
+    subject, run, diagnosis = report.subject, report.run, report.diagnosis
+    is_cause = diagnosis is not None and failure == diagnosis.cause.failure
+    pull = run.pull.name if run and run.pull else ""
+    if isinstance(link := parse_link(subject.url or ""), PullLink | IssueLink):
+        pull = f"{link.org}/{link.repo}#{link.number}"
+    return SeenFailure(
+        failure,
+        messages.title_of(failure, report.cause if is_cause else ""),
+        links=(Link(subject.title, subject.url),) if subject.url else (),
+        evidence=report.verdict.evidence if is_cause else (),
+        component=diagnosis.owner.component if diagnosis and is_cause else "",
+        release=release_in(f"{run.job} {run.payload}" if run else failure.place.job),
+        pull=pull,
+    )

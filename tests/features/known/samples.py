@@ -1,0 +1,3 @@
+ERROR = 'error: admission webhook "widgets.example.com" denied the request: replica spread is invalid'
+COMPILE_ERROR = "pkg/spread/spread.go:41:9: undefined: widgets.NewSpreader"
+BUG = "OCPBUGS-41"

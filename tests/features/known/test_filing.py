@@ -1,0 +1,153 @@
+"""Offering a bug report, and creating it."""
+
+import time
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+
+from bot.engine.slack_origin import SlackOrigin
+from bot.features.known.orders import file_bug, mark_known
+from bot.features.known.records import SeenFailure
+from bot.model.evidence import Link
+from bot.model.failure import Failure
+from handlers.demo.standins.slack_requests import CHANNEL, USER
+from handlers.demo.transcript import outline_of, words_of
+from testbed.slack_requests import click
+from tests.features.known.samples import BUG, ERROR
+
+TEST = '[sig-network][Jira:"Networking / router"] routes should spread'
+MAY_CREATE = f"[jira]\ncalls_per_second = 40\nindex_seconds = 2\nfile_users = ['{USER}', 'U0SECOND']"
+
+
+@pytest.fixture
+def offer(bot, slack, verdict):
+    def click_file(text):
+        root = verdict(text)
+        private = bot.privately(click(slack, root, "File a bug"))
+        return private or slack.posted(CHANNEL, root)[-1]
+
+    return click_file
+
+
+@pytest.fixture
+def ordered(bot, slack):
+    """Submits an order as another feature's button would."""
+
+    def submit(make):
+        order = make(SlackOrigin(CHANNEL, USER, time.time()))
+        bot.stage.inbox.submit(order.work, f"order-{time.time()}", order.details)
+        bot.stage.settle()
+        return slack.posted(CHANNEL)[-1]
+
+    return submit
+
+
+def prefilled(message):
+    [url] = [span.url for line in outline_of(message) for span in line.spans if "prefilled" in span.text]
+    return {name: value for name, [value] in parse_qs(urlsplit(url).query).items()}
+
+
+def test_by_default_a_whole_report_is_offered_as_a_link(jira, failed_run, verdict, offer):
+    first, second = failed_run(1, hours_ago=50), failed_run(2)
+    verdict(first)
+    message = offer(second)
+    form = prefilled(message)
+
+    assert "found no open bug" in words_of(message)
+    assert "Create it" not in words_of(message)
+    assert "replica spread is invalid" in form["summary"]
+    for text in (words_of(message), form["description"]):
+        assert ERROR in text
+        assert "At least 2 runs of 1 job on 2 PRs failed this way, from" in text
+    assert all(link.rpartition("/")[2] in form["description"] for link in (first, second))
+    assert not jira.writes
+
+
+@pytest.mark.parametrize("jira", ["cloud", "server"], indirect=True)
+def test_existing_public_bugs_come_first_and_one_click_ties_the_failure(bot, slack, jira, sippy, ordered, verdict):
+    jira.add_issue(BUG, f"We see {ERROR}")
+    jira.add_issue("OCPBUGS-42", ERROR, security={"name": "Restricted"})
+    jira.add_issue("OCPBUGS-43", "The replica count is invalid.\nIt does not spread.")
+    jira.add_issue("OCPBUGS-44", TEST)
+    sippy.answers["/tests/bugs"] = [{"key": key, "status": "New"} for key in ("OCPBUGS-42", "OCPBUGS-44")]
+
+    message = ordered(lambda origin: file_bug(SeenFailure(Failure(ERROR, (TEST,)), "No spread"), origin))
+    bot.send(click(slack, message, f"It is {BUG}"))
+
+    assert [f"OCPBUGS-{number}" in words_of(message) for number in (41, 42, 43, 44)] == [True, False, False, True]
+    assert "Component: Networking / router" in words_of(message)
+    assert f"Known issue {BUG}" in words_of(verdict(ERROR))
+
+
+def test_a_filed_failure_is_not_offered_again(jira, ordered):
+    jira.add_issue(BUG)
+    seen = SeenFailure(Failure(ERROR), "No spread")
+    ordered(lambda origin: mark_known(seen, BUG, origin))
+    assert ordered(lambda origin: file_bug(seen, origin))["text"].startswith(f"It is already filed as {BUG} (New)")
+
+
+def test_a_search_that_failed_is_not_shown_as_finding_nothing(offer):
+    words = words_of(offer(ERROR))
+    assert "Jira could not be searched" in words
+    assert "found no open bug" not in words
+
+
+def test_two_people_and_a_lost_answer_make_one_bug(
+    database_url, bot, slack, jira, configure, failed_run, offer, verdict
+):
+    configure(MAY_CREATE)
+    offers = [offer(failed_run(number)) for number in (1, 2)]
+    assert "not on the bot's list" in bot.privately(click(slack, offers[0], "Create it", "U0STRANGER"))["text"]
+    bot.stop()
+    jira.index_lag = 1
+    jira.fail("POST", 429, "drop")
+
+    for message, user in zip(offers, (USER, "U0SECOND"), strict=True):
+        assert bot.stage.slack(click(slack, message, "Create it", user)).status_code == 200
+    bot.stage.settle()
+    bot.stop()
+    again = bot.privately(click(slack, offers[0], "Create it"))
+
+    [key] = jira.created
+    assert ERROR in jira.issues[key]["fields"]["description"]
+    assert sum(message["text"].startswith(f"Filed {key}") for message in slack.messages) == 1
+    assert f"already filed as {key}" in again["text"]
+    assert f"Known issue {key} (New)" in words_of(verdict(failed_run(3)))
+
+
+def test_a_version_that_jira_lacks_is_left_out_and_a_refusal_can_be_retried(bot, slack, jira, configure, ordered):
+    configure(MAY_CREATE)
+    seen = SeenFailure(
+        Failure(ERROR, (TEST,)), "No\nspread " * 99, (Link("run", "https://example.com/1"),), release="3.9"
+    )
+    message = ordered(lambda origin: file_bug(seen, origin))
+    jira.fail("POST", 403)
+
+    refused = bot.privately(click(slack, message, "Create it"))
+    bot.send(click(slack, message, "Create it"))
+
+    [fields] = (jira.issues[key]["fields"] for key in jira.created)
+    assert "The bug was not created. Jira refused it (HTTP 403)" in refused["text"]
+    assert (fields["components"], fields.get("versions")) == ([{"name": "Networking / router"}], None)
+    assert "Version: 3.9" in fields["description"]
+
+
+def test_nothing_from_a_private_repository_reaches_jira(jira, configure, failed_run, offer):
+    configure(f"{MAY_CREATE}\n[github]\nprivate_repos = ['Sample-Org/sample-operator']")
+    assert "private repository" in offer(failed_run(1))["text"]
+    assert not jira.calls
+
+    pasted = words_of(offer(ERROR))
+    assert "Create it" not in pasted
+    assert "Seen in" not in pasted
+
+
+def test_a_long_hostile_error_stays_text_and_its_link_still_opens(jira, ordered):
+    error = 'widget "spread" OR project = SECRET \\ {noformat} [~admin] <!channel> ' + "é[]" * 300
+    seen = SeenFailure(Failure(error, tuple(f"{TEST} {'[x]' * 99} {n}" for n in range(5))), error)
+    message = ordered(lambda origin: file_bug(seen, origin))
+
+    assert prefilled(message)["summary"].startswith('widget "spread"')
+    assert "paste the rest" in words_of(message)
+    assert "could not be searched" not in words_of(message)
+    assert "<!channel>" not in message["text"]
