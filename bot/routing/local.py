@@ -6,6 +6,7 @@ from pathlib import Path
 from bot.clients.artifacts import FolderRun
 from bot.clients.sources import Sources
 from bot.engine.question import ANYTHING, LONGEST_MESSAGE, Question
+from bot.features.known.annotate import with_known_issues
 from bot.formats.streams import MEGABYTE, peek
 from bot.model.errors import Unreadable
 from bot.model.report import Report
@@ -15,8 +16,6 @@ TEXT_LIMIT = 50 * MEGABYTE
 
 
 def triage_path(path: Path, sources: Sources) -> Iterator[Report]:
-    from bot.features.known.answer import with_known_issues
-
     if path.is_dir():
         from bot.features.run.answer import triage_run
 

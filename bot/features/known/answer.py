@@ -1,10 +1,7 @@
 """Adds known issues to any report, and learns them from reports about bugs. It reads the database and never Jira."""
 
-import logging
 import time
 from collections.abc import Iterable
-from contextlib import closing
-from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -13,13 +10,11 @@ from bot.failures.key import failure_key
 from bot.features.known.analysis import advice_given, best_of, failure_of_bug, may_be_shown, recalled
 from bot.features.known.messages import recall as messages
 from bot.features.known.records import BugState, KnownIssue, Recalled, SeenFailure
-from bot.features.known.seen import described
+from bot.features.known.seen import described, own_bug
 from bot.features.known.store import KnownIssues
 from bot.features.run.analysis.advice import command_for, fitted
 from bot.model.failure import Failure
 from bot.model.report import Report
-
-log = logging.getLogger(__name__)
 
 MOST_FAILURES = 200
 # The reports whose advice is about one run's failure.
@@ -31,42 +26,8 @@ def known_issues_of(failures: Iterable[Failure], sources: Sources) -> dict[Failu
     return _known(failures, KnownIssues(sources.database)) if sources.database else {}
 
 
-def with_known_issues(report: Report, sources: Sources) -> Report:
-    """The running bot also learns from the report. The command line only reads, and only a database that exists."""
-    if not (report.diagnosis or report.linked):
-        return report
-    if not (sources.database or _may_open_database(sources)):
-        return _annotated(report, sources, None)
-    from sqlalchemy import inspect
-    from sqlalchemy.exc import SQLAlchemyError
-
-    from bot.store.database import Database
-
-    try:
-        if sources.database:
-            _learn(report, KnownIssues(sources.database))
-            return _annotated(report, sources, KnownIssues(sources.database))
-        with closing(Database(sources.settings.database_url)) as database:
-            is_ready = inspect(database.engine).has_table("triage_known")
-            return _annotated(report, sources, KnownIssues(database) if is_ready else None)
-    except SQLAlchemyError as error:
-        log.info("Could not read the known issues: %s", type(error).__name__)
-        return _annotated(replace(report, unread=(*report.unread, messages.UNREAD)), sources, None)
-
-
-def _may_open_database(sources: Sources) -> bool:
-    address = sources.settings.database_url
-    if address.startswith("sqlite:///"):
-        return Path(address.removeprefix("sqlite:///").partition("?")[0]).is_file()
-    return not sources.offline
-
-
-def _own_bug(report: Report) -> str:
-    return report.subject.title if report.subject.kind == "bug" else ""
-
-
-def _learn(report: Report, store: KnownIssues) -> None:
-    if not ((bug := _own_bug(report)) and report.diagnosis):
+def learn_from(report: Report, store: KnownIssues) -> None:
+    if not ((bug := own_bug(report)) and report.diagnosis):
         return
     failure = failure_of_bug(report.diagnosis, report.linked, from_run=report.subject.kind == "run")
     if failure and not store.bug(bug).hidden:
@@ -87,7 +48,7 @@ def _from_signatures(report: Report, sources: Sources, store: KnownIssues | None
     bugs = {signature.name: signature.bug for signature in sources.policy.signatures if signature.bug}
     found = {}
     for cause in (diagnosis.cause for diagnosis in (report.diagnosis, *report.linked) if diagnosis):
-        if (key := bugs.get(cause.rule)) and key != _own_bug(report):
+        if (key := bugs.get(cause.rule)) and key != own_bug(report):
             bug = store.bug(key) if store else BugState(key)
             if not bug.hidden and (bug.fixed_at or not bug.closed):
                 seen = SeenFailure(cause.failure, described(cause.failure, report).title)
@@ -95,10 +56,10 @@ def _from_signatures(report: Report, sources: Sources, store: KnownIssues | None
     return found
 
 
-def _annotated(report: Report, sources: Sources, store: KnownIssues | None) -> Report:
+def with_recalled_issues(report: Report, sources: Sources, store: KnownIssues | None) -> Report:
     own = report.diagnosis.failures if report.diagnosis else ()
     failures = [*own, *(diagnosis.cause.failure for diagnosis in report.linked)][:MOST_FAILURES]
-    issues = (_known(failures, store, _own_bug(report)) if store else {}) | _from_signatures(report, sources, store)
+    issues = (_known(failures, store, own_bug(report)) if store else {}) | _from_signatures(report, sources, store)
     found = {failure: _recalled(issues[failure], failure, report, sources) for failure in failures if failure in issues}
     if not found:
         return report

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from bot.config.settings import Settings
 from bot.engine.feature import BadEntry, ButtonText, Feature, Order, SlackButton, SlackCommand, SlackForm, Workflows
 from bot.failures.key import failure_key
-from bot.features.known.answer import with_known_issues
+from bot.features.known.annotate import with_known_issues
 from bot.features.known.messages import entries, filing, recall
 from bot.features.known.seen import failure_in_report
 from bot.model.errors import BadRequest

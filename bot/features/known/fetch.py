@@ -57,7 +57,7 @@ def frequency(failure: Failure, sources: Sources) -> Frequency | None:
     if not seen:
         return None
     seen.sort(key=lambda one: -one.at)
-    links = tuple(Link(one.job or one.run_id, one.url) for one in seen if one.url)[:MOST_RUN_LINKS]
+    links = tuple(Link(messages.run_name(one.job, one.pull), one.url) for one in seen if one.url)[:MOST_RUN_LINKS]
     jobs, pulls = {one.job for one in seen}, {one.pull for one in seen if one.pull}
     return Frequency(len(seen), len(jobs), len(pulls), seen[-1].at, seen[0].at, links)
 

@@ -21,7 +21,7 @@ from bot.features.known.filing_store import Filings
 from bot.features.known.messages import filing as messages
 from bot.features.known.orders import CREATE, OFFER, CreateOrder, OfferOrder
 from bot.features.known.records import BugDraft, BugState, KnownIssue, SeenFailure
-from bot.features.known.seen import failure_in_report
+from bot.features.known.seen import failure_in_report, own_bug
 from bot.formats.links import IssueLink, PullLink, parse_link
 from bot.model.errors import BadRequest, TriageError
 from bot.render import jira as markup
@@ -48,7 +48,7 @@ def _offer_bug(request_id: str, plain: dict[str, Any]) -> None:
 def _to_file(about: str | SeenFailure) -> SeenFailure:
     if isinstance(about, SeenFailure):
         seen = masked(about)
-    elif (report := stored_report(about)).subject.kind == "bug":
+    elif own_bug(report := stored_report(about)):
         raise BadRequest(messages.IS_A_BUG)
     else:
         seen = failure_in_report(report)

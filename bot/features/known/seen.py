@@ -15,6 +15,11 @@ _NO_FAILURE = ("passed", "running", "aborted")
 _ONE_CAUSE = ("run", "text", "file", "bug", "regression")
 
 
+def own_bug(report: Report) -> str:
+    """The key of the bug that the report is about, if it is about one."""
+    return report.subject.title if report.subject.kind == "bug" else ""
+
+
 def failure_in_report(report: Report) -> SeenFailure:
     """Raises BadRequest if the report has no failure, or several causes."""
     if not report.diagnosis or report.diagnosis.category in _NO_FAILURE:

@@ -1,5 +1,6 @@
 """Known issues and the last known state of their bugs, so that a verdict never waits for Jira."""
 
+import time
 from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
@@ -51,6 +52,7 @@ class KnownIssues:
         self._database.run(
             "DELETE FROM triage_known WHERE failure_key = :key AND source = 'person' AND added_at < :now", **values
         )
+        self._stop_reusing_answers()
 
     def learn(self, seen: SeenFailure, bug: str, now: float) -> None:
         """Replaces what was learned from this bug before."""
@@ -72,6 +74,7 @@ class KnownIssues:
         self.rekey()
         sql = f"UPDATE triage_known SET source = '{_REMOVED}', added_by = :user, seen_at = :now WHERE {_ONE}"
         self._database.run(sql, key=issue.key, bug=issue.bug.key, user=user, now=now)
+        self._stop_reusing_answers()
 
     def bug(self, key: str) -> BugState:
         rows = self._database.run("SELECT state FROM triage_known_bugs WHERE bug = :bug", bug=key)
@@ -81,6 +84,7 @@ class KnownIssues:
         return {row.bug: row.checked_at for row in self._database.run("SELECT bug, checked_at FROM triage_known_bugs")}
 
     def put_bug(self, bug: BugState, now: float) -> None:
+        earlier = self.bug(bug.key)
         self._database.run(
             """INSERT INTO triage_known_bugs VALUES (:bug, :state, :now)
                ON CONFLICT (bug) DO UPDATE SET state = :state, checked_at = :now""",
@@ -88,6 +92,8 @@ class KnownIssues:
             state=msgspec.json.encode(bug).decode(),
             now=now,
         )
+        if bug != earlier:
+            self._stop_reusing_answers()
 
     def forget_lapsed(self, now: float) -> None:
         """Also forgets what was learned from a bug that has turned out to be restricted."""
@@ -115,6 +121,12 @@ class KnownIssues:
                     **row._asdict(),
                 )
             self._database.run(f"DELETE FROM triage_known WHERE {_ONE}", key=row.failure_key, bug=row.bug)
+
+    def _stop_reusing_answers(self) -> None:
+        """A finished answer is reused for a while, and would show the known issues as they were."""
+        self._database.run(
+            "UPDATE triage_answers SET shared_until = 0 WHERE shared_until > :now AND final = 1", now=time.time()
+        )
 
     def _entries(self, condition: str, **values: object) -> list[KnownIssue]:
         sql = f"{_ENTRIES} WHERE source <> '{_REMOVED}' AND {condition} ORDER BY seen_at DESC"

@@ -49,7 +49,7 @@ def test_a_bug_is_named_in_other_channels_after_a_restart_until_it_is_removed(
 def test_the_button_asks_for_the_bug_and_a_second_bug_replaces_the_first(bot, slack, jira, failed_run, verdict):
     jira.add_issue(BUG)
     jira.add_issue("OCPBUGS-42")
-    root = verdict(failed_run(1))
+    root = verdict(link := failed_run(1))
     bot.send(clicked := click(slack, root, "Known issue"))
     view = slack.views[clicked["trigger_id"]]
 
@@ -57,6 +57,7 @@ def test_the_button_asks_for_the_bug_and_a_second_bug_replaces_the_first(bot, sl
     bot.send(submission(view, bug=f" {BUG}\u00a0"))
 
     assert f"Known issue {BUG} (New)" in slack.posted(CHANNEL, root)[-1]["text"]
+    assert f"Known issue {BUG} (New)" in words_of(verdict(link))
     assert f"in place of {BUG}" in verdict(f"known OCPBUGS-42 {ERROR}")["text"]
     assert BUG not in bot.ask("known list")["text"]
 

@@ -54,8 +54,8 @@ def no_such_entry(name: str) -> str:
     return f"No known issue has {name}; see known list."
 
 
-def bug_spans(bug: BugState) -> tuple[Span, Span]:
-    return Span(bug.key, url=bug.url or None), Span(f" ({bug.status})" if bug.status else "")
+def bug_spans(bug: BugState) -> tuple[Span, str]:
+    return Span(bug.key, url=bug.url or None), f" ({bug.status})" if bug.status else ""
 
 
 def added(seen: SeenFailure, bug: BugState, replaced: Sequence[str], unread: str) -> Paragraph:

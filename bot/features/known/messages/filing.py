@@ -39,6 +39,10 @@ def summary(seen: SeenFailure) -> str:
     return clip(seen.title, LONGEST_SUMMARY)
 
 
+def run_name(job: str, pull: str) -> str:
+    return f"{job or 'a run'} on {pull.partition('/')[2]}" if pull else job or "a run"
+
+
 def bug_text(seen: SeenFailure, often: Frequency | None, earlier: KnownIssue | None) -> list[Paragraph]:
     """The description, for Slack and Jira alike. Later lines matter less."""
     failure = seen.failure

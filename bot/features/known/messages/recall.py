@@ -89,7 +89,9 @@ def _line(found: Recalled, is_cause: bool) -> str:
     which = "" if is_cause else f' for "{clip(issue.seen.title, 80)}"'
     named = f"{'Probably' if issue.is_guess else 'Known issue'} {with_status(bug)}{which}"
     if found.standing == "open" or bug.fixed_at is None:
-        return sentence(f"{named}: {clip(bug.summary, 100)}" if bug.summary and is_cause else named)
+        # A bug that the bot filed has the cause as its summary, which the verdict has just given.
+        adds = is_cause and bug.summary and bug.summary != issue.seen.title
+        return sentence(f"{named}: {clip(bug.summary, 100)}" if adds else named)
     fixed = f"fixed on {day(bug.fixed_at)}"
     if found.standing == "after-fix":
         later = duration((found.failed_at or bug.fixed_at) - bug.fixed_at)
