@@ -15,6 +15,7 @@ from bot.config.settings import Settings, load_settings
 from handlers.cli.main import main
 from testbed.gcs import GcsStandIn
 from testbed.github import GitHubStandIn
+from testbed.releases import ReleasesStandIn
 from testbed.sippy import SippyStandIn
 
 settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
@@ -39,7 +40,7 @@ def configure(monkeypatch, tmp_path_factory):
     """Points every service at a closed loopback port. Call it with TOML text to set the config file."""
     for field in fields(Settings):
         monkeypatch.delenv(field.name.upper(), raising=False)
-    for name in ("SLACK_API_URL", "GITHUB_API_URL", "SIPPY_URL", "GCS_URL"):
+    for name in ("SLACK_API_URL", "GITHUB_API_URL", "SIPPY_URL", "GCS_URL", "RELEASE_CONTROLLER_URL"):
         monkeypatch.setenv(name, NOBODY_LISTENS)
     monkeypatch.setenv("no_proxy", "*")
     folder = tmp_path_factory.mktemp("settings")
@@ -87,6 +88,13 @@ def gcs(monkeypatch):
 def sippy(monkeypatch):
     with SippyStandIn() as standin:
         monkeypatch.setenv("SIPPY_URL", standin.url)
+        yield standin
+
+
+@pytest.fixture
+def releases(monkeypatch):
+    with ReleasesStandIn() as standin:
+        monkeypatch.setenv("RELEASE_CONTROLLER_URL", standin.url)
         yield standin
 
 

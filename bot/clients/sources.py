@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from bot.clients.gcs import Gcs, Progress
     from bot.clients.github import GitHub
     from bot.clients.jira import Jira
+    from bot.clients.releases import Releases
     from bot.clients.retry import Retry
     from bot.clients.sippy import Sippy
     from bot.store.database import Database
@@ -59,6 +60,12 @@ class Sources:
         from bot.clients.sippy import Sippy
 
         return Sippy(self.settings.sippy_url, self.retry, self.memory)
+
+    @cached_property
+    def releases(self) -> "Releases":
+        from bot.clients.releases import Releases
+
+        return Releases(self.settings.release_controller_url, self.retry, self.memory)
 
     @cached_property
     def github(self) -> "GitHub":

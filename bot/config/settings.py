@@ -25,6 +25,7 @@ class Settings:
     github_api_url: str = "https://api.github.com"
     sippy_url: str = "https://sippy.dptools.openshift.org"
     gcs_url: str = "https://storage.googleapis.com"
+    release_controller_url: str = ""  # if empty, each architecture's public controller
     policy: Policy = field(default_factory=Policy)
 
     @property

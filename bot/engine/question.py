@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from bot.formats.links import BugLink, IssueLink, JobLink, PullLink, RunLink, SippyLink, parse_target
+from bot.formats.links import BugLink, IssueLink, JobLink, PayloadLink, PullLink, RunLink, SippyLink, parse_target
 from bot.model.report import Subject
 
 # As long as a Slack message can be.
@@ -39,6 +39,8 @@ def described(question: Question) -> str:
             return f"{repo}#{number}"
         case BugLink(key=key):
             return key
+        case PayloadLink(stream=stream, tag=tag):
+            return tag or stream
         case SippyLink():
             return "that Sippy page"
     return "it"

@@ -7,6 +7,7 @@ from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 from msgspec import Struct
 
 SNOWFLAKE_EPOCH_MS = 1288834974657
+_OTHER_ARCHITECTURES = ("arm64", "ppc64le", "s390x", "multi")
 
 
 class RunLink(Struct, frozen=True):
@@ -44,6 +45,18 @@ class SippyLink(Struct, frozen=True):
     url: str
 
 
+class PayloadLink(Struct, frozen=True):
+    """A release payload, or without a `tag` its stream."""
+
+    stream: str
+    tag: str = ""
+
+    @property
+    def architecture(self) -> str:
+        suffix = self.stream.rpartition("-")[2]
+        return suffix if suffix in _OTHER_ARCHITECTURES else "amd64"
+
+
 class DeadLink(Struct, frozen=True):
     """Looks like a job link but cannot be followed. `reason` is a sentence that says what to do instead."""
 
@@ -51,25 +64,33 @@ class DeadLink(Struct, frozen=True):
     reason: str
 
 
-Target = RunLink | JobLink | PullLink | IssueLink | BugLink | SippyLink | DeadLink
+Target = RunLink | JobLink | PullLink | IssueLink | BugLink | SippyLink | PayloadLink | DeadLink
 
 BLOB = "A blob: link opens only in its author's browser; give the run's Prow link instead."
 PRIVATE = "That run is in a private deck, which the bot cannot read; paste the failing lines instead."
 LIVE_OBJECT = "That link names a live ProwJob object, not stored results; give the run's Prow page instead."
 DASHBOARD = "That link is a dashboard filter, not a run; open a run and give its link."
 NO_RUN = "That link does not lead to one job run; give a link that ends in the job's name and the run's number."
-UNKNOWN_LINK = "That is not a link the bot knows; give a Prow run, a GitHub PR or issue, a Jira bug or a Sippy page."
+UNKNOWN_LINK = (
+    "That is not a link the bot knows; give a Prow run, a GitHub PR or issue, a Jira bug, a payload or a Sippy page."
+)
 
 # It ends where another begins, and at a bracket that it did not open: the end of a Jira or Markdown link.
 _URL = re.compile(
     r"(?:blob:)?(?:https?|gs)://(?:(?![,;]https?://)[^\s<>|\"`{}\[\]]|\[[^\s<>|\[\]]{0,200}\])++", re.IGNORECASE
 )
-_BARE_HOST = re.compile(r"(?:github\.com|prow\.[\w.-]+|sippy\.[\w.-]+)/\S+", re.IGNORECASE)
+_BARE_HOST = re.compile(r"(?:github\.com|prow\.[\w.-]+|sippy\.[\w.-]+|[\w.]+\.releases\.ci\.[\w.]+)/\S+", re.IGNORECASE)
 _PRIVATE_HOSTS = ("deck-internal-ci.", "gcsweb-private-ci.", "qe-private-deck-ci.", "gcsweb-qe-private-deck-ci.")
 _NAME = re.compile(r"(?!\.+$)[\w.+-]{1,253}", re.ASCII)
 _NUMBER = re.compile(r"[0-9]{1,20}")
 _KEY = re.compile(r"[A-Z][A-Z0-9]{1,19}-[0-9]{1,9}", re.IGNORECASE | re.ASCII)
 _SHORT_PULL = re.compile(r"([\w.-]+)/([\w.-]+)#([0-9]{1,9})", re.ASCII)
+_PAYLOAD = re.compile(
+    r"(?<![\w.])(\d{1,2}\.\d{1,3}\.0-0\.(?:nightly|ci|okd-scos|okd)"
+    rf"(?:-(?:{'|'.join(_OTHER_ARCHITECTURES)}))?)(-\d{{4}}-\d\d-\d\d-\d{{6}})?(?![^\W_]|-\w)",
+    re.ASCII | re.IGNORECASE,
+)
+_IMAGE_NAME = re.compile(r"\A(?:docker://)?[\w.-]{1,100}(?:/[\w.-]{1,100}){1,4}:")
 # What stands before "<bucket>/<run>" in the paths of Deck, gcsweb, the JSON API and Google's console.
 _STORAGE_ROUTE = re.compile(
     r"(?:view/gcs|view/gs|gcs|job-history(?:/gc?s)?|storage/browser(?:/_details)?)/(.*)"
@@ -97,6 +118,11 @@ def find_links(text: str) -> list[Target]:
     return list(dict.fromkeys(link for url in find_urls(text) if (link := parse_link(url))))
 
 
+def find_payloads(text: str) -> list[PayloadLink]:
+    """Every tag and stream that the text names, in links and pull specs too."""
+    return list(dict.fromkeys(map(_payload, _PAYLOAD.finditer(text))))
+
+
 def find_urls(text: str) -> Iterator[str]:
     for match in _URL.finditer(text):
         url = match[0].replace("&amp;", "&")
@@ -105,14 +131,16 @@ def find_urls(text: str) -> Iterator[str]:
 
 
 def parse_target(text: str) -> Target | None:
-    """A whole request that is one reference: a link, a bug key, `org/repo#1` or a run id."""
-    word = text.strip().strip("`\"'<>()[]*").rstrip(".,;:!?")
+    """A whole request that is one reference: a link, a bug key, `org/repo#1`, a run id, or a payload or its stream."""
+    word = text.strip().lstrip("`\"'<>()[]*").rstrip("`\"'<>()[]*.,;:!?")
     if _KEY.fullmatch(word):
         return BugLink(word.upper())
     if _NUMBER.fullmatch(word) and created_at(word):
         return RunLink(word)
     if short := _SHORT_PULL.fullmatch(word):
         return _github([short[1], short[2], "pull", short[3]])
+    if named := _PAYLOAD.fullmatch(_IMAGE_NAME.sub("", word)):
+        return _payload(named)
     if _BARE_HOST.fullmatch(word):
         word = f"https://{word}"
     links = find_links(word) if len(word.split()) == 1 else []
@@ -132,6 +160,8 @@ def parse_link(url: str) -> Target | None:
         return DeadLink(url, PRIVATE)
     if host in ("github.com", "www.github.com"):
         return _github(segments)
+    if payload := _payload_page(parts, segments):
+        return payload
     if segments[:1] == ["sippy-ng"] or (host.startswith("sippy") and segments[:1] == ["api"]):
         return _sippy_run(segments[2:]) if segments[1:2] == ["job_runs"] else SippyLink(url)
     if route := _STORAGE_ROUTE.fullmatch(path):
@@ -148,6 +178,23 @@ def _github(segments: Sequence[str]) -> Target | None:
         case [org, repo, "pull" | "issues" as kind, number, *_] if _named(org, repo) and _NUMBER.fullmatch(number):
             return (PullLink if kind == "pull" else IssueLink)(org, repo, int(number))
     return None
+
+
+def _payload(named: re.Match[str]) -> PayloadLink:
+    return PayloadLink(named[1].lower(), named[0].lower() if named[2] else "")
+
+
+def _payload_page(parts: SplitResult, segments: Sequence[str]) -> PayloadLink | None:
+    match segments[2:] if segments[:2] == ["api", "v1"] else segments:
+        case ["releasestream", _, "release", name, *_] | ["releasestream" | "releasetag", name, *_]:
+            pass
+        case ["sippy-ng", "release", _, "tags", name, *_]:
+            pass
+        case ["sippy-ng", "release", release, "streams", architecture, kind, *_]:
+            name = f"{release}.0-0.{kind}-{architecture}".removesuffix("-amd64")
+        case _:
+            name = parts.fragment if ".releases.ci." in parts.netloc else ""
+    return _payload(named) if (named := _PAYLOAD.fullmatch(name)) else None
 
 
 def _jira(parts: SplitResult, segments: Sequence[str]) -> BugLink | None:

@@ -82,11 +82,34 @@ class Suggestion(Struct, frozen=True):
 
 
 class Subject(Struct, frozen=True):
-    """What was triaged. `kind` is run, pull, issue, bug, regression, history, file or text."""
+    """What was triaged. `kind` is run, pull, issue, bug, regression, history, payload, file or text."""
 
     kind: str = "text"
     title: str = ""
     url: str | None = None
+
+
+class SuspectEntry(Struct, frozen=True):
+    """`pull` is `org/repo#number`."""
+
+    pull: str
+    blamed: bool
+    reasons: tuple[str, ...]
+
+
+class CauseEntry(Struct, frozen=True):
+    """`jobs` are the release controller's short names. `suspects` are best first."""
+
+    summary: str
+    jobs: tuple[str, ...]
+    first_payload: str | None = None
+    suspects: tuple[SuspectEntry, ...] = ()
+
+
+class PayloadEntry(Struct, frozen=True):
+    tag: str
+    phase: str
+    causes: tuple[CauseEntry, ...] = ()
 
 
 class Report(Struct, frozen=True):
@@ -107,6 +130,7 @@ class Report(Struct, frozen=True):
     context: tuple[str, ...] = ()
     next_step: str = ""
     run: Run | None = None
+    payload: PayloadEntry | None = None
     timeline: Timeline | None = None
     cause: str = ""
     place: str = ""

@@ -1,6 +1,6 @@
 """What a timeline picture shows. Times are Unix seconds."""
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 Span = tuple[float, float]
 
@@ -14,11 +14,28 @@ class Row(Struct, frozen=True):
     note: str = ""
 
 
+class GridRow(Struct, frozen=True):
+    """A cell is `passed`, `failed`, `pending`, empty, or the number of a cause."""
+
+    label: str
+    cells: tuple[str, ...]
+
+
+class JobGrid(Struct, frozen=True):
+    """Payloads, oldest first, against their jobs. `legend` words the causes, which are numbered from 1."""
+
+    columns: tuple[str, ...]
+    rows: tuple[GridRow, ...]
+    legend: tuple[str, ...]
+
+
 class Timeline(Struct, frozen=True):
-    """`focus` is when the failed tests ran, and is shaded across all rows."""
+    """`focus` is when the failed tests ran, and is shaded across all rows. A `grid` is drawn in place of the rows."""
 
     title: str
     start: float
     end: float
     rows: tuple[Row, ...]
     focus: Span | None = None
+    # Unset and not None, since attachments are named by a hash of this record as JSON.
+    grid: JobGrid | UnsetType = UNSET

@@ -10,7 +10,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from bot.formats.clock import day_of, time_of_day
-from bot.model.timeline import Row, Timeline
+from bot.model.timeline import JobGrid, Row, Timeline
+from bot.render.job_grid import grid_figure
 
 # Okabe and Ito's palette, which holds up under the common kinds of colour blindness.
 COLOURS = {
@@ -46,6 +47,9 @@ _DRAWING = threading.Lock()
 
 
 def timeline_png(timeline: Timeline) -> bytes:
+    if isinstance(timeline.grid, JobGrid):
+        with _DRAWING:
+            return _png(grid_figure(timeline.title, timeline.grid, _drawable))
     labels = [_label(row) for row in timeline.rows]
     left = 0.35 + CHARACTER * max(map(len, labels), default=0)
     height = TOP + BOTTOM + ROW_HEIGHT * max(1, len(labels))
@@ -60,8 +64,12 @@ def timeline_png(timeline: Timeline) -> bytes:
             x, 1 - 0.36 / height, _drawable(timeline.title), size=14, weight="bold", color=INK, parse_math=False
         )
         figure.text(x, 1 - 0.62 / height, _subtitle(timeline), size=10.5, color=FAINT_INK)
-        image = io.BytesIO()
-        FigureCanvasAgg(figure).print_png(image)  # type: ignore[no-untyped-call]
+        return _png(figure)
+
+
+def _png(figure: Figure) -> bytes:
+    image = io.BytesIO()
+    FigureCanvasAgg(figure).print_png(image)  # type: ignore[no-untyped-call]
     return image.getvalue()
 
 

@@ -1,4 +1,4 @@
-"""`ci-triage analyze`: a link, a key, a run folder, a file or standard input."""
+"""`ci-triage analyze`: a link, a key, a payload's tag, a run folder, a file or standard input."""
 
 import argparse
 import sys
@@ -19,8 +19,10 @@ from handlers.cli.console import Subcommands, open_sources, print_report
 
 
 def add_to(subcommands: Subcommands) -> None:
-    parser = subcommands.add_parser("analyze", help="triage a job run, a PR, a bug, a file or pasted text")
-    parser.add_argument("target", metavar="TARGET", help="a link, a bug key, a run folder, a file, or - for stdin")
+    parser = subcommands.add_parser("analyze", help="triage a job run, a PR, a bug, a payload, a file or pasted text")
+    parser.add_argument(
+        "target", metavar="TARGET", help="a link, a bug key, a tag, a run folder, a file, or - for stdin"
+    )
     parser.add_argument("--offline", action="store_true", help="read only what was given")
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
     parser.add_argument("--timeline", type=Path, metavar="PNG", help="write the timeline picture to this file")
@@ -33,10 +35,19 @@ def run(args: argparse.Namespace) -> None:
         raise Missing(f"There is no file or folder {args.baseline} to use as the baseline.")
     with open_sources(args.offline) as sources:
         sources.baseline = args.baseline
-        *_, report = _reports(args.target, sources)
+        for report in _reports(args.target, sources):
+            if sources.progress:
+                _show_so_far(report, sources.progress)
     print_report(report, args.json)
     if args.timeline:
         _write_timeline(report, args.timeline)
+
+
+def _show_so_far(report: Report, progress: object) -> None:
+    from handlers.cli.progress import ProgressLines
+
+    if isinstance(progress, ProgressLines):
+        progress.so_far(fit_to_share(report).verdict.summary)
 
 
 def _reports(target: str, sources: Sources) -> Iterator[Report]:

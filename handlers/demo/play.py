@@ -13,13 +13,14 @@ from rich.text import Text
 
 from bot.config.settings import load_settings
 from bot.render.terminal import terminal_text
-from handlers.demo import sample_runs
+from handlers.demo import sample_payload, sample_runs
+from handlers.demo.sample_payload import SampleGitHub
 from handlers.demo.sample_view import RELEASE, Regressed, SampleView
 from handlers.demo.stage import Stage
 from handlers.demo.standins import slack_requests
 from handlers.demo.standins.gcs import DemoGcs
-from handlers.demo.standins.github import DemoGitHub
 from handlers.demo.standins.jira import DemoJira
+from handlers.demo.standins.releases import DemoReleases
 from handlers.demo.standins.sippy import DemoSippy
 from handlers.demo.standins.slack import DemoSlack
 from handlers.demo.transcript import outline_of
@@ -34,14 +35,20 @@ WIDTH = 110
 def play() -> None:
     console, now = Console(), time.time()
     console.width = min(console.width, WIDTH) if console.is_terminal else WIDTH
-    console.print("All runs, bugs and regressions below are samples. Slack, Jira and the rest are local stand-ins.")
+    console.print("All runs, bugs, payloads and regressions below are samples. Slack, Jira and the rest are stand-ins.")
     os.environ["no_proxy"] = "127.0.0.1"
     start_logging([], quiet=True)
     with ExitStack() as stack:
         slack, jira = stack.enter_context(DemoSlack()), stack.enter_context(DemoJira())
         gcs, sippy = stack.enter_context(DemoGcs()), stack.enter_context(DemoSippy())
-        github, folder = stack.enter_context(DemoGitHub()), stack.enter_context(tempfile.TemporaryDirectory())
-        addresses = {"GCS_URL": gcs.url, "SIPPY_URL": sippy.url, "GITHUB_API_URL": github.url}
+        github, folder = stack.enter_context(SampleGitHub()), stack.enter_context(tempfile.TemporaryDirectory())
+        releases = stack.enter_context(DemoReleases())
+        addresses = {
+            "GCS_URL": gcs.url,
+            "SIPPY_URL": sippy.url,
+            "GITHUB_API_URL": github.url,
+            "RELEASE_CONTROLLER_URL": releases.url,
+        }
         environment = slack.environment | jira.environment | addresses | {"DATABASE_URL": f"sqlite:///{folder}/demo"}
         stage = stack.enter_context(Stage(load_settings(environment)))
         _fill_sippy(sippy, now)
@@ -53,11 +60,12 @@ def play() -> None:
         console.rule(f"Jira: {BUG} is filed, and the bot comments (wiki markup)", align="left")
         for comment in jira.bot_comments(BUG):
             console.print(Panel(Text(comment["body"])))
+        _ask(console, stage, slack, sample_payload.put_stream(releases, gcs, github, now), "C0PAYLOADS")
         _ask(console, stage, slack, f"digest now {RELEASE}", "C0RELEASE")
     console.print("\nTo try a real run, with no credentials: ci-triage analyze <Prow link>")
 
 
-def _failed_run(gcs: DemoGcs, github: DemoGitHub, now: float) -> str:
+def _failed_run(gcs: DemoGcs, github: SampleGitHub, now: float) -> str:
     for other, hours_ago in ((4790, 9), (4801, 7), (4807, 5)):
         sample_runs.put_run(gcs, other, now - hours_ago * HOUR, {}, passed=True)
     link = sample_runs.put_run(gcs, PULL, now - 3 * HOUR, sample_runs.node_outage(now - 3 * HOUR))

@@ -106,6 +106,10 @@ def _sippy(sources: Sources) -> str:
     return f"{sources.settings.sippy_url} answers."
 
 
+def _releases(sources: Sources) -> str:
+    return f"{sources.releases.check()} answers."
+
+
 CHECKS: dict[str, Callable[[Sources], str | None]] = {
     "Database": _database,
     "Slack": _slack,
@@ -113,4 +117,5 @@ CHECKS: dict[str, Callable[[Sources], str | None]] = {
     "GitHub": _github,
     "Artifacts": _bucket,
     "Sippy": _sippy,
+    "Payloads": _releases,
 }

@@ -16,4 +16,5 @@ def test_the_demo_plays_everything_and_leaves_nothing_behind(tmp_path):
     assert "are samples" in shown
     assert "Next: /test e2e-aws-ovn" in shown
     assert "*A real regression.* 7 of 40 runs failed" in shown
+    assert "Probably sample-org/sample-tests#310: it added widget-tests-ext.gz" in shown
     assert "as a baseline" in shown

@@ -7,7 +7,7 @@ from testbed.slack import APP_TOKEN
 
 
 @pytest.fixture
-def healthy(slack, jira, gcs, sippy, github, monkeypatch):
+def healthy(slack, jira, gcs, sippy, github, releases, monkeypatch):
     monkeypatch.setenv("SLACK_APP_TOKEN", APP_TOKEN)
     monkeypatch.setenv("GITHUB_TOKEN", github.token)
     slack.scopes = list(SCOPES)
@@ -30,6 +30,7 @@ def test_doctor_passes_a_good_set_up_and_posts_nothing(cli, healthy, slack, jira
         ("JIRA_TOKEN", "wrong-secret", "Jira rejected JIRA_TOKEN"),
         ("JIRA_TOKEN", "", "JIRA_TOKEN is not set"),
         ("GITHUB_TOKEN", "wrong-secret", "FAILED GitHub"),
+        ("RELEASE_CONTROLLER_URL", "http://127.0.0.1:9", "The release controller is not answering"),
         ("SIPPY_URL", "http://127.0.0.1:9", "Sippy is not answering"),
         ("DATABASE_URL", "postgresql://bot:wrong-secret@127.0.0.1:9/bot", "Cannot open the database"),
     ],

@@ -8,11 +8,13 @@ from bot.clients.artifacts import in_parallel
 from bot.clients.sources import Sources
 from bot.features.paste.messages import further_runs, other_cause, outside_headline, unread_run, with_linked_runs
 from bot.features.paste.text import as_reply, find_in_text, merged
+from bot.features.payload.answer import triage_payload
+from bot.features.payload.pasted import payload_in
 from bot.features.regression.answer import is_regression, triage_regression
 from bot.features.run.answer import locate_run, triage_run
 from bot.features.run.fetch import read_run
 from bot.formats.links import RunLink, find_links
-from bot.model.errors import Unreadable
+from bot.model.errors import Unread, Unreadable
 from bot.model.report import Report
 
 MOST_RUNS = 4
@@ -28,9 +30,17 @@ def triage_pasted(text: str, sources: Sources, fixed_at: float | None = None, ow
     unread = [
         unread_run(link.id, error) for link, error in zip(links, located, strict=False) if isinstance(error, Unreadable)
     ]
+    if not runs and not regression and (payload := payload_in(text, is_question=not own_key and not found)):
+        try:
+            yield from triage_payload(payload, sources)
+            return
+        except Unreadable as error:
+            if not found and not own_key:
+                raise
+            unread.append(Unread.because(payload.tag or payload.stream, error))
     if len(links) > MOST_RUNS:
         unread.append(further_runs(len(links) - MOST_RUNS, MOST_RUNS))
-    if not runs and unread and not found:
+    if links and not runs and not found:
         raise next(error for error in located if isinstance(error, Unreadable))
     quoted = as_reply(found, text)
     quoted = replace(quoted, unread=(*quoted.unread, *unread))

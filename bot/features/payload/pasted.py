@@ -1,0 +1,41 @@
+"""Payloads that a sentence or a bug's text names."""
+
+import re
+from collections.abc import Iterator
+
+from bot.clients.sources import Sources
+from bot.engine.question import Question
+from bot.features.payload.answer import triage_payload
+from bot.features.payload.messages import problems
+from bot.formats.links import PayloadLink, find_links, find_payloads
+from bot.model.report import Report
+
+LONGEST_QUESTION = 400
+
+_REJECTION = re.compile(
+    r"\b(?:reject|blocked\b|blocking jobs?\b|payloads? (?:is |are |has |have )?fail)", re.IGNORECASE
+)
+
+
+def payload_in(text: str, is_question: bool) -> PayloadLink | None:
+    """The payload that a text is about. `is_question` says that the text is no bug and holds no failure of its own.
+
+    Most bugs and logs give a tag only as the version in use, so there its line must speak of a rejection.
+    """
+    named = [link for line in text.splitlines() if _REJECTION.search(line) for link in find_payloads(line)]
+    if is_question:
+        named += [link for link in find_links(text) if isinstance(link, PayloadLink)]
+        named += find_payloads(text) if len(text) <= LONGEST_QUESTION else []
+    elif _REJECTION.search(text):
+        named += [link for link in find_links(text) if isinstance(link, PayloadLink)]
+    return _most_exact(named)
+
+
+def triage_named_payload(question: Question, sources: Sources) -> Iterator[Report]:
+    if not (link := _most_exact(find_payloads(question.text))):
+        raise problems.no_payload_named()
+    return triage_payload(link, sources)
+
+
+def _most_exact(named: list[PayloadLink]) -> PayloadLink | None:
+    return min(named, key=lambda link: not link.tag, default=None)
