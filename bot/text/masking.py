@@ -1,59 +1,89 @@
 """Hides anything that looks like a credential. CI logs have leaked them."""
 
 import re
+import string
+from collections.abc import Iterator
 from typing import Any
+
+from bot.text.secret_names import named_values
 
 MASK = "[masked]"
 
+_ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
+_PRIVATE_KEY = re.compile(
+    r"-----BEGIN[ A-Z]{0,30}PRIVATE KEY(?: BLOCK)?-----.*?(?:-----END[ A-Z]{0,30}-----|\Z)", re.DOTALL
+)
+# Every token below is within a run of these characters, so only such runs are searched.
+_LONG_WORD = re.compile(r"[\w+/=.~$-]{13,}", re.ASCII)
 _TOKENS = re.compile(
     r"""
-      -----BEGIN[ A-Z]{0,30}PRIVATE\ KEY-----(?s:.*?)(?:-----END[ A-Z]{0,30}KEY-----|\Z)
-    | \b(?:xox[a-z]|xapp)-[\w-]{8,}
-    | \b(?:gh[pousr]_|github_pat_|glpat-|ATATT|GOCSPX-|ya29\.)[\w=.-]{16,}
-    | \b(?:AKIA|ASIA)[A-Z0-9]{16}\b
-    | \bAIza[\w-]{35}
-    | \bsha256~[\w-]{20,}
-    | (?<![\w-])eyJ[\w-]{8,}+\.[\w-]{8,}+(?:\.[\w-]*)?
-    | (?<![\w+/-])(?:LS0tLS1CRUdJTi|eyJhdXRocyI6|ewogICJhdXRocyI6|ewoJImF1dGhzIjo)[\w+/=]{12,}
+    (?<![A-Za-z0-9]) (?:
+      (?:xox[a-z]|xapp)-[\w-]{8,}
+    | (?:gh[pousr]_|github_pat_|gl(?:pat|rt|dt|ptt)-|ATATT|GOCSPX-|ya29\.|hv[sbr]\.|dckr_pat_|do[opr]_v1_|pypi-AgE
+        |AGE-SECRET-KEY-|[sr]k_(?:live|test)_|whsec_|glsa_|sq[apu]_|SG\.(?=[\w-]{22}\.))[\w=.-]{16,}
+    | (?:npm_|hf_)[A-Za-z0-9]{30,}
+    | (?<!-)sk-(?=[\w-]{0,40}[A-Z])[\w-]{32,}
+    | (?:AKIA|ASIA)[A-Z0-9]{16}\b
+    | AIza[\w-]{35}
+    | sha256~[\w-]{20,}
+    | (?<![_-])eyJ[\w-]{8,}+\.[\w-]{8,}+(?:\.[\w-]*)?
+    | (?<![_+/-])(?:LS0tLS1CRUdJTi|eyJhdXRocyI6|ewogICJhdXRocyI6|ewoJImF1dGhzIjo)[\w+/=]{12,}
     | (?<=hooks\.slack\.com/)[\w/-]+
+    | \$(?:2[abxy]|apr1|[156y])\$[\w./$=]{20,}                     # a password's hash
+    | [\w.~-]{3}\dQ~[\w.~-]{30,}                                   # an Azure client secret
+    | (?<![_+/-])[A-Za-z0-9+/]{86}==                               # an Azure storage key
+    | (?<![_-])(?P<mixed>[A-Za-z0-9]{5}(?:-[A-Za-z0-9]{5}){3})(?![\w-])  # kubeadmin's password
+    | (?<![_+/.-])(?P<aws>[A-Za-z0-9+/]{40})(?![\w+/=-])           # an AWS secret key
+    )
     """,
     re.VERBOSE,
 )
-_NOT_MASKED = r"(?!\[masked\])"
+_ARGUMENT = r"""['"]?([^\s"'$\[-][^\s"']{3,})"""
 # What follows a flag in a command line, or in a list of arguments as Python prints it.
-_THEN_ARGUMENT = r"(?:[ =]|['\"], )['\"]?)" + _NOT_MASKED + r"[^\s\"'$-][^\s\"']{3,}"
-# Each keeps group 1, the label, and hides what follows it.
-_LABELLED = [
-    re.compile(pattern, re.IGNORECASE)
+_THEN_ARGUMENT = r"""(?:[ =]|['"], )""" + _ARGUMENT
+_REST = r"\b[^\n]{0,200}?"
+# Places that hold a credential without naming it. They are searched for in lower-case text, and group 1 is hidden.
+_PLACES = [
+    re.compile(pattern)
     for pattern in (
-        r"(://[^\s/:@]{0,100}:)[^\s/@]{1,300}(?=@)",
-        r"(\bauthorization\\?[\"']?\s{0,3}[:=]\s{0,3}\\?[\"']?(?:bearer|basic|token)\s+)[\w+/=.~-]+",
-        r"(\bbearer\s+)(?=[\w+/=.~-]{0,200}\d)[\w+/=.~-]{12,}",
-        r"(\\?\"auth\\?\"\s{0,3}:\s{0,3}\\?\")[\w+/=]{8,}",
-        r"([?&](?:sig|x-amz-signature|x-goog-signature)=)[\w%+/=-]+",
-        r"(\b(?:login|sshpass|ipmitool)\b[^\n]{0,200}?[\s'\"]-p" + _THEN_ARGUMENT,
-        r"(--(?:password|token|client-secret|api-?key|(?:src-|dest-)?creds)" + _THEN_ARGUMENT,
-        r"(\bcurl\b[^\n]{0,200}?\s(?:-u|--user)[ =]?[\"']?[^\s:]{1,100}:)" + _NOT_MASKED + r"[^\s\"']+",
-        # "NAME=value" and "name": "value" are assignments. "name: value" may be prose, so it must look random.
-        r"((?:passw(?:or)?d|_pass|token|secret|(?:api|access|account|secret)[_-]?key)"
-        r"(?:=\\?[\"']?|\\?[\"']: ?\\?[\"']|:\\?\"|(?<=password):))"
-        + _NOT_MASKED
-        + r"(?!true\b|false\b|null\b|[$<])[^\s\"'&\\]{4,}",
-        r"(passw(?:or)?d: {1,3}\\?[\"'])" + _NOT_MASKED + r"[^\s\"'\\]{4,}",
-        r"((?:passw(?:or)?d|token|secret|(?:api|access)[_-]?key) ?[:=] {1,3}\\?[\"']?)"
-        r"(?=[\w+/=!@#%^*-]{0,200}\d)[\w+/=!@#%^*-]{7,}",
+        r"://[^\s/:@\"']{0,100}:(?!\d{1,5}[/\"',]|\[masked)"
+        r"([^\s/\"']{1,300}|[^\s\"']{1,60}?(?=@(?!sha)))@(?=[\w\[])"
+        r"(?![^\s/@\"']{0,60}/[^\s/@\"']{0,60}@(?!sha))",
+        r"://((?=[a-z_-]{0,100}\d)[\w-]{20,300})(?::x-oauth-basic|:)?@",
+        r":([^\s:@\[]{4,100})@tcp\(",
+        r"authorization[\\\"']{0,8}\s{0,3}(?:[:=,]|=>)\s{0,3}(?:\[\]string\{)?[\[\\\"']{0,8}"
+        r"(?:(?:bearer|basic|token|negotiate|ntlm|apikey|oauth)\s+"
+        r"|(?=[a-z]{0,40}\d[\w+/=.~-]{12})(?!aws4))([\w+/=.~-]+)",
+        r"bearer(?:\s+|%20)(?=[\w+/=.~-]{0,200}\d)([\w+/=.~-]{12,})",
+        r"sig(?:nature)?(?:(?<=[?&;]sig)|(?<=[?&;_-]signature)|(?<=, signature)|(?<=u0026sig)|(?<=u0026signature))"
+        r"=([\w%+/=-]{8,})",
+        r"cookie[\\\"']{0,8}: ?[\[\\\"']{0,8}[\w.-]{1,60}="
+        r"((?!\[masked)[^\s;\"'\\\]]{8,}(?:; [\w.-]+=[\w%+=.|-]{16,})*)",
+        r"\"auth\\{0,7}\"\s{0,3}:\s{0,3}\\{0,7}\"([\w+/=]{8,})",
+        *(rf"{tool}{_REST}[\s'\"]-p{_THEN_ARGUMENT}" for tool in ("login", "sshpass", "ipmitool")),
+        rf"login \S{{1,100}} password {_ARGUMENT}(?<!failed)(?<!expired)(?=\s*$|\s*\n| machine|[\"'])",
+        rf"mysql(?:dump|admin)?{_REST} -p{_ARGUMENT}",
+        rf"redis-cli{_REST} -a{_THEN_ARGUMENT}",
+        rf"ldap(?:search|add|modify|delete|whoami){_REST} -w{_THEN_ARGUMENT}",
+        rf"curl{_REST}\s(?:-u|--(?:proxy-)?user)[ =]?[\"']?[^\s:]{{1,100}}:{_ARGUMENT}",
+        rf"htpasswd(?=(?: -\w+){{0,5}} -[a-z]*b)(?: -\w+(?: \d+)?){{1,6}}+"
+        rf"(?: [^\s|>;&]+(?= [^\s|>;&]+(?![^\s]*>))){{1,2}}+ {_ARGUMENT}",
+        rf"pass(?<= pass):{_ARGUMENT}",
+        rf"echo (?:-n )?{_ARGUMENT}[\"']? ?\|[^\n]{{0,200}}?(?:--password-stdin|chpasswd|passwd --stdin)",
     )
 ]
-# Most text holds none of these, and one search is much cheaper than ten substitutions.
-_HINT = re.compile(r"@|auth|bearer|sig|login|pass|ipmitool|creds|curl|token|secret|key")
 
 
 def mask(text: str) -> str:
-    text = _TOKENS.sub(MASK, text)
-    if _HINT.search(text.lower()):
-        for pattern in _LABELLED:
-            text = pattern.sub(rf"\1{MASK}", text)
-    return text
+    """The text with each credential replaced, and the rest of its line kept."""
+    text = _PRIVATE_KEY.sub(MASK, text)
+    parts: list[str] = []
+    position = 0
+    for start, end in sorted(_credentials(text)):
+        if start >= position:
+            parts += text[position:start], MASK
+        position = max(position, end)
+    return "".join([*parts, text[position:]])
 
 
 def mask_all(value: Any) -> Any:
@@ -61,7 +91,27 @@ def mask_all(value: Any) -> Any:
     if isinstance(value, str):
         return mask(value)
     if isinstance(value, dict):
-        return {key: mask_all(item) for key, item in value.items()}
+        return {mask_all(key): mask_all(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [mask_all(item) for item in value]
     return value
+
+
+def _credentials(text: str) -> Iterator[tuple[int, int]]:
+    for word in _LONG_WORD.finditer(text):
+        for token in _TOKENS.finditer(text, *word.span()):
+            if not token.lastgroup or _is_jumbled(token[0]):
+                yield token.span()
+    if len(lower := text.lower()) != len(text):
+        lower = text.translate(_ASCII_LOWER)
+    yield from named_values(text, lower)
+    for place in _PLACES:
+        for found in place.finditer(lower):
+            yield found.span(1)
+
+
+def _is_jumbled(value: str) -> bool:
+    """Whether upper and lower case are mixed as chance mixes them, and not as names do."""
+    upper, lower = sum(map(str.isupper, value)), sum(map(str.islower, value))
+    in_words = sum(map(len, re.findall("[A-Z][a-z]{3,}", value)))
+    return min(upper, lower) >= len(value) // 7 and in_words < len(value) * 0.45

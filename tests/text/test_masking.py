@@ -1,7 +1,12 @@
+import json
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from bot.model.evidence import quote
 from bot.text.masking import mask
+from tests.text.credential_shapes import SHAPES
 
 SECRET = "Zq7hunter2Zq7hunter2Zq7x"
 
@@ -56,10 +61,56 @@ def test_credentials_are_masked(line):
         "mkdir -p /tmp/artifacts",
         "image@sha256:" + "ab12" * 16,
         "automountServiceAccountToken=false",
+        "password: required",
+        "invalid password: must be longer",
+        "password authentication failed for user ci",
+        "missing secret: openshift-config/pull-secret",
+        "secret builder-dockercfg-x7k2p not found",
+        "--- PASS: TestToken (0.01s)",
+        "PWD=/go/src/app",
+        "--token-file=/var/run/token --password-stdin quay.io",
+        "HEAD is now at " + "ab12" * 10,
+        "uid: 0b0e7c1a-52d1-4f0c-9a57-1c2d3e4f5a6b",
+        "ci-op-x7k2p-ab12c-9zq4w-fg5hj-master-0",
+        "docker://registry.example.com:5000/ci/image@sha256:" + "ab12" * 16,
+        "ssh://git@github.com/o/r and https://example.com:8443/users/a@example.com",
+        "unexpected token: EOF",
+        "Key:node-role.kubernetes.io/master2",
+        "TestReconcileHostedControlPlane/WhenAWS2",
     ],
 )
 def test_ordinary_lines_are_left_alone(line):
     assert mask(line) == line
+
+
+@pytest.mark.parametrize(("shape", "secret"), SHAPES)
+def test_only_the_credential_is_masked(shape, secret):
+    masked = shape.replace("@@", "[masked]", 1)
+
+    assert mask(shape.replace("@@", secret, 1)) == masked
+    assert mask(masked) == masked
+
+
+def test_the_shapes_that_once_leaked(shared):
+    for case in json.loads((shared / "awkward/credentials.json").read_text()):
+        masked = case["line"].replace(case["secret"], "[masked]")
+        assert mask(case["line"]) == mask(masked) == masked
+
+
+@given(
+    st.sampled_from(["password", "DB_PASSWD", "apiKey", "x-api-key", "ClientSecret", "refresh_token", "auth"]),
+    st.sampled_from(["", '"', "'", '\\"']),
+    st.sampled_from(["=", ":", ": ", " = ", " => "]),
+    st.sampled_from(["", "İ€ ", "map[", "{a:1 "]),
+)
+def test_a_name_is_known_in_any_quoting(name, quote, sign, before):
+    line = f"{before}{quote}{name}{quote}{sign}{quote}{{}}{quote}, next"
+
+    assert mask(line.replace("{}", SECRET)) == line.replace("{}", "[masked]")
+
+
+def test_a_long_value_is_masked_to_its_end():
+    assert mask(f'token="{SECRET * 100}" and more') == 'token="[masked]" and more'
 
 
 def test_a_credential_is_masked_before_the_line_is_cut():
