@@ -12,6 +12,7 @@ from defusedxml.ElementTree import DefusedXMLParser
 from msgspec import Struct
 from msgspec.structs import replace
 
+from bot.formats.nesting import DEEPEST_XML, too_deep
 from bot.formats.streams import peek
 from bot.model.errors import Unreadable
 from bot.text.cleaning import printable
@@ -20,7 +21,11 @@ KEPT_START = 16_000
 KEPT_END = 112_000
 # A file may hold thousands of failures. Past this many characters in all, each keeps only a little.
 TEXT_BUDGET = 8_000_000
+RUN_TEXT_BUDGET = 16_000_000
 KEPT_PAST_BUDGET = 1_000
+KEPT_PAST_TWICE_THE_BUDGET = 150
+# Each piece is copied several times on its way to the parser, and a run's files are read at once.
+PIECE = 1 << 16
 
 Outcome = Literal["passed", "failed", "flaky", "informing", "skipped"]
 
@@ -58,13 +63,18 @@ class JUnit(Struct, frozen=True):
         return [case for case in self.cases if case.outcome == outcome]
 
 
-def parse_junit(chunks: Iterable[bytes]) -> JUnit:
+def text_share(files: int) -> int:
+    """The budget for each of a run's files. Fixed shares make the result the same in whatever order they arrive."""
+    return min(TEXT_BUDGET, RUN_TEXT_BUDGET // max(1, files))
+
+
+def parse_junit(chunks: Iterable[bytes], budget: int = TEXT_BUDGET) -> JUnit:
     """Raises Unreadable when not even one test can be read from a broken file."""
-    reader = _Reader()
+    reader = _Reader(budget)
     parser = DefusedXMLParser(target=reader)
     damage, started = "", False
     try:
-        for text in _decoded(chunks):
+        for text in _decoded(chunk[at : at + PIECE] for chunk in chunks for at in range(0, len(chunk), PIECE)):
             if text := text if started else text.lstrip():
                 started = True
                 parser.feed(text)
@@ -91,8 +101,8 @@ def _decoded(chunks: Iterable[bytes]) -> Iterator[str]:
             yield decoder.decode(chunk)
             continue
         data = held + chunk
-        # An escape that straddles two chunks waits for its other half.
-        cut = data.rfind(b"&", max(0, len(data) - 32))
+        # An escape or a colour code that straddles two chunks waits for its other half.
+        cut = max(data.rfind(mark, max(0, len(data) - 32)) for mark in (b"&", b"\x1b"))
         data, held = (data, b"") if cut < 0 else (data[:cut], data[cut:])
         yield decoder.decode(_legal(data))
     yield decoder.decode(_legal(held), True)
@@ -129,7 +139,9 @@ class _Ends:
 class _Reader:
     """The parser's target: it is told of each tag and each piece of text."""
 
-    def __init__(self) -> None:
+    def __init__(self, budget: int) -> None:
+        self._budget = budget
+        self._depth = 0
         self.cases: list[Case] = []
         self._suites: list[tuple[str, int]] = []
         self._case: dict[str, str] | None = None
@@ -140,6 +152,9 @@ class _Reader:
         self._kept = 0
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
+        self._depth += 1
+        if self._depth > DEEPEST_XML:
+            raise too_deep("XML")
         tag = tag.rpartition("}")[2]
         if tag == "testcase":
             self._case, self._message, self._texts = attributes, "", {}
@@ -160,6 +175,7 @@ class _Reader:
             self._into.add(text)
 
     def end(self, tag: str) -> None:
+        self._depth -= 1
         tag = tag.rpartition("}")[2]
         if self._into and (tag in _OUTPUTS or tag in _FAILURES):
             self._into.add("\n")
@@ -184,15 +200,23 @@ class _Reader:
             return Case(name, self._outcome, suite, classname)
         failure, output = self._text("failure"), self._text("output")
         if self._message not in _EMPTY_MESSAGES and self._message.partition("\n")[0][:80] not in failure:
-            failure = f"{printable(self._message)}\n{failure}".strip()
+            message = printable(self._message[: self._ends()[0]])
+            self._kept += len(message)
+            failure = f"{message}\n{failure}".strip()
         informing = attributes.get("lifecycle") == "informing" or any(
             text.startswith("*** NON-BLOCKING FAILURE") for text in (failure, output)
         )
         return Case(name, "informing" if informing else "failed", suite, classname, failure, output)
 
+    def _ends(self) -> tuple[int, int]:
+        """How much of a text's start and end to keep."""
+        if self._kept < self._budget:
+            return KEPT_START, KEPT_END
+        kept = KEPT_PAST_BUDGET if self._kept < 2 * self._budget else KEPT_PAST_TWICE_THE_BUDGET
+        return kept, kept
+
     def _text(self, kind: str) -> str:
-        ends = (KEPT_START, KEPT_END) if self._kept < TEXT_BUDGET else (KEPT_PAST_BUDGET, KEPT_PAST_BUDGET)
-        text = printable(self._texts[kind].text(*ends)).strip() if kind in self._texts else ""
+        text = printable(self._texts[kind].text(*self._ends())).strip() if kind in self._texts else ""
         self._kept += len(text)
         return text
 

@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
+from bot.formats.nesting import refuse_deep_json
 from bot.model.errors import Unreadable
 
 MEGABYTE = 1_000_000
@@ -18,7 +19,7 @@ def too_large(limit: int) -> Unreadable:
 
 
 def content(chunks: Iterable[bytes], limit: int) -> Iterator[bytes]:
-    """Inflates gzip, whatever the file is called, and refuses a redacted or oversized file."""
+    """Inflates gzip, whatever the file is called, and refuses a redacted, oversized or deeply nested file."""
     head, stream = peek(chunks, len(GZIP_MAGIC))
     # Prow may compress a file that a step had already compressed.
     for _ in range(2):
@@ -27,6 +28,7 @@ def content(chunks: Iterable[bytes], limit: int) -> Iterator[bytes]:
     head, stream = peek(stream, len(_REDACTED))
     if head.startswith(_REDACTED):
         raise Unreadable("CI's leak scanner removed its content")
+    refuse_deep_json(head)
     yield from _capped(stream, limit)
 
 
