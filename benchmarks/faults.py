@@ -1,6 +1,8 @@
 """Every request delivered twice, through `kill -9`s, while a fifth of all upstream calls fail.
 
-usage: python -m benchmarks.faults [--postgres URL] [--requests N] [--kills N]
+Then, at the default limits, requests whose upstream trickles or hangs, with a paste sent among them.
+
+usage: python -m benchmarks.faults [--postgres URL] [--requests N] [--kills N] [--stalled N]
 """
 
 import argparse
@@ -12,8 +14,9 @@ from collections import Counter
 from contextlib import nullcontext
 from typing import Any, NamedTuple
 
-from benchmarks.rig import Rig, fresh_postgres, send
+from benchmarks.rig import Rig, fresh_postgres, send, wait_until
 from handlers.demo import sample_runs
+from testbed.faults import Delivery
 from testbed.slack_requests import command
 
 FAULT_RATE = 0.2
@@ -24,6 +27,24 @@ calls_per_second = 20
 takeover_seconds = 6
 request_seconds = 3
 """
+# What stalls in the bucket, how, and whether one person sends every request. Sippy hangs throughout.
+STALLS: tuple[tuple[str, Delivery, bool], ...] = (
+    ("/o/", "trickle", True),
+    ("build-log.txt", "trickle headers", False),
+    ("GET", "hang", False),
+)
+PASTE = """Component Readiness has found a potential regression in the following test:
+[sig-network] pods should be reachable
+Sample (being evaluated) Release: 4.16
+Successes: 20
+Failures: 10
+Flakes: 0
+Base (historical) Release: 4.15
+Successes: 83
+Failures: 0
+Flakes: 0"""
+PASTE_SECONDS = 5
+REPLY_SECONDS = 120
 
 
 class FaultCounts(NamedTuple):
@@ -62,6 +83,31 @@ def run(requests: int, kills: int, database_url: str | None, seed: int = 1) -> F
         return FaultCounts(outcomes["lost"], outcomes["doubled"], in_flight, sum(len(s.calls) for s in rig.standins))
 
 
+def stall(requests: int, matching: str, delivery: Delivery, one_user: bool, url: str | None) -> tuple[float, float]:
+    """Seconds until a paste has its verdict, and until every stalled request has its last reply."""
+    with Rig(database_url=url) as rig:
+        web = rig.serve().wait_ready()
+        rig.gcs.deliveries[matching], rig.gcs.trickle_seconds = delivery, 5
+        rig.sippy.deliveries["GET"] = "hang"
+
+        def has_reply(channel: str, final: bool) -> bool:
+            shown = "".join(json.dumps(root["blocks"]) for root in rig.slack.posted(channel))
+            return bool(shown) and "Looking at" not in shown and not (final and "still looking" in shown)
+
+        began = time.monotonic()
+        for number in range(requests):
+            started = time.time() - 4 * 3600 - 600 * number
+            link = sample_runs.put_run(rig.gcs, 1000 + number, started, sample_runs.node_outage(started))
+            send(web.url, command(rig.slack, link, channel=f"C{number}", user="U" if one_user else f"U{number}"))
+        time.sleep(2)
+        pasted = time.monotonic()
+        send(web.url, command(rig.slack, PASTE, channel="CPASTE", user="UPASTE"))
+        wait_until(lambda: has_reply("CPASTE", final=False), 600)
+        paste_seconds = time.monotonic() - pasted
+        wait_until(lambda: all(has_reply(f"C{number}", final=True) for number in range(requests)), 600, step=0.5)
+        return paste_seconds, time.monotonic() - began
+
+
 def _request(rig: Rig, number: int) -> dict[str, Any]:
     """Three in four come from Slack. Each is about a run of its own, which has a thread and a picture."""
     started = time.time() - 4 * 3600 - 600 * number
@@ -93,12 +139,20 @@ def main() -> int:
     parser.add_argument("--postgres", metavar="URL", help="a test server, on which a database is made and dropped")
     parser.add_argument("--requests", type=int, default=200)
     parser.add_argument("--kills", type=int, default=10)
+    parser.add_argument("--stalled", type=int, default=16, help="requests in each case of a stalled upstream")
     args = parser.parse_args()
     with fresh_postgres(args.postgres) if args.postgres else nullcontext() as database_url:
         tally = run(args.requests, args.kills, database_url)
     print(f"{args.requests} requests: {tally.lost} lost, {tally.doubled} doubled; {tally.calls:,} upstream calls")
     print(f"unfinished workflows at each kill: {tally.in_flight_at_kills}")
-    return int(bool(tally.lost or tally.doubled))
+    slow = False
+    for matching, delivery, one_user in STALLS if args.stalled else ():
+        with fresh_postgres(args.postgres) if args.postgres else nullcontext() as database_url:
+            paste, last = stall(args.stalled, matching, delivery, one_user, database_url)
+        case = f"{args.stalled} requests from {'one person' if one_user else 'as many people'}, {delivery} ({matching})"
+        print(f"{case}: a paste answered in {paste:.1f} s, and the last of them in {last:.0f} s", flush=True)
+        slow |= paste > PASTE_SECONDS or last > REPLY_SECONDS
+    return int(bool(tally.lost or tally.doubled or slow))
 
 
 if __name__ == "__main__":

@@ -109,6 +109,7 @@ class Rig:
             "DATABASE_URL": database_url or f"sqlite:///{self.folder}/bot.sqlite",
             "CI_TRIAGE_CONFIG": str(self.folder / "config.toml"),
             "TMPDIR": str(self.folder),
+            "PYTHONPATH": os.environ.get("PYTHONPATH", ""),  # so that the processes run the same code as we do
         }
         self._inbox: Inbox | None = None
 

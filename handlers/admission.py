@@ -1,13 +1,19 @@
 """Turns work away quickly when one person, or everyone together, asks for too much."""
 
+import time
+
 from bot.config.limits import Limits
 from bot.engine.inbox import Inbox
 from bot.engine.metrics import REFUSALS
+from bot.engine.slack_origin import NOTICE
 from bot.store.memory import ProcessMemory
 
 
 class Admission:
-    """The rate is counted in this process, so that an acknowledgement costs the database one write."""
+    """The rate is read from the requests that are saved, so an acknowledgement still costs the database one write.
+
+    This process also keeps its own count, which sees requests that arrive together and spares the database a flood.
+    """
 
     def __init__(self, limits: Limits, inbox: Inbox) -> None:
         self._limits = limits
@@ -19,7 +25,10 @@ class Admission:
             REFUSALS.labels("queue").inc()
             return "The bot has a long queue right now, so it has not taken this one. Please ask again in a minute."
         most = self._limits.requests_per_user_minute
-        if user and not self._spent.spend(user, most, 60):
+        if user and not (self._spent.spend(user, most, 60) and self._saved(user) < most):
             REFUSALS.labels("rate").inc()
             return f"The bot takes {most} requests a minute from each person. Please ask again in a minute."
         return None
+
+    def _saved(self, user: str) -> int:
+        return self._inbox.requests_from(user, time.time() - 60, besides=NOTICE)

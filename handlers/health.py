@@ -43,7 +43,7 @@ def add_health_routes(app: Flask, inbox: Inbox, checks: Checks) -> None:
 
     @app.get("/readyz")
     def readyz() -> tuple[dict[str, object], int]:
-        results = {"database": inbox.reachable(), **{name: check() for name, check in checks.items()}}
+        results = {"database": inbox.can_save(), **{name: check() for name, check in checks.items()}}
         ready = all(results.values())
         return {"status": "ok" if ready else "not ready", "checks": results}, 200 if ready else 503
 

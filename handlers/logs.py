@@ -25,7 +25,7 @@ class JsonFormatter(logging.Formatter):
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
             "level": record.levelname.lower(),
             "logger": record.name,
-            "request_id": _workflow_id() or request_id.get(),
+            "request_id": current_request(),
             "message": self._safe(record.getMessage()),
         }
         if record.exc_info:
@@ -38,10 +38,10 @@ class JsonFormatter(logging.Formatter):
         return _SLACK_SECRETS.sub(rf"\1{MASK}", mask(text))
 
 
-def _workflow_id() -> str | None:
+def current_request() -> str | None:
     """The engine is slow to load, and the analysts' process has no use for it."""
     engine = getattr(sys.modules.get("dbos"), "DBOS", None)
-    return engine.workflow_id if engine else None
+    return (engine and engine.workflow_id) or request_id.get()
 
 
 def start_logging(secrets: Sequence[str], quiet: bool = False) -> None:

@@ -1,13 +1,17 @@
 """A stand-in that records its calls and misbehaves on request."""
 
 import random
+import threading
 import time
+from collections.abc import Iterator
 from typing import Literal
 
 from handlers.demo.standins.server import Call, HttpAnswer, StandIn
 
 # A status to answer with, or "drop": do the work, then close the connection without a word.
 Fault = int | Literal["drop"]
+# "hang" sends nothing. The next two send a byte at a time. The last two send no length, and "cut" only half the body.
+Delivery = Literal["hang", "trickle", "trickle headers", "unsized", "cut"]
 
 
 class Faulty(StandIn):
@@ -22,6 +26,13 @@ class Faulty(StandIn):
         self.down = False
         self._faults: list[tuple[str, Fault]] = []
         self._random = random.Random(1)
+        self.trickle_seconds = 0.02
+        self.deliveries: dict[str, Delivery] = {}  # for every call whose `METHOD /path` contains the key
+        self.released = threading.Event()  # ends whatever is hanging or trickling
+
+    def __exit__(self, *error: object) -> None:
+        self.released.set()
+        super().__exit__(*error)
 
     def fail(self, matching: str, *faults: Fault) -> None:
         """Spends one fault on each of the next calls whose `METHOD /path` contains `matching`."""
@@ -37,7 +48,22 @@ class Faulty(StandIn):
                 return HttpAnswer(fault, b"<html>upstream error</html>", {"Retry-After": "0"} if fault == 429 else {})
             answer = self.answer(call)
             self.bytes_sent += len(answer.body)
+        for matching, delivery in list(self.deliveries.items()):
+            if matching in f"{call.method} {call.path}":
+                return HttpAnswer(wire=self._wire(answer, delivery))
         return None if fault else answer
+
+    def _wire(self, answer: HttpAnswer, delivery: Delivery) -> Iterator[bytes]:
+        headers = "".join(f"{name}: {value}\r\n" for name, value in answer.headers.items())
+        head = f"HTTP/1.1 {answer.status} Answer\r\nConnection: close\r\n{headers}".encode()
+        if delivery == "hang":
+            self.released.wait()
+        elif delivery in ("unsized", "cut"):
+            yield head + b"\r\n" + answer.body[: len(answer.body) // 2 if delivery == "cut" else None]
+        else:
+            yield head + (b"Content-Length: 60000\r\n\r\n" if delivery == "trickle" else b"X-Padding: ")
+            while not self.released.wait(self.trickle_seconds):
+                yield b" "
 
     def _fault_for(self, call: Call) -> Fault | None:
         if self.down:

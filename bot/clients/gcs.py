@@ -1,5 +1,6 @@
 """Prow's buckets, read anonymously through the GCS JSON API."""
 
+import re
 from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import TypeVar
@@ -9,10 +10,10 @@ import requests
 from msgspec import Struct
 
 from bot.clients.artifacts import FILE_LIMIT, TAIL_SCAN_LIMIT, File, RunFiles
-from bot.clients.http import Http, RangeRefused, stored_bytes
-from bot.clients.retry import Retry
+from bot.clients.http import Http, Malformed, RangeRefused, stored_bytes
+from bot.clients.retry import Retry, Transient
 from bot.config.prow import ProwPolicy
-from bot.formats.globs import glob_pattern
+from bot.formats.globs import glob_pattern, sendable
 from bot.formats.links import PRIVATE, RunLink, parse_link
 from bot.formats.streams import MEGABYTE, content, last_bytes, too_large
 from bot.model.errors import Denied, Missing, Unreadable
@@ -74,8 +75,19 @@ class Gcs:
 
     def files(self, bucket: str, prefix: str, glob: str = "", start: str = "", end: str = "") -> list[File]:
         """Objects below a prefix, by their full names. `glob`, `start` and `end` are relative to the prefix."""
-        pages = self._pages(bucket, prefix, {"matchGlob": glob, "startOffset": start, "endOffset": end})
-        return [File(item.name, int(item.size)) for page in pages for item in page.items]
+        pattern, below = glob_pattern(glob or "**"), len(prefix.rstrip("/")) + 1
+
+        def listed(sent: str) -> list[File]:
+            pages = self._pages(bucket, prefix, {"matchGlob": sent, "startOffset": start, "endOffset": end})
+            items = (item for page in pages for item in page.items)
+            return [File(item.name, int(item.size)) for item in items if pattern.fullmatch(item.name[below:])]
+
+        try:
+            return listed(sendable(glob))
+        except Malformed:
+            if not glob:
+                raise
+            return listed("")
 
     def folders(self, bucket: str, prefix: str, start: str = "", end: str = "") -> list[str]:
         """The names of the folders directly below a prefix."""
@@ -86,13 +98,15 @@ class Gcs:
         def read(response: requests.Response) -> T:
             if (_length(response) or 0) > limit:
                 raise too_large(limit)
-            return parse(content(self._received(name, response), limit))
+            return parse(content(self._received(bucket, name, response), limit))
 
         return self._download(bucket, name, read)
 
     def tail(self, bucket: str, name: str, size: int) -> bytes:
         def read(response: requests.Response) -> bytes | None:
-            chunks = self._received(name, response)
+            if response.status_code != 206 and _length(response) is None:
+                return None  # GCS is inflating it, and only the stored bytes can be checked against the listing
+            chunks = self._received(bucket, name, response)
             if response.status_code != 206 or response.headers.get("Content-Range", "").startswith("bytes 0-"):
                 return last_bytes(content(chunks, TAIL_SCAN_LIMIT), size)
             end = last_bytes(chunks, size)
@@ -110,17 +124,26 @@ class Gcs:
     ) -> T:
         path = f"/storage/v1/b/{self.readable(bucket)}/o/{quote(name, safe='')}"
         try:
-            return self._http.fetch(path, read, params={"alt": "media"}, headers=headers)
+            return self._http.fetch(path, read, may_pause=False, params={"alt": "media"}, headers=headers)
         except Missing as error:
             raise Missing("there is no such file") from error
 
-    def _received(self, name: str, response: requests.Response) -> Iterator[bytes]:
+    def _received(self, bucket: str, name: str, response: requests.Response) -> Iterator[bytes]:
         done = 0
         for chunk in stored_bytes(response):
             done += len(chunk)
             if self._progress:
                 self._progress(name, done, _length(response))
             yield chunk
+        # Without a length, a connection that drops looks like the end of the file.
+        if _length(response) is None and done < self._expected_size(bucket, name, response):
+            raise Transient("the download ended early")
+
+    def _expected_size(self, bucket: str, name: str, response: requests.Response) -> int:
+        if part := re.match(r"bytes (\d+)-(\d+)/", response.headers.get("Content-Range", "")):
+            return int(part[2]) - int(part[1]) + 1
+        folder, _, base = name.rpartition("/")
+        return dict(self.files(bucket, folder, start=base, end=f"{base}!")).get(name, 0)
 
     def _pages(self, bucket: str, prefix: str, relative: dict[str, str], **params: str) -> Iterator[_ListingPage]:
         prefix = prefix.rstrip("/") + "/"  # or PR 374 would also match PR 3740
@@ -155,11 +178,8 @@ class BucketRun(RunFiles):
 
     def find(self, glob: str, under: str = "") -> list[File]:
         folder = f"{self.path}/{under}".rstrip("/")
-        return [
-            File(file.path[len(self.path) + 1 :], file.size)
-            for file in self._gcs.files(self.bucket, folder, glob)
-            if glob_pattern(glob).fullmatch(file.path[len(folder) + 1 :])
-        ]
+        files = self._gcs.files(self.bucket, folder, glob)
+        return [File(file.path[len(self.path) + 1 :], file.size) for file in files]
 
     def scan(self, path: str, parse: Callable[[Iterator[bytes]], T], limit: int = FILE_LIMIT) -> T:
         return self._gcs.scan(self.bucket, f"{self.path}/{path}", parse, limit)

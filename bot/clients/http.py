@@ -10,9 +10,11 @@ import requests
 import urllib3
 from requests.adapters import HTTPAdapter
 
+from bot.clients.deadline import seconds_left
 from bot.clients.retry import TRANSIENT_STATUSES, Retry, Transient
+from bot.clients.trouble import note_refused_credential
 from bot.formats.streams import CHUNK, MEGABYTE, content
-from bot.model.errors import Denied, Missing, Unreadable
+from bot.model.errors import Denied, Missing, Unavailable, Unreadable
 
 T = TypeVar("T")
 Params = Mapping[str, str | int] | Sequence[tuple[str, str]]
@@ -23,6 +25,10 @@ MOST_REDIRECTS = 3
 
 class RangeRefused(Unreadable):
     """The file has no bytes in the range that was asked for."""
+
+
+class Malformed(Unreadable):
+    """The service does not accept the request as it was written."""
 
 
 @contextmanager
@@ -43,10 +49,12 @@ def check_status(service: str, status: int, retry_after: str | None = None) -> N
         raise Transient(f"HTTP {status}", retry_after)
     if status == 404:
         raise Missing(f"{service} does not have it (HTTP 404).")
+    if status == 401:
+        note_refused_credential(service)
     if status in (401, 403):
         raise Denied(f"{service} refused access (HTTP {status}).")
     if status >= 300:
-        refusal = RangeRefused if status == 416 else Unreadable
+        refusal = {400: Malformed, 416: RangeRefused}.get(status, Unreadable)
         raise refusal(f"{service} rejected the request (HTTP {status}).")
 
 
@@ -63,7 +71,9 @@ def decode_answer(service: str, body: bytes, shape: type[T]) -> T:
     try:
         return msgspec.json.decode(body, type=shape)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise Unreadable(f"{service} sent an answer that the bot cannot read ({error}).") from error
+        # An answer that was cut off on its way may come whole next time, so nothing is cached without it.
+        kind = Unavailable if "truncated" in str(error) else Unreadable
+        raise kind(f"{service} sent an answer that the bot cannot read ({error}).") from error
 
 
 class Http:
@@ -82,7 +92,7 @@ class Http:
     def get(self, path: str, shape: type[T], params: Params | None = None) -> T:
         return decode_answer(self.service, self.fetch(path, read_body, params=params), shape)
 
-    def fetch(self, path: str, read: Callable[[requests.Response], T], **options: Any) -> T:
+    def fetch(self, path: str, read: Callable[[requests.Response], T], may_pause: bool = True, **options: Any) -> T:
         """GETs and reads the answer. A body that breaks off is retried from the start, so `read` may run again."""
 
         def attempt() -> T:
@@ -90,7 +100,7 @@ class Http:
                 self.check(response)
                 return read(response)
 
-        return self.retry.call(self.service, attempt)
+        return self.retry.call(self.service, attempt, may_pause)
 
     def check(self, response: requests.Response) -> None:
         if response.status_code >= 300:
@@ -103,9 +113,12 @@ class Http:
         url = self.base_url + path
         with network_faults():
             for _ in range(MOST_REDIRECTS):
+                timeout = max(0.01, min(self._timeout[0], seconds_left())), self._timeout[1]
                 with self._session.request(
-                    method, url, timeout=self._timeout, stream=True, allow_redirects=False, **options
+                    method, url, timeout=timeout, stream=True, allow_redirects=False, **options
                 ) as response:
+                    if response.status_code == 401:
+                        note_refused_credential(self.service)
                     if not response.is_redirect or method != "GET":
                         yield response
                         return

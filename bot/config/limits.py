@@ -6,6 +6,9 @@ from bot.config.section import Positive, Seconds, Section
 class Limits(Section, frozen=True):
     request_seconds: Seconds = 15
     sippy_request_seconds: Seconds = 60
+    download_seconds: Seconds = 30
+    analysis_seconds: Seconds = 90
+    pause_seconds: Seconds = 30
     retry_seconds: Seconds = 30
     delivery_seconds: Seconds = 1800
     first_retry_seconds: Seconds = 0.25

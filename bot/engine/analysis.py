@@ -1,6 +1,7 @@
 """Runs an analysis once for everyone who is asking the same question, and waits for its answer."""
 
 import logging
+import math
 import threading
 import time
 from contextlib import nullcontext
@@ -9,16 +10,19 @@ from typing import Any
 import msgspec
 from dbos import DBOS
 
-from bot.engine.analyst import cut_short
-from bot.engine.inbox import ANALYSES, Work, short_hash
-from bot.engine.question import Question, identity
+from bot.engine.analyst import cut_short, release
+from bot.engine.inbox import FAIR_ANALYSES, Work, short_hash
+from bot.engine.question import ANYTHING, Question, identity
 from bot.engine.runtime import runtime
 from bot.store.answers import LONGEST_ANALYSIS_SECONDS, POLL_SECONDS, Answer
 
 log = logging.getLogger(__name__)
 
-ANALYSIS = Work("analysis", ANALYSES)
+ANALYSIS = Work("analysis", FAIR_ANALYSES)
 MOST_ATTEMPTS = 5
+GLANCE_SECONDS = 1.5
+# The partition of analyses that no Slack user asked for.
+NOBODY = "-"
 
 GAVE_UP = f"The analysis was cut off by {MOST_ATTEMPTS} crashes, so it was given up. Tell the bot's operator"
 TOO_SLOW = "The analysis is taking far too long, so the bot has stopped waiting for it. Ask again later."
@@ -29,10 +33,10 @@ _suspects = threading.Lock()
 
 def start(question: Question, request_id: str, shared: bool = True) -> str:
     """Starts an analysis, or joins one, and returns the id of its answer. Call it inside a step."""
-    key = short_hash(identity(question)) if shared else request_id
+    key = short_hash(release(), identity(question)) if shared else request_id
     answer_id = runtime().answers.claim(key, f"{request_id}-analysis")
-    runtime().inbox.submit(ANALYSIS, answer_id, question)
-    DBOS.wake_queue(ANALYSES)
+    runtime().inbox.submit(ANALYSIS, answer_id, question, partition=DBOS.authenticated_user or NOBODY)
+    DBOS.wake_queue(FAIR_ANALYSES)
     return answer_id
 
 
@@ -41,11 +45,29 @@ def wait(answer_id: str, final: bool) -> Answer:
     answers, deadline = runtime().answers, time.monotonic() + LONGEST_ANALYSIS_SECONDS
     if (found := answers.read(answer_id)).final:
         return found
+    glance_at = math.inf if final else time.monotonic() + GLANCE_SECONDS
     while not answers.is_ready(answer_id, final):
+        if time.monotonic() > glance_at:
+            glance_at = math.inf
+            _glance(answer_id)
         if time.monotonic() > deadline:
             return cut_short(answers.read(answer_id).report, TOO_SLOW)
         time.sleep(POLL_SECONDS * 0.6)
     return answers.read(answer_id)
+
+
+def _glance(answer_id: str) -> None:
+    """Pasted text is answered without waiting for a slot or for a slow service."""
+    for workflow in runtime().inbox.client.list_workflows(workflow_ids=[answer_id], load_output=False):
+        question = msgspec.convert(workflow.input["args"][0], Question) if workflow.input else None
+        if question and question.kind == ANYTHING and len(question.text.split()) > 1:
+            runtime().analyst.glance(answer_id, question)
+
+
+def _waited(answer_id: str) -> float:
+    """Seconds since the analysis was asked for."""
+    found = runtime().inbox.client.list_workflows(workflow_ids=[answer_id], load_input=False, load_output=False)
+    return time.time() - found[0].created_at / 1000 if found and found[0].created_at else 0
 
 
 @DBOS.workflow(name=ANALYSIS.name)
@@ -66,4 +88,4 @@ def _analyze(answer_id: str, order: dict[str, Any]) -> None:
                     answer_id, cut_short(earlier.report, f"{GAVE_UP} (request {answer_id}).")
                 )
             else:
-                runtime().analyst.analyze(answer_id, msgspec.convert(order, Question))
+                runtime().analyst.analyze(answer_id, msgspec.convert(order, Question), _waited(answer_id))

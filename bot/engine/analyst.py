@@ -1,11 +1,21 @@
 """Runs one analysis and publishes each stage of it. It does not use DBOS, so any process can host it."""
 
+import hashlib
 import logging
-from typing import Protocol
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from contextvars import copy_context
+from functools import cache, partial
+from pathlib import Path
+from typing import Protocol, TypeVar
 
 from msgspec.structs import replace
 
+from bot.clients.deadline import within
 from bot.clients.sources import Sources
+from bot.clients.trouble import TIMEOUTS
 from bot.config.settings import Settings
 from bot.engine.feature import Routes
 from bot.engine.metrics import VERDICTS, count_upstream_error
@@ -18,39 +28,124 @@ from bot.store.database import Database
 from bot.store.shared_memory import SharedMemory
 from bot.text.masking import mask
 
+T = TypeVar("T")
 log = logging.getLogger(__name__)
+
+# Past its deadline an analysis can read nothing more, and has this long to finish with what it has.
+GRACE_SECONDS = 15.0
+OUT_OF_TIME = "The analysis ran out of time; try again in a few minutes."
 
 
 class Analyzes(Protocol):
-    def analyze(self, answer_id: str, question: Question) -> None:
+    def analyze(self, answer_id: str, question: Question, waited: float = 0) -> None:
         """Returns once the final answer is published, or the process that was working on it has died."""
+
+    def glance(self, answer_id: str, question: Question) -> None:
+        """Publishes what the question's own text shows, without calling any service."""
+
+    def call(self, function: Callable[..., T], *arguments: object, seconds: float | None = None) -> T:
+        """Gives `function(*arguments, sources)`, run where the analyses are and under their deadline, or `seconds`.
+
+        The function must be a module's own, and its arguments and result must pickle. Raises its TriageError, or
+        Unavailable if it does not finish.
+        """
 
 
 class Analyst:
     def __init__(self, settings: Settings, database: Database, routes: Routes) -> None:
         self._answer = routes.answer
         self._fresh = {kind: seconds for feature in routes.features for kind, seconds in feature.fresh_seconds.items()}
+        self._seconds = settings.policy.limits.analysis_seconds
         self.answers = Answers(database)
-        self.memory = SharedMemory(database, settings.policy.limits.cache_megabytes * MEGABYTE)
+        self.memory = ReleaseMemory(database, settings.policy.limits.cache_megabytes * MEGABYTE)
         self.sources = Sources(settings, self.memory, database=database, on_failure=count_upstream_error)
 
-    def analyze(self, answer_id: str, question: Question) -> None:
-        report = None
-        try:
+    def analyze(self, answer_id: str, question: Question, waited: float = 0) -> None:
+        """While others are stalling, time `waited` in the queue counts, so that a line of stalls ends together."""
+        stages: list[Report] = []
+        is_stalling = self.sources.retry.pauses.last_timeout > time.monotonic() - self._seconds
+        seconds = max(self._seconds - waited, self._seconds / 9) if is_stalling else self._seconds
+
+        def publish_stages() -> None:
             for stage in self._answer(question, self.sources):
-                report = fit_to_share(stage)
-                self.answers.publish(answer_id, Answer(report))
-            last = Answer(report, final=True)
+                stages.append(fit_to_share(stage))
+                self.answers.publish(answer_id, Answer(stages[-1]))
+
+        reason, outage = "", False
+        try:
+            self._in_time(publish_stages, seconds)
         except TriageError as error:
-            last = cut_short(report, mask(str(error)), isinstance(error, Unavailable))
+            reason, outage = mask(str(error)), isinstance(error, Unavailable)
         except Exception:
             log.exception("The analysis failed")
-            last = cut_short(report, f"The bot hit a fault of its own. Tell its operator (request {answer_id}).")
-        self.conclude(answer_id, last)
+            reason = f"The bot hit a fault of its own. Tell its operator (request {answer_id})."
+        report = stages[-1] if stages else self.answers.read(answer_id).report
+        self.conclude(answer_id, cut_short(report, reason, outage) if reason else Answer(report, final=True))
+
+    def glance(self, answer_id: str, question: Question) -> None:
+        try:
+            with within(0) as deadline:
+                *_, report = self._answer(question, self.sources)
+        except TriageError:  # the analysis itself will meet it, and report it
+            return
+        except Exception:
+            log.exception("The glance failed")
+            return
+        if not deadline.missed:
+            self.conclude(answer_id, Answer(fit_to_share(report), final=True))
+        elif report.verdict.confidence != "unknown" or report.subject.kind == "regression":
+            report = fit_to_share(replace(report, unread=tuple(item for item in report.unread if not item.outage)))
+            if not self.answers.read(answer_id).report:
+                self.answers.publish(answer_id, Answer(report))
+
+    def call(self, function: Callable[..., T], *arguments: object, seconds: float | None = None) -> T:
+        return self._in_time(partial(function, *arguments, self.sources), seconds or self._seconds)
 
     def conclude(self, answer_id: str, last: Answer) -> None:
+        if self.answers.read(answer_id).final:
+            return
         VERDICTS.labels(last.report.verdict.category if last.report else "error").inc()
         self.answers.publish(answer_id, last, self._fresh.get(last.report.subject.kind, 0) if last.report else 0)
+
+    def _in_time(self, work: Callable[[], T], seconds: float) -> T:
+        """A thread cannot be stopped, so one that outlasts the grace is left to end by itself."""
+        outcome: Future[T] = Future()
+
+        def run() -> None:
+            try:
+                outcome.set_result(work())
+            except BaseException as error:  # noqa: BLE001 - it is raised again by the thread that waits
+                outcome.set_exception(error)
+
+        with within(seconds) as deadline:
+            threading.Thread(target=copy_context().run, args=(run,), daemon=True).start()
+        finished = wait([outcome], seconds + min(GRACE_SECONDS, self._seconds)).done
+        if deadline.missed or not finished:
+            TIMEOUTS.labels("analysis").inc()
+            log.warning("The analysis was cut off after %.0f seconds", seconds)
+        if not finished:
+            raise Unavailable(OUT_OF_TIME)
+        return outcome.result()
+
+
+class ReleaseMemory(SharedMemory):
+    """Each release has cache keys of its own, so that no verdict outlives the code that reached it."""
+
+    def cached(self, key: str) -> bytes | None:
+        return super().cached(f"{release()}:{key}")
+
+    def cache(self, key: str, value: bytes, seconds: float) -> None:
+        super().cache(f"{release()}:{key}", value, seconds)
+
+
+@cache
+def release(package: Path = Path(__file__).parents[1]) -> str:
+    """A hash of the package's code and tables."""
+    digest = hashlib.sha256()
+    for file in sorted(package.rglob("*")):
+        if file.is_file() and "__pycache__" not in file.parts:
+            digest.update(file.read_bytes())
+    return digest.hexdigest()[:16]
 
 
 def cut_short(report: Report | None, reason: str, outage: bool = False) -> Answer:

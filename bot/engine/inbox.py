@@ -1,14 +1,18 @@
 """Hands work to the workers. Once `submit` returns, the work survives any restart."""
 
 import hashlib
+import re
 import time
-from typing import NamedTuple
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
 
 import msgspec
 from dbos import DBOS, DBOSClient, EnqueueOptions
 from sqlalchemy.exc import SQLAlchemyError
 
+from bot.formats.links import parse_link
 from bot.store.database import Database
+from bot.text.masking import MASK, mask
 
 APPLICATION = "ci-triage"
 # Constant, because DBOS's default, a hash of the code, would strand the work in flight at every upgrade.
@@ -17,12 +21,15 @@ APPLICATION_VERSION = "1"
 QUICK = "quick"
 REPLIES = "replies"
 ANALYSES = "analyses"
+# Partitioned by who asked. DBOS skips work without a partition there, so the first release's stays in ANALYSES.
+FAIR_ANALYSES = "fair_analyses"
 JIRA = "jira"
 DIGESTS = "digests"
 CHORES = "chores"
 QUEUES = (QUICK, REPLIES, ANALYSES, JIRA, DIGESTS, CHORES)
 
 DEPTH_SECONDS = 1
+_LINK_WITH_LOGIN = re.compile(rf"(https?://)(?:[^\s/:@]{{0,100}}:)?{re.escape(MASK)}@(\S{{1,2000}})")
 
 
 class Work(NamedTuple):
@@ -33,7 +40,7 @@ class Work(NamedTuple):
 
 
 class Submission(NamedTuple):
-    """The arguments of `Inbox.submit`. Those with the same `partition` run one at a time."""
+    """The arguments of `Inbox.submit`. A queue may limit how many of one `partition` run at once."""
 
     work: Work
     id: str
@@ -45,6 +52,20 @@ def short_hash(*parts: object) -> str:
     return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()[:20]
 
 
+def _masked(plain: Any) -> Any:
+    """A `response_url` is a credential, but the answer cannot be sent without it."""
+    if isinstance(plain, dict):
+        return {key: item if key == "response_url" else _masked(item) for key, item in plain.items()}
+    if isinstance(plain, list | tuple):
+        return type(plain)(map(_masked, plain))
+    return _LINK_WITH_LOGIN.sub(_without_login, mask(plain)) if isinstance(plain, str) else plain
+
+
+def _without_login(link: re.Match[str]) -> str:
+    """A mask before the host would spoil a link that the bot can follow."""
+    return link[1] + link[2] if parse_link(link[1] + link[2]) else link[0]
+
+
 class Inbox:
     def __init__(self, database: Database, patient: bool = False) -> None:
         DBOS.migrate(database.url)
@@ -52,10 +73,14 @@ class Inbox:
         self.client = DBOSClient(
             system_database_url=database.url, application_name=APPLICATION, retry_connection_errors=patient
         )
+        self._database = database
         self._depths: dict[str, tuple[float, int]] = {}
 
     def submit(self, work: Work, request_id: str, order: object, partition: str | None = None) -> None:
-        """Work whose id has been submitted before is not done again. `order` is stored as plain data."""
+        """Work whose id has been submitted before is not done again. `order` is stored as plain data, masked.
+
+        An order with a Slack `origin` is recorded as its user's, for the limits on each person.
+        """
         options: EnqueueOptions = {
             "workflow_name": work.name,
             "queue_name": work.queue,
@@ -64,18 +89,30 @@ class Inbox:
         }
         if partition:
             options["queue_partition_key"] = partition
-        self.client.enqueue(options, msgspec.to_builtins(order))
+        if user := getattr(getattr(order, "origin", None), "user", None):
+            options["authenticated_user"] = user
+        self.client.enqueue(options, _masked(msgspec.to_builtins(order)))
+
+    def requests_from(self, user: str, since: float, besides: Work) -> int:
+        """How many were saved, by any replica. Later work for a request has an id that starts with the request's."""
+        start = datetime.fromtimestamp(since, UTC).isoformat()
+        found = self.client.list_workflows(user=user, start_time=start, load_input=False, load_output=False)
+        ids = {workflow.workflow_id for workflow in found if workflow.name != besides.name}
+        return sum(not any(name.startswith(f"{other}-") for other in ids) for name in ids)
 
     def depth(self, queue: str) -> int:
         """Work that is waiting or running, as of at most a second ago."""
         counted_at, depth = self._depths.get(queue, (0, 0))
         if time.time() - counted_at > DEPTH_SECONDS:
             self._depths[queue] = time.time(), depth  # so that other threads do not count as well
-            depth = len(self.client.list_queued_workflows(queue_name=queue, load_input=False, load_output=False))
+            names = [queue, FAIR_ANALYSES] if queue == ANALYSES else [queue]
+            depth = len(self.client.list_queued_workflows(queue_name=names, load_input=False, load_output=False))
             self._depths[queue] = time.time(), depth
         return depth
 
-    def reachable(self) -> bool:
+    def can_save(self) -> bool:
+        if not self._database.is_writable():
+            return False
         try:
             self.client.list_queues()
         except SQLAlchemyError:

@@ -2,6 +2,8 @@
 
 from prometheus_client import Counter, Histogram
 
+from bot.clients.trouble import label
+
 SECONDS_TO_VERDICT = Histogram(
     "ci_triage_time_to_verdict_seconds",
     "From a Slack request's arrival to its first verdict being shown",
@@ -14,5 +16,4 @@ REFUSALS = Counter("ci_triage_refusals", "Requests turned away", ["reason"])
 
 
 def count_upstream_error(service: str) -> None:
-    """Counts a failed attempt. The label is the last word of the service's name, as in "The artifact bucket"."""
-    UPSTREAM_ERRORS.labels(service.split()[-1].lower()).inc()
+    UPSTREAM_ERRORS.labels(label(service)).inc()

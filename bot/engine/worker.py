@@ -65,8 +65,13 @@ class Worker:
         DBOS.register_queue(inbox.QUICK, worker_concurrency=8, polling_interval_sec=0.1)
         # Replies mostly wait, for an analysis or for Slack.
         DBOS.register_queue(inbox.REPLIES, worker_concurrency=48, polling_interval_sec=0.1)
+        slots = self._limits.analyses_per_worker
+        DBOS.register_queue(inbox.ANALYSES, worker_concurrency=slots, polling_interval_sec=0.5)
         DBOS.register_queue(
-            inbox.ANALYSES, worker_concurrency=self._limits.analyses_per_worker, polling_interval_sec=0.1
+            inbox.FAIR_ANALYSES,
+            worker_concurrency=slots,
+            partition_worker_concurrency=max(1, slots * 3 // 4),
+            polling_interval_sec=0.1,
         )
         DBOS.register_queue(inbox.JIRA, worker_concurrency=4, partition_concurrency=1, polling_interval_sec=0.2)
         DBOS.register_queue(inbox.DIGESTS, worker_concurrency=4, partition_concurrency=1, polling_interval_sec=0.2)

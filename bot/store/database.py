@@ -1,16 +1,19 @@
 """The connection to SQLite or PostgreSQL."""
 
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import tenacity
 from filelock import FileLock
-from sqlalchemy import Row, create_engine, make_url, text
+from sqlalchemy import NullPool, Row, create_engine, make_url, text
 from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 
 from bot.model.errors import BadRequest, Unavailable
 from bot.store.migrations import migrate
+
+PROBE_SECONDS = 3
 
 
 class Database:
@@ -37,6 +40,9 @@ class Database:
             pool_pre_ping=not self.file,
             hide_parameters=True,
             connect_args={"timeout": 30} if self.file else {"connect_timeout": 5},
+        )
+        self._probe = create_engine(
+            url, poolclass=NullPool, connect_args={"timeout" if self.file else "connect_timeout": PROBE_SECONDS}
         )
         self._retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(OperationalError),
@@ -65,6 +71,18 @@ class Database:
                 return result.all() if result.returns_rows else []
 
         return self._retrying.copy()(attempt)
+
+    def is_writable(self) -> bool:
+        """Writes a row, on a connection of its own that waits only briefly for a lock."""
+        try:
+            with self._probe.begin() as connection:
+                if not self.file:
+                    connection.exec_driver_sql(f"SET LOCAL statement_timeout = '{PROBE_SECONDS}s'")
+                sql = "INSERT INTO triage_probe VALUES (1, :now) ON CONFLICT (id) DO UPDATE SET at = :now"
+                connection.execute(text(sql), {"now": time.time()})
+        except DBAPIError:
+            return False
+        return True
 
     def close(self) -> None:
         self.engine.dispose()

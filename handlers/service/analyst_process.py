@@ -4,31 +4,85 @@ Parsing keeps the interpreter busy for seconds. Beside the workflows it would de
 transactions that an acknowledgement waits behind. A crash there also leaves the worker alive to tell the requester.
 """
 
+import logging
 import os
+import pickle
 import signal
 import threading
-
-import msgspec
+import uuid
+from base64 import b64decode, b64encode
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar, cast
 
 from bot.config.settings import load_settings
 from bot.engine.analyst import Analyst
 from bot.engine.question import Question
+from bot.model.errors import TriageError, Unavailable
 from bot.routing.answerers import routes
 from bot.store.database import Database
-from handlers.logs import request_id, start_logging
+from handlers.logs import current_request, request_id, start_logging
 from handlers.service.child import Child, obey_parent, tell_parent
+
+T = TypeVar("T")
+log = logging.getLogger("handlers.service")
 
 NICENESS = 10
 
 
 class AnalystProcess:
-    """Sends the child one order a line. The child writes the id of each as it ends, and lives as long as the worker."""
+    """Calls the methods of an Analyst in the child, which lives as long as the worker.
+
+    An order and its outcome are each one line. They are pickled, since both ends are this program.
+    """
 
     def __init__(self) -> None:
         self._child = Child("analyst", __name__, threading.Event())
 
-    def analyze(self, answer_id: str, question: Question) -> None:
-        self._child.ask(msgspec.json.encode((answer_id, question)), answer_id)
+    def analyze(self, answer_id: str, question: Question, waited: float = 0) -> None:
+        with suppress(TriageError):  # the caller finds no final answer, and counts the attempt
+            self._ask("analyze", answer_id, question, waited)
+
+    def glance(self, answer_id: str, question: Question) -> None:
+        with suppress(TriageError):
+            self._ask("glance", answer_id, question)
+
+    def call(self, function: Callable[..., T], *arguments: object, seconds: float | None = None) -> T:
+        return cast(T, self._ask("call", function, *arguments, seconds=seconds))
+
+    def stop(self) -> None:
+        self._child.stop(signal.SIGKILL)
+
+    def _ask(self, method: str, *arguments: object, **options: object) -> object:
+        ticket = uuid.uuid4().hex
+        order = _packed((current_request(), method, arguments, options))
+        if (reply := self._child.ask(f"{ticket} {order}".encode(), ticket)) is None:
+            raise Unavailable("The bot's analyses were restarted; try again in a minute.")
+        if isinstance(outcome := _unpacked(reply), TriageError):
+            raise outcome
+        return outcome
+
+
+def _packed(value: object) -> str:
+    return b64encode(pickle.dumps(value)).decode()
+
+
+def _unpacked(line: str) -> Any:
+    return pickle.loads(b64decode(line))
+
+
+def _obey(analyst: Analyst, line: bytes) -> None:
+    ticket, order = line.decode().split()
+    try:
+        request, method, arguments, options = _unpacked(order)
+        request_id.set(request)
+        reply = _packed(getattr(analyst, method)(*arguments, **options))
+    except TriageError as error:
+        reply = _packed(error)
+    except Exception:
+        log.exception("The analyst failed")
+        reply = _packed(TriageError(f"The bot hit a fault of its own. Tell its operator (request {request_id.get()})."))
+    tell_parent(f"{ticket} {reply}")
 
 
 def _serve_orders() -> None:
@@ -40,18 +94,7 @@ def _serve_orders() -> None:
     analyst = Analyst(
         settings, Database(settings.database_url, patience=settings.policy.limits.delivery_seconds), routes()
     )
-
-    def work(answer_id: str, question: Question) -> None:
-        request_id.set(answer_id)
-        try:
-            analyst.analyze(answer_id, question)
-        finally:
-            tell_parent(answer_id)
-
-    def take(order: bytes) -> None:
-        threading.Thread(target=work, args=msgspec.json.decode(order, type=tuple[str, Question]), daemon=True).start()
-
-    obey_parent(take)
+    obey_parent(lambda line: threading.Thread(target=_obey, args=(analyst, line), daemon=True).start())
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ so never outlives the parent.
 
 import logging
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -17,6 +18,8 @@ log = logging.getLogger("handlers.service")
 
 RESTART_SECONDS = 1
 
+_telling = threading.Lock()
+
 
 class Child:
     """Runs `python -m module`, and starts it again whenever it dies, until `stopping` is set."""
@@ -27,7 +30,7 @@ class Child:
         self._command = [sys.executable, "-P", "-m", module]
         self._stopping = stopping
         self._process: subprocess.Popen[bytes] | None = None
-        self._lines: set[str] = set()
+        self._lines: dict[str, str] = {}
         self._changed = threading.Condition()
         self._writing = threading.Lock()
         self._supervisor = threading.Thread(target=self._supervise, daemon=True)
@@ -37,8 +40,8 @@ class Child:
         """Whether the process that is running now has written this line."""
         return line in self._lines
 
-    def ask(self, order: bytes, reply: str) -> None:
-        """Sends a line once a process is running, and returns when that process writes `reply` or dies."""
+    def ask(self, order: bytes, reply: str) -> str | None:
+        """Sends a line once a process is running. Gives what it writes after the word `reply`, or None if it dies."""
         with self._changed:
             self._changed.wait_for(lambda: self._process)
             process = self._process
@@ -49,14 +52,14 @@ class Child:
             process.stdin.flush()
         with self._changed:
             self._changed.wait_for(lambda: reply in self._lines or self._process is not process)
-            self._lines.discard(reply)
+            return self._lines.pop(reply, None)
 
-    def stop(self) -> None:
-        """Sends SIGTERM, and waits for the process to end."""
+    def stop(self, how: signal.Signals = signal.SIGTERM) -> None:
+        """Sends the signal, and waits for the process to end."""
         with self._changed:
             self._stopping.set()
             if self._process:
-                self._process.terminate()
+                self._process.send_signal(how)
         self._supervisor.join()
 
     def _supervise(self) -> None:
@@ -68,18 +71,23 @@ class Child:
                 self._changed.notify_all()
             with suppress(BrokenPipeError), process:
                 for line in process.stdout or ():
+                    if not line.endswith(b"\n"):  # it died while writing
+                        break
+                    word, _, rest = line.decode().strip().partition(" ")
                     with self._changed:
-                        self._lines.add(line.decode().strip())
+                        self._lines[word] = rest
                         self._changed.notify_all()
             with self._changed:
-                self._process, self._lines = None, set()
+                self._process, self._lines = None, {}
                 self._changed.notify_all()
             if not self._stopping.wait(RESTART_SECONDS):
                 log.error("The %s ended with status %d and is being started again", self._name, process.wait())
 
 
 def tell_parent(line: str) -> None:
-    os.write(sys.stdout.fileno(), f"{line}\n".encode())
+    with _telling:
+        sys.stdout.buffer.write(f"{line}\n".encode())
+        sys.stdout.buffer.flush()
 
 
 def obey_parent(take: Callable[[bytes], None] = lambda _order: None) -> NoReturn:

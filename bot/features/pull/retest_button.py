@@ -42,7 +42,7 @@ def _check(request_id: str, order: dict[str, Any]) -> str | None:
     if not (offer := report and report.offer):
         return TOO_OLD
     try:
-        if refusal := check_retest(offer.pull, offer.command, offer.run_ids, services.sources):
+        if refusal := services.analyst.call(check_retest, offer.pull, offer.command, offer.run_ids):
             return refusal
     except TriageError as error:
         return f"Nothing was posted, because the PR could not be checked. {error}"

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from urllib.parse import unquote
 
 from bot.config.prow import PUBLIC_BUCKET
-from bot.formats.globs import glob_pattern
 from handlers.demo.standins.server import Call, HttpAnswer, StandIn, json_answer
 
 
@@ -49,11 +48,14 @@ class DemoGcs(StandIn):
         return HttpAnswer(206, body[start:], {"Content-Range": f"bytes {start}-{len(body) - 1}/{len(body)}"})
 
     def _listing(self, objects: dict[str, bytes], query: dict[str, str]) -> HttpAnswer:
-        prefix, pattern = query.get("prefix", ""), glob_pattern(query.get("matchGlob", "**"))
+        prefix, glob = query.get("prefix", ""), query.get("matchGlob", "**")
+        if any("**" in group for group in re.findall(r"\{.*?\}", glob)):
+            return gcs_error(400, "Invalid glob: ** is not allowed inside braces")
+        patterns = _expanded(glob)
         entries = set()
         for name in objects:
             in_range = query.get("startOffset", "") <= name < query.get("endOffset", "\uffff")
-            if name.startswith(prefix) and in_range and pattern.fullmatch(name):
+            if name.startswith(prefix) and in_range and any(_matches(name, pattern) for pattern in patterns):
                 cut = name.find("/", len(prefix)) if "delimiter" in query else -1
                 entries.add(name if cut < 0 else name[: cut + 1])
         remaining = sorted(entry for entry in entries if entry > query.get("pageToken", ""))
@@ -64,6 +66,29 @@ class DemoGcs(StandIn):
             "nextPageToken": page[-1] if len(remaining) > len(page) else None,
         }
         return json_answer({key: value for key, value in body.items() if value and key in query.get("fields", key)})
+
+
+def _expanded(glob: str) -> list[str]:
+    """The globs without braces that a glob stands for. This is on purpose not the bot's own matcher."""
+    if not (group := re.search(r"\{([^{}]*)\}", glob)):
+        return [glob]
+    before, after = glob[: group.start()], glob[group.end() :]
+    return [each for option in group[1].split(",") for each in _expanded(before + option + after)]
+
+
+def _matches(name: str, glob: str) -> bool:
+    if not (wildcard := re.search(r"\*\*?|\?", glob)):
+        return name == glob
+    if not name.startswith(glob[: wildcard.start()]):
+        return False
+    name, rest = name[wildcard.start() :], glob[wildcard.end() :]
+    if wildcard[0] == "?":
+        return name[:1] not in ("", "/") and _matches(name[1:], rest)
+    if wildcard[0] == "**" and rest.startswith("/") and _matches(name, rest[1:]):
+        return True
+    reach = len(name if wildcard[0] == "**" else name.partition("/")[0])
+    literal = re.split(r"[*?]", rest)[0]
+    return any(_matches(name[skip:], rest) for skip in range(reach + 1) if name.startswith(literal, skip))
 
 
 def gcs_error(status: int, message: str) -> HttpAnswer:

@@ -5,7 +5,8 @@ import socket
 import sys
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -32,9 +33,12 @@ class Call:
 
 @dataclass(frozen=True)
 class HttpAnswer:
+    """`wire`, if given, is sent piece by piece in place of the whole answer, and the connection is then closed."""
+
     status: int = 200
     body: bytes = b""
     headers: Mapping[str, str] = field(default_factory=dict)
+    wire: Iterable[bytes] | None = None
 
 
 def json_answer(value: object, status: int = 200, headers: Mapping[str, str] | None = None) -> HttpAnswer:
@@ -89,9 +93,12 @@ class _Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(length)
         call = Call(self.command, address.path, parse_qsl(address.query), self.headers, body, time.time())
         answer = self.server.standin.serve(call) if len(body) == length else None
-        if answer is None:
+        if answer is None or answer.wire is not None:
+            for piece in (answer and answer.wire) or ():
+                self.wfile.write(piece)
             self.close_connection = True
-            self.connection.shutdown(socket.SHUT_RDWR)
+            with suppress(OSError):  # the client has hung up already
+                self.connection.shutdown(socket.SHUT_RDWR)
             return
         self.send_response(answer.status)
         for name, value in {"Content-Length": str(len(answer.body)), **answer.headers}.items():
