@@ -17,7 +17,7 @@ def healthy(slack, jira, gcs, sippy, github, releases, monkeypatch):
 def test_doctor_passes_a_good_set_up_and_posts_nothing(cli, healthy, slack, jira, database_url):
     outcome = cli("doctor")
 
-    assert (outcome.status, outcome.out.count("ok  ")) == (0, 7)
+    assert (outcome.status, outcome.out.count("ok  ")) == (0, 8)
     assert slack.messages + jira.writes == []
 
 

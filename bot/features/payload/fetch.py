@@ -8,7 +8,7 @@ from bot.clients.artifacts import in_parallel
 from bot.clients.sources import Sources
 from bot.features.payload.analysis.causes import judges_other_runs, telling_attempts
 from bot.features.payload.analysis.onset import jobs_to_read
-from bot.features.payload.analysis.records import EarlierPayload, JobRun, PayloadCause, PayloadChanges, StreamState
+from bot.features.payload.analysis.records import CandidateChanges, EarlierPayload, JobRun, PayloadCause, StreamState
 from bot.features.payload.messages import problems
 from bot.features.run.analysis.records import RunCause
 from bot.features.run.answer import locate_run
@@ -57,13 +57,15 @@ class StreamReader:
                 self.unread.append(Unread.because(name, payload))
                 payload = Payload(name)
             jobs = jobs_to_read(causes, history, payload.blocking_in("Failed"))[:room]
-            room -= len(jobs)
             runs = _read_all([(job, payload.blocking[job].url) for job in jobs], self._sources, deeply=True)
-            self.unread += [item for run in runs for item in run.unread if item.outage]
+            outages = [item for run in runs for item in run.unread if item.outage]
+            self.unread += [problems.earlier_runs(name, item) for item in outages]
+            # Each further payload would wait out the retries again.
+            room = 0 if outages else room - len(jobs)
             history.append(EarlierPayload(payload, tuple(runs)))
         return tuple(history)
 
-    def changes(self, older: str, newer: str) -> PayloadChanges | None:
+    def changes(self, older: str, newer: str) -> CandidateChanges | None:
         """None if any step between the two is unknown."""
         logs = list(self.changelogs(older, newer).values())
         known = [log for log in logs if log]
@@ -71,7 +73,7 @@ class StreamReader:
             return None
         pulls = {pull.name: pull for log in known for pull in log.pulls}
         components = (component for log in known for component in log.components or () if component.before)
-        return PayloadChanges(tuple(pulls.values()), tuple(components))
+        return CandidateChanges(tuple(pulls.values()), tuple(components))
 
     def changelogs(self, older: str, newer: str = "") -> dict[str, Changelog | None]:
         """What each payload after `older` added, oldest first, up to `newer` or the newest.

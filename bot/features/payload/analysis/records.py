@@ -70,7 +70,7 @@ class CauseOnset(Struct, frozen=True):
     seen_before: str = ""
 
 
-class PayloadChanges(Struct, frozen=True):
+class CandidateChanges(Struct, frozen=True):
     """What changed from one payload to a later one."""
 
     pulls: tuple[AddedPull, ...] = ()
@@ -93,7 +93,7 @@ class PayloadCause(Struct, frozen=True):
     runs: tuple[JobRun, ...]
     starved: tuple[JobRun, ...] = ()
     onset: CauseOnset | None = None
-    changes: PayloadChanges | None = None
+    changes: CandidateChanges | None = None
     blame: Blame | None = None
     suspects: tuple[ChangeMatch, ...] = ()
     revert: MergedRevert | None = None

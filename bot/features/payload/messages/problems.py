@@ -29,5 +29,9 @@ def run(error: Unreadable) -> Unread:
     return Unread("the run", "Expired or archived") if isinstance(error, Missing) else Unread.because("the run", error)
 
 
+def earlier_runs(tag: str, outage: Unread) -> Unread:
+    return Unread(f"the runs of {tag} and before", outage.reason, outage=True)
+
+
 def changelog(tag: str, error: Unreadable) -> Unread:
     return Unread.because(f"the changelog of {tag}", error)
