@@ -32,7 +32,8 @@ def triage_pasted(text: str, sources: Sources, fixed_at: float | None = None, ow
     ]
     if not runs and not regression and (payload := payload_in(text, is_question=not own_key and not found)):
         try:
-            yield from triage_payload(payload, sources)
+            for stage in triage_payload(payload, sources):
+                yield replace(stage, linked=(stage.diagnosis,) if stage.diagnosis else ())
             return
         except Unreadable as error:
             if not found and not own_key:

@@ -81,7 +81,7 @@ def test_slack_shows_the_causes_then_the_suspect_and_gets_the_picture(stream, bo
 
 def test_a_bug_about_a_rejection_gets_the_triage_and_one_that_gives_a_version_does_not(stream, jira, bot):
     tag = stream.broken()
-    bot.hear(jira.add_issue("OCPBUGS-1", f"CI payload {tag} was rejected."))
+    bot.hear(jira.add_issue("OCPBUGS-1", f"Payload {tag} was rejected."))
     bot.hear(jira.add_issue("OCPBUGS-2", f"The save button is blue in CI.\nVersion: {tag}"))
 
     [comment] = jira.bot_comments("OCPBUGS-1")
