@@ -8,18 +8,29 @@ from typing import Protocol, TypeVar
 import msgspec
 from msgspec import Struct
 
+from bot.failures.key import failure_key
+from bot.model.failure import Failure
+
 T = TypeVar("T")
 
 
 class Sighting(Struct, frozen=True):
-    """One run in which a failure was seen. `signature` is its key. `pull` is `org/repo#number`, or empty."""
+    """A failure in one run, which started `at`. `pull` is `org/repo#number`, or empty.
 
-    signature: str
+    `is_deeper` says that it lies behind the failure of the run's first verdict, which has a sighting of its own.
+    """
+
+    failure: Failure
     job: str
     run_id: str
     pull: str
     url: str
     at: float
+    is_deeper: bool = False
+
+    @property
+    def key(self) -> str:
+        return failure_key(self.failure)
 
 
 class Memory(Protocol):
@@ -29,7 +40,8 @@ class Memory(Protocol):
 
     def remember(self, sighting: Sighting) -> None: ...
 
-    def sightings(self, signature: str, since: float) -> list[Sighting]: ...
+    def sightings(self, since: float, key: str = "") -> list[Sighting]:
+        """Newest first. With a `key`, only those of that failure."""
 
 
 def recall(memory: Memory, key: str, shape: type[T]) -> T | None:
@@ -64,7 +76,8 @@ class ProcessMemory:
             return allowed
 
     def remember(self, sighting: Sighting) -> None:
-        self._sightings[sighting.signature, sighting.run_id] = sighting
+        self._sightings[sighting.key, sighting.run_id] = sighting
 
-    def sightings(self, signature: str, since: float) -> list[Sighting]:
-        return [s for s in list(self._sightings.values()) if s.signature == signature and s.at >= since]
+    def sightings(self, since: float, key: str = "") -> list[Sighting]:
+        found = [seen for seen in list(self._sightings.values()) if seen.at >= since and key in ("", seen.key)]
+        return sorted(found, key=lambda seen: -seen.at)

@@ -4,8 +4,13 @@ import hashlib
 import time
 import zlib
 
+import msgspec
+
+from bot.failures.key import KEY_VERSION
 from bot.store.database import Database
 from bot.store.memory import Sighting
+
+MOST_SIGHTINGS = 5000
 
 
 class SharedMemory:
@@ -50,18 +55,27 @@ class SharedMemory:
 
     def remember(self, sighting: Sighting) -> None:
         self._database.run(
-            "INSERT INTO triage_sightings VALUES (:signature, :run_id, :job, :pull, :url, :at) ON CONFLICT DO NOTHING",
-            **{name: getattr(sighting, name) for name in Sighting.__struct_fields__},
+            """INSERT INTO triage_failures_seen (key, run_id, key_version, at, record)
+               VALUES (:key, :run_id, :version, :at, :record) ON CONFLICT DO NOTHING""",
+            key=sighting.key,
+            run_id=sighting.run_id,
+            version=KEY_VERSION,
+            at=sighting.at,
+            record=msgspec.json.encode(sighting).decode(),
         )
 
-    def sightings(self, signature: str, since: float) -> list[Sighting]:
+    def sightings(self, since: float, key: str = "") -> list[Sighting]:
+        """What another release keyed is keyed again from its failure."""
         rows = self._database.run(
-            """SELECT signature, job, run_id, pull, url, at FROM triage_sightings
-               WHERE signature = :signature AND at >= :since ORDER BY at DESC LIMIT 500""",
-            signature=signature,
+            """SELECT record FROM triage_failures_seen
+               WHERE at >= :since AND (:key IN ('', key) OR key_version <> :version) ORDER BY at DESC LIMIT :most""",
             since=since,
+            key=key,
+            version=KEY_VERSION,
+            most=MOST_SIGHTINGS,
         )
-        return [Sighting(**row._asdict()) for row in rows]
+        found = (msgspec.json.decode(row.record, type=Sighting) for row in rows)
+        return list({(seen.key, seen.run_id): seen for seen in found if key in ("", seen.key)}.values())
 
 
 def _short(key: str) -> str:

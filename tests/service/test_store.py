@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy.exc import DBAPIError
 
+from bot.failures.build import failure_from_line
 from bot.features.digest.store import Digests
 from bot.model.errors import BadRequest
 from bot.store.answers import Answers
@@ -13,6 +14,8 @@ from bot.store.database import Database
 from bot.store.memory import ProcessMemory, Sighting
 from bot.store.migrations import MIGRATIONS, migrate
 from bot.store.shared_memory import SharedMemory
+
+NO_LEASE = failure_from_line('failed to acquire lease for "aws-quota-slice": resources not found')
 
 # Rows as released versions wrote them. Add to these; never change them.
 REPORT_V1 = '{"verdict": {"category": "test", "summary": "It broke."}}'
@@ -100,11 +103,22 @@ def test_the_cache_drops_its_oldest_entries_to_stay_under_the_cap(database):
 def test_both_memories_behave_alike(database, kind):
     database.prepare()
     memory = SharedMemory(database, 10_000) if kind == "shared" else ProcessMemory()
-    seen = Sighting("sig", "job", "1", "org/repo#1", "url", 100.5)
+    seen = Sighting(NO_LEASE, "job", "1", "org/repo#1", "url", 100.5)
     memory.cache("kept", b"\x00123", 60)
     memory.cache("expired", b"x", -1)
     memory.remember(seen)
     memory.remember(seen)
 
     assert (memory.cached("kept"), memory.cached("expired")) == (b"\x00123", None)
-    assert (memory.sightings("sig", 100), memory.sightings("sig", 101)) == ([seen], [])
+    assert (memory.sightings(100, seen.key), memory.sightings(101, seen.key)) == ([seen], [])
+    assert (memory.sightings(100), memory.sightings(100, "another")) == ([seen], [])
+
+
+def test_a_sighting_that_another_release_keyed_is_keyed_again(database):
+    database.prepare()
+    memory, seen = SharedMemory(database, 10_000), Sighting(NO_LEASE, "job", "1", "", "url", 100)
+    memory.remember(seen)
+    database.run("UPDATE triage_failures_seen SET key = 'older', key_version = 1")
+    assert (memory.sightings(0, seen.key), memory.sightings(0, "another")) == ([seen], [])
+    memory.remember(seen)
+    assert memory.sightings(0) == [seen]

@@ -1,0 +1,17 @@
+"""From the failures that the bot has seen to those that are widespread, each checked against the bucket."""
+
+import time
+
+from bot.clients.sources import Sources
+from bot.features.status.analysis import LOOK_BACK_SECONDS, MOST_CAUSES, assess, widespread
+from bot.features.status.fetch import check_causes
+from bot.features.status.messages import status_report
+from bot.model.report import Report
+
+
+def triage_status(sources: Sources) -> Report:
+    now = time.time()
+    seen = sources.memory.sightings(now - LOOK_BACK_SECONDS)
+    causes = widespread(seen, now)
+    checked, errors = check_causes(causes[:MOST_CAUSES], sources)
+    return status_report(assess(seen, checked, len(causes[MOST_CAUSES:]), now), errors)
