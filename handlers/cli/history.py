@@ -1,4 +1,4 @@
-"""`ci-triage history`: which tests of a job have regressed, from its own runs."""
+"""`ci-triage history`: how often a job fails and why, and which of its tests have regressed."""
 
 import argparse
 from typing import TYPE_CHECKING
@@ -7,7 +7,7 @@ from bot.clients.sources import Sources
 from bot.formats.links import DeadLink, JobLink, RunLink, is_name, parse_target
 from bot.formats.streams import MEGABYTE
 from bot.model.errors import BadRequest, Missing, TriageError, Unreadable
-from bot.model.report import Report
+from bot.model.report import Report, fit_to_share, public_json
 from handlers.cli.console import Subcommands, open_sources, print_json, print_report
 from handlers.cli.inputs import input_name, is_input, naming, read_text
 
@@ -18,7 +18,7 @@ TABLE_LIMIT = 200 * MEGABYTE
 
 
 def add_to(subcommands: Subcommands) -> None:
-    parser = subcommands.add_parser("history", help="find a job's regressed tests from its own runs")
+    parser = subcommands.add_parser("history", help="show a job's record, main causes and regressed tests")
     parser.add_argument(
         "sources", metavar="SOURCE", nargs="+", help="a job's name or link, a TestGrid table file, or - for stdin"
     )
@@ -103,9 +103,13 @@ def _as_json(history: "JobHistory", report: Report) -> dict[str, object]:
         for rank, group in enumerate(history.groups, 1)
         for test in group
     ]
+    failed, shared = len(history.failed_runs), public_json(fit_to_share(report))
     return {
         "job": history.job,
         "runs": len(history.runs),
+        "passed_runs": len(history.outcomes) - failed if history.outcomes else None,
+        "failed_runs": failed if history.outcomes else None,
+        "causes": [finding for finding in shared["findings"] if finding["rule"] == "history-cause"],
         "sample_runs": history.sample,
         "tests_judged": history.judged,
         "regressions": regressions,

@@ -26,7 +26,7 @@ FEATURE = Feature(
         SlackCommand(
             "history",
             "<job>",
-            "Which tests of a job have regressed, from its own runs.",
+            "How often a job fails and why, and which of its tests have regressed.",
             ("periodic-ci-openshift-release-main-nightly-5.0-e2e-aws-ovn-serial",),
         ),
     ),

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from bot.clients.artifacts import File, RunFiles, in_parallel
 from bot.clients.sources import Sources
-from bot.features.history import messages
 from bot.features.history.analysis.table import MOST_FILES_A_RUN, REQUEST_BUDGET, RUN_BUDGET, ReadFault, RunMarks, worst
-from bot.features.history.parsers.testgrid import FAIL, FLAKE, PASS, RunColumn
+from bot.features.history.messages.errors import no_runs
+from bot.features.history.parsers.testgrid import FAIL, FLAKE, OVERALL, PASS, RunColumn
 from bot.formats.junit import parse_junit
 from bot.formats.links import RunLink, created_at, first_id_at
 from bot.formats.prowjob import Finished, parse_record
@@ -61,7 +61,7 @@ def _recent_runs(job: str, sources: Sources, bucket: str) -> list[RunLink]:
         if len(links := [link for link in links if link.id.isdecimal()]) >= MOST_RUNS:
             break
     if not links:
-        raise Missing(messages.no_runs(job, bucket))
+        raise Missing(no_runs(job, bucket))
     return sorted(links, key=lambda link: -int(link.id))[:MOST_RUNS]
 
 
@@ -83,7 +83,7 @@ class _RunReader:
         finished = parse_record(files.read(_FINISHED, MEGABYTE), Finished)
         results = RunMarks(RunColumn(link.id, created_at(link.id) or finished.timestamp or 0, path))
         if finished.state != "aborted":
-            overall = {"": {"Overall": PASS if finished.state == "success" else FAIL}}
+            overall = {"": {OVERALL: PASS if finished.state == "success" else FAIL}}
             results = self._with_tests(replace(results, suites=overall), files, listing)
         memory.cache(key, msgspec.json.encode(results), CACHE_SECONDS)
         return results

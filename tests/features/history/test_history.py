@@ -13,7 +13,7 @@ from bot.features.history.parsers.testgrid import parse_testgrid
 from bot.features.regression.analysis.change_point import scan_p_value
 from bot.features.regression.analysis.statistics import Tally, fisher
 from bot.formats.links import first_id_at
-from tests.features.regression.conftest import junit
+from tests.features.regression.conftest import finding, junit
 
 JOB = "periodic-ci-example-e2e"
 WIDTH = 120
@@ -205,7 +205,7 @@ def test_only_the_newest_runs_are_read_and_each_only_once(stored, gcs, make_sour
     ids, sources = stored(count=65), make_sources()
     report = history.triage_history(JOB, sources)
     assert {name.split("/")[2] for name in gcs.downloads} == set(ids[5:])
-    assert report.findings[0].links[0].url.endswith(f"/logs/{JOB}/{ids[-6]}")
+    assert finding(report, "history-regression").links[0].url.endswith(f"/logs/{JOB}/{ids[-6]}")
     gcs.calls.clear()
     assert (history.triage_history(JOB, sources), gcs.downloads) == (report, [])
 

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from functools import cache
+from itertools import takewhile
 from math import log
 from statistics import median
 
@@ -10,7 +11,7 @@ from msgspec import Struct
 from bot.failures.grouping import group_by_cause
 from bot.features.history.analysis.break_likelihood import FLAT_PRIOR, log_bayes_factor, rate_prior
 from bot.features.history.analysis.signals import is_wrapper, ties, together
-from bot.features.history.parsers.testgrid import ABSENT, FAIL, ResultTable, RunColumn
+from bot.features.history.parsers.testgrid import ABSENT, FAIL, ResultTable, RunColumn, RunOutcome
 from bot.features.regression.analysis.change_point import first_bad, scan_p_value, tally_of
 from bot.features.regression.analysis.statistics import Tally, fisher
 
@@ -58,6 +59,17 @@ class JobHistory(Struct, frozen=True):
     recovered: tuple[tuple[RegressedTest, ...], ...] = ()
     always_failing: tuple[str, ...] = ()
     stalled: int = 0
+    outcomes: tuple[RunOutcome, ...] = ()
+
+    @property
+    def failed_runs(self) -> list[RunColumn]:
+        """Newest first."""
+        return [outcome.run for outcome in reversed(self.outcomes) if not outcome.passed]
+
+    @property
+    def streak(self) -> list[RunColumn]:
+        """The runs since the last pass, newest first."""
+        return [outcome.run for outcome in takewhile(lambda outcome: not outcome.passed, reversed(self.outcomes))]
 
 
 def find_regressions(table: ResultTable, sample: int | None = None) -> JobHistory:
@@ -85,7 +97,9 @@ def find_regressions(table: ResultTable, sample: int | None = None) -> JobHistor
         for test, row in table.rows.items()
         if test not in described and not is_wrapper(test) and _always_fails(row, base)
     )
-    return JobHistory(table.job, table.runs, sample, len(rows), groups, recovered, tuple(always), _stalled(table))
+    return JobHistory(
+        table.job, table.runs, sample, len(rows), groups, recovered, tuple(always), _stalled(table), table.outcomes
+    )
 
 
 def _groups(ranked: list[str], failed_in: dict[str, frozenset[int]]) -> list[tuple[str, ...]]:

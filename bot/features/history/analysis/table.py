@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from bot.features.history.parsers.testgrid import ABSENT, FAIL, FLAKE, PASS, ResultTable, RunColumn
+from bot.features.history.parsers.testgrid import ABSENT, FAIL, FLAKE, OVERALL, PASS, ResultTable, RunColumn, RunOutcome
 from bot.formats.streams import MEGABYTE
 
 MOST_FILES_A_RUN = 20
@@ -28,13 +28,17 @@ def worst(*marks: str) -> str:
     return max(marks, key=[ABSENT, PASS, FLAKE, FAIL].index)
 
 
+def change_of(run: RunColumn) -> str:
+    """Equal for the runs of one PR, and different for any others."""
+    return run.path.rsplit("/", 2)[0] if "/pr-logs/" in run.path else run.path or run.id
+
+
 def result_table(job: str, newest_first: list[RunMarks]) -> ResultTable:
     """A PR counts once, by its newest run, or one broken change that was retested would look like a regression."""
     by_change: dict[str, RunMarks] = {}
     for results in newest_first:
         if results.suites:
-            path = results.run.path
-            by_change.setdefault(path.partition(f"/{job}/")[0] if "/pr-logs/" in path else path, results)
+            by_change.setdefault(change_of(results.run), results)
     kept = list(reversed(by_change.values()))
     rows: dict[str, list[str]] = {}
     suites = {}
@@ -45,4 +49,7 @@ def result_table(job: str, newest_first: list[RunMarks]) -> ResultTable:
                 row = rows.get(test) or rows.setdefault(test, [ABSENT] * len(kept))
                 row[column] = mark if row[column] == ABSENT else worst(row[column], mark)
                 suites[test] = suite
-    return ResultTable(job, tuple(r.run for r in kept), {test: "".join(row) for test, row in rows.items()}, suites)
+    ended = (results for results in reversed(newest_first) if results.suites)
+    outcomes = tuple(RunOutcome(results.run, results.suites[""][OVERALL] == PASS) for results in ended)
+    joined = {test: "".join(row) for test, row in rows.items()}
+    return ResultTable(job, tuple(results.run for results in kept), joined, suites, outcomes)

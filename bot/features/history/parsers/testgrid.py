@@ -6,6 +6,7 @@ from msgspec import Struct
 from bot.model.errors import Unreadable
 
 PASS, FAIL, FLAKE, ABSENT = ".", "x", "~", " "
+OVERALL = "Overall"
 MOST_RUNS = 20_000
 MOST_CELLS = 100_000_000
 
@@ -21,13 +22,22 @@ class RunColumn(Struct, frozen=True):
     path: str = ""
 
 
+class RunOutcome(Struct, frozen=True):
+    run: RunColumn
+    passed: bool
+
+
 class ResultTable(Struct, frozen=True):
-    """`runs` are oldest first. Each row holds one of PASS, FAIL, FLAKE and ABSENT for each run."""
+    """`runs` are oldest first. Each row holds one of PASS, FAIL, FLAKE and ABSENT for each run.
+
+    `outcomes` are of every run that passed or failed, oldest first, whether or not it has a column.
+    """
 
     job: str
     runs: tuple[RunColumn, ...]
     rows: dict[str, str]
     suites: dict[str, str] = {}
+    outcomes: tuple[RunOutcome, ...] = ()
 
 
 class _Stretch(Struct, gc=False):
@@ -68,7 +78,15 @@ def parse_testgrid(text: str) -> ResultTable:
     ]
     rows = {test.name: _marks(test.statuses or [], width) for test in tests}
     suites = {name: name.partition(".")[0] for name in rows if "." in name and not name.startswith("[")}
-    return ResultTable(table.query.rpartition("/")[2], tuple(reversed(runs)), rows, suites)
+    runs.reverse()
+    return ResultTable(table.query.rpartition("/")[2], tuple(runs), rows, suites, _outcomes(runs, rows))
+
+
+def _outcomes(runs: list[RunColumn], rows: dict[str, str]) -> tuple[RunOutcome, ...]:
+    """TestGrid has called the job's own row both `Overall` and `<job>.Overall`, and one table can hold both."""
+    overall = [row for name, row in rows.items() if name.rpartition(".")[2] == OVERALL]
+    columns = ("".join(row[index] for row in overall).strip() for index in range(len(runs)))
+    return tuple(RunOutcome(run, FAIL not in marks) for run, marks in zip(runs, columns, strict=True) if marks)
 
 
 def _marks(stretches: list[_Stretch], width: int) -> str:

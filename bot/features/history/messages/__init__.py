@@ -1,0 +1,1 @@
+"""The English of a job's history."""
