@@ -33,7 +33,7 @@ TRIAGE_ACTION = "triage"
 _ICONS = {
     **dict.fromkeys(("passed", "fixed", "no-regression"), "🟢"),
     **dict.fromkeys(("aborted", "closed", "merged", "conversation"), "⚪"),
-    "optional": "🟡",
+    **dict.fromkeys(("optional", "unreliable", "unstarted", "recovered"), "🟡"),
     "running": "⏳",
     "unknown": "❔",
 }
@@ -88,12 +88,17 @@ def asked_by(user: str, note: str = "") -> Block:
 
 def verdict_message(report: Report, *last: Block, with_detail: bool = False) -> Message:
     title, *rest = headline(report)
-    marked = OutlineLine((Span(_ICONS.get(report.verdict.category, "🔴") + " "), *title.spans))
+    marked = OutlineLine((Span(_icon(report) + " "), *title.spans))
     return message([[marked, *rest], *(detail(report) if with_detail else [])], *last)
 
 
 def escape(text: str) -> str:
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def _icon(report: Report) -> str:
+    has_merged = any(finding.rule == "conversation-merged" and finding.in_headline for finding in report.findings)
+    return _ICONS.get("merged" if has_merged else report.verdict.category, "🔴")
 
 
 def _pages(paragraphs: Sequence[Paragraph], budget: int) -> list[list[Paragraph]]:

@@ -8,6 +8,7 @@ from bot.config.settings import Settings
 from bot.engine.feature import ButtonText, Feature, Order, QuestionKind, SlackButton, SlackCommand, Workflows
 from bot.engine.question import Question
 from bot.features.pull.answer import triage_pull, triage_retest
+from bot.features.pull.messages.conversation import with_merge_in_headline
 from bot.features.run.answer import locate_run, triage_run
 from bot.formats.links import DeadLink, PullLink, RunLink, find_links, parse_target
 from bot.model.errors import BadRequest, Unreadable
@@ -49,6 +50,7 @@ def _workflows() -> Workflows:
 
 # No fresh_seconds: a PR is asked about again as soon as someone fixes it.
 FEATURE = Feature(
+    annotate=lambda report, _sources: with_merge_in_headline(report),
     questions={"retest": QuestionKind(_retest)},
     targets={PullLink: triage_pull},
     commands=(

@@ -225,3 +225,13 @@ def test_the_diagnosis_has_the_cause_and_the_reason_for_the_advice(fail, triage)
     found = triage().diagnosis
     assert (found.cause.kind, found.advice.action, found.advice.reason) == ("failed_jobs", "fix", "fix_first")
     assert "does not compile" in found.cause.failure.error
+
+
+@pytest.mark.parametrize("ask", [triage_pull, triage_retest])
+@pytest.mark.parametrize("required", [True, False])
+def test_the_diagnosis_has_one_failure_for_each_group_of_jobs(fail, triage, ask, required):
+    fail("a", "wait", required=required)
+    fail("b", "wait", required=required)
+    fail("c", "fix", required=False)
+    errors = sorted(failure.error for failure in triage(ask).diagnosis.failures if failure.error)
+    assert errors == ["error: the cloud account is suspended", "error: the widget does not compile"]

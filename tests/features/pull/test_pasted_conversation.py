@@ -1,6 +1,9 @@
 import pytest
 
+from bot.engine.question import ANYTHING, Question
 from bot.features.pull.pasted import analyze_conversation_text
+from bot.render.slack import verdict_message
+from bot.routing.answerers import answer
 
 INVALID = """@dev: This pull request references Jira Issue OCPBUGS-77, which is invalid:
 
@@ -93,3 +96,13 @@ def test_the_service_account_pr_part_way_through_is_on_hold(read, shared):
 
 def test_the_rotten_lease_issue_can_be_revived(read, shared):
     assert actions(read((shared / "cases/lease-reelection-issue.txt").read_text())) == ["/remove-lifecycle rotten"]
+
+
+@pytest.mark.parametrize(
+    ("ending", "icon"), [("", "🔴"), ("openshift-merge-bot merged commit 1a2b3c4 into main", "⚪")]
+)
+def test_a_failure_quoted_in_a_conversation_is_red_until_the_pr_merges(make_sources, ending, icon):
+    text = f'{STUCK}\nerror: failed to acquire lease for "aws-quota-slice": resources not found\n\n{ending}\n'
+    *_, report = answer(Question(ANYTHING, text), make_sources())
+    headline = verdict_message(report)["text"]
+    assert (headline[0], report.verdict.category, "has merged" in headline) == (icon, "infrastructure", bool(ending))

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from enum import StrEnum, auto
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from bot.features.pull.analysis.blockers import Blocker, BlockerKind, find_blockers
 from bot.features.pull.analysis.bugs import BugValidity, TitleBug, judge_bugs
@@ -28,6 +29,7 @@ class PullProgress(StrEnum):
     OUTSIDE_POOL = auto()
     TIDE_SILENT = auto()
     NO_JOB_RAN = auto()
+    JOBS_UNSTARTED = auto()
     NO_JOB_FAILED = auto()
 
 
@@ -64,12 +66,16 @@ def assess_merge(state: PullState, jobs: Sequence[FailedJob], from_jira: Mapping
             first = next((blocker for blocker in blockers if blocker.command), first)
     else:
         diagnosis = _unblocked(state, plan.advice)
+    diagnosis = _with_every_cause(diagnosis, jobs)
     return PullAssessment(state, diagnosis, plan, tuple(jobs), blockers, first, bugs, ignored_commands(state))
 
 
 def assess_reruns(state: PullState, jobs: Sequence[FailedJob]) -> PullAssessment:
     if not jobs:
         plan = RerunPlan(Advice("none", RerunReason.NO_BLOCKING_FAILURE))
+        if state.placeholders and not state.pending:
+            unstarted = Cause(PullProgress.JOBS_UNSTARTED)
+            return PullAssessment(state, Diagnosis("unstarted", unstarted, (), "proven", plan.advice), plan)
         cause = Cause(PullProgress.NO_JOB_FAILED if state.statuses else PullProgress.NO_JOB_RAN)
         category = "running" if state.pending or not state.statuses else "passed"
         return PullAssessment(state, Diagnosis(category, cause, (), "proven", plan.advice), plan)
@@ -77,7 +83,8 @@ def assess_reruns(state: PullState, jobs: Sequence[FailedJob]) -> PullAssessment
     category = "blocked" if any(job.blocks for job in jobs) else "optional"
     kind = BlockerKind.CONFLICT if state.conflicted else BlockerKind.FAILED_JOBS
     confidence: Confidence = "unknown" if all(job.action == "none" for job in jobs) else "likely"
-    return PullAssessment(state, _from_jobs(category, kind, jobs, confidence, plan), plan, tuple(jobs))
+    diagnosis = _with_every_cause(_from_jobs(category, kind, jobs, confidence, plan), jobs)
+    return PullAssessment(state, diagnosis, plan, tuple(jobs))
 
 
 def _from_jobs(
@@ -87,16 +94,18 @@ def _from_jobs(
     groups = by_cause(jobs)
     found = [diagnosis for group in groups if (diagnosis := group[0].diagnosis)]
     only = found[0] if len(found) == len(groups) == 1 else None
-    failures = tuple(diagnosis.cause.failure for diagnosis in found)
     if kind is BlockerKind.FAILED_JOBS:
-        cause, failures, owner = (
-            Cause(kind, next(iter(failures), Failure())),
-            failures[1:],
-            only.owner if only else Owner(),
-        )
+        cause = Cause(kind, found[0].cause.failure if found else Failure())
+        owner = only.owner if only else Owner()
     else:
         cause, owner = Cause(kind), Owner("change" if kind is BlockerKind.CONFLICT else "unknown")
-    return Diagnosis(category, cause, only.evidence[:1] if only else (), confidence, plan.advice, owner, failures)
+    return Diagnosis(category, cause, only.evidence[:1] if only else (), confidence, plan.advice, owner)
+
+
+def _with_every_cause(diagnosis: Diagnosis, jobs: Sequence[FailedJob]) -> Diagnosis:
+    """Gives it one failure for each group of failed jobs, the optional ones too."""
+    failures = dict.fromkeys(failure for group in by_cause(jobs) if (failure := group[0].failure))
+    return replace(diagnosis, other_failures=tuple(each for each in failures if each != diagnosis.cause.failure))
 
 
 def _unblocked(state: PullState, advice: Advice) -> Diagnosis:

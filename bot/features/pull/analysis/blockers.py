@@ -6,7 +6,7 @@ from enum import StrEnum, auto
 from msgspec import Struct
 
 from bot.features.pull.analysis.bugs import BugValidity, plugin_error
-from bot.features.pull.analysis.jobs import FailedJob
+from bot.features.pull.analysis.jobs import PROW_PREFIX, FailedJob
 from bot.features.pull.analysis.state import (
     HOLD,
     INVALID_BUG,
@@ -23,6 +23,7 @@ from bot.features.pull.parsers.pull_title import overlooked_bug, parse_title
 from bot.formats.github import Comment
 
 REFRESH = "/jira refresh"
+START_PIPELINE = "/pipeline required"
 
 
 class BlockerKind(StrEnum):
@@ -43,6 +44,7 @@ class BlockerKind(StrEnum):
     MISSING_LABELS = auto()
     TIDE_REASON = auto()
     UNREPORTED_JOBS = auto()
+    UNSTARTED_JOBS = auto()
 
 
 class Blocker(Struct, frozen=True):
@@ -79,6 +81,10 @@ def find_blockers(
     reported = {status.context for status in (*state.statuses, *state.checks)}
     if absent := tuple(context for context in state.tide.jobs if context not in reported):
         yield Blocker(BlockerKind.UNREPORTED_JOBS, absent)
+    # The second stage is meant to follow a first stage that has passed.
+    if state.placeholders and not (state.pending or state.tide.in_pool or any(job.blocks for job in jobs)):
+        names = tuple(status.context.removeprefix(PROW_PREFIX) for status in state.placeholders)
+        yield Blocker(BlockerKind.UNSTARTED_JOBS, names, START_PIPELINE)
 
 
 def _jira_blocker(state: PullState, bugs: Sequence[BugValidity]) -> Blocker:

@@ -18,6 +18,9 @@ UNTRUSTED = "needs-ok-to-test"
 NEEDS_REBASE = "needs-rebase"
 INVALID_BUG, VALID_BUG, VALID_REFERENCE = JIRA_LABELS = ("jira/invalid-bug", "jira/valid-bug", "jira/valid-reference")
 
+# What OpenShift's pipeline controller puts in the status of a job that it is holding back.
+PLACEHOLDER = "Waiting for pipeline condition to trigger this job"
+
 # Prow's own names for "do not merge", which hold wherever the config gives no list.
 USUALLY_BLOCKING = ("do-not-merge", NEEDS_REBASE, UNTRUSTED, INVALID_BUG, "backports/unvalidated-commits")
 
@@ -53,7 +56,14 @@ class PullState:
 
     @property
     def pending(self) -> list[Status]:
-        return [s for s in (*self.statuses, *self.checks) if s.state == "pending" and s.context != TIDE]
+        """Jobs that are running or queued."""
+        unfinished = (s for s in (*self.statuses, *self.checks) if s.state == "pending" and s.context != TIDE)
+        return [status for status in unfinished if not status.says.startswith(PLACEHOLDER)]
+
+    @property
+    def placeholders(self) -> list[Status]:
+        """Jobs of the pipeline's second stage that nothing has started."""
+        return [s for s in self.statuses if s.state == "pending" and s.says.startswith(PLACEHOLDER)]
 
     @cached_property
     def missing_labels(self) -> list[str]:

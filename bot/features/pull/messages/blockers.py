@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from bot.features.pull.analysis.assessment import PullAssessment
-from bot.features.pull.analysis.blockers import REFRESH, Blocker, BlockerKind
+from bot.features.pull.analysis.blockers import REFRESH, START_PIPELINE, Blocker, BlockerKind
 from bot.features.pull.analysis.state import INVALID_BUG, PullState
 from bot.features.pull.messages.bugs import bug_finding, fault_remedy, why_exempt
 from bot.features.pull.messages.commands import link_to
@@ -97,9 +97,19 @@ def blocker_text(blocker: Blocker, found: PullAssessment, runs: RunReports) -> B
             return _missing_labels(blocker, state)
         case BlockerKind.TIDE_REASON:
             return BlockerText(f'Tide says "{blocker.said.rstrip(".")}"', "Ask the repository's owners about it.")
-        case BlockerKind.UNREPORTED_JOBS:
-            return BlockerText(f"{listed(names)} did not report", "Start it with /test and its short name.")
+        case BlockerKind.UNREPORTED_JOBS | BlockerKind.UNSTARTED_JOBS:
+            return _not_run(blocker)
     return _FIXED_TEXTS[blocker.kind]
+
+
+def _not_run(blocker: Blocker) -> BlockerText:
+    if blocker.kind is BlockerKind.UNREPORTED_JOBS:
+        return BlockerText(f"{listed(blocker.names)} did not report", "Start it with /test and its short name.")
+    phrase = f"{counted(len(blocker.names), 'job has', 'jobs have')} not been started"
+    step = "Starts the required jobs that the pipeline is holding back."
+    summary = f"Not running, though shown as pending: {listed(blocker.names, 10)}."
+    finding = Finding("unstarted-jobs", summary, data={"jobs": list(blocker.names)})
+    return BlockerText(phrase, step, (finding,), (Suggestion("github", START_PIPELINE, step),))
 
 
 def _retitle(blocker: Blocker) -> BlockerText:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import asdict, replace
 
 from bot.features.pull.analysis.assessment import PullAssessment, PullProgress
-from bot.features.pull.analysis.blockers import BlockerKind
+from bot.features.pull.analysis.blockers import START_PIPELINE, BlockerKind
 from bot.features.pull.analysis.jobs import FailedJob, by_cause
 from bot.features.pull.analysis.state import PullState
 from bot.features.pull.messages.blockers import blocker_text
@@ -55,6 +55,10 @@ _PROGRESS: dict[str, tuple[str, str]] = {
         _ASK_AGAIN,
     ),
     PullProgress.NO_JOB_RAN: ("No job has run on it yet.", "Nothing to rerun."),
+    PullProgress.JOBS_UNSTARTED: (
+        "No job has failed on its latest commit. {running}",
+        "Nothing to rerun; this starts the required ones.",
+    ),
     PullProgress.NO_JOB_FAILED: ("No job has failed on its latest commit. {running}", "Nothing to rerun."),
 }
 _BEFORE_JOBS = (BlockerKind.CONFLICT, BlockerKind.UNTRUSTED)
@@ -123,7 +127,8 @@ def rerun_report(found: PullAssessment, runs: RunReports) -> Report:
 def progress_report(found: PullAssessment) -> Report:
     """For a PR that is no longer open, or has no job to rerun."""
     summary, step = _progress(found)
-    return _report(found, {}, summary, step, None, ())
+    command = START_PIPELINE if found.diagnosis.cause.kind == PullProgress.JOBS_UNSTARTED else None
+    return _report(found, {}, summary, step, command, ())
 
 
 def _progress(found: PullAssessment) -> tuple[str, str]:
@@ -147,13 +152,16 @@ def _causes(blocking: Sequence[FailedJob], runs: RunReports) -> list[str]:
 def _other_jobs(found: PullAssessment) -> list[str]:
     optional = sum(not job.blocks for job in found.jobs)
     parts = [f"{counted(optional, 'optional job')} failed, which does not block the merge."] if optional else []
-    parts += [_running(found.state)] if found.state.pending and found.blockers else []
+    if found.blockers and all(blocker.kind is not BlockerKind.UNSTARTED_JOBS for blocker in found.blockers):
+        parts += filter(None, [_running(found.state)])
     return [" ".join(parts)] if parts else []
 
 
 def _running(state: PullState) -> str:
-    count = len(state.pending)
-    return f"{counted(count, 'job is', 'jobs are')} still running or waiting to start." if count else ""
+    running, held = len(state.pending), len(state.placeholders)
+    parts = [f"{counted(running, 'job is', 'jobs are')} still running or waiting to start."] if running else []
+    parts += [f"The pipeline has not started {counted(held, 'second-stage job')}."] if held else []
+    return " ".join(parts)
 
 
 def _report(
