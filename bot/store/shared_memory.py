@@ -64,7 +64,7 @@ class SharedMemory:
             record=msgspec.json.encode(sighting).decode(),
         )
 
-    def sightings(self, since: float, key: str = "") -> list[Sighting]:
+    def sightings(self, key: str, since: float) -> list[Sighting]:
         """What another release keyed is keyed again from its failure."""
         rows = self._database.run(
             """SELECT record FROM triage_failures_seen

@@ -110,8 +110,8 @@ def test_both_memories_behave_alike(database, kind):
     memory.remember(seen)
 
     assert (memory.cached("kept"), memory.cached("expired")) == (b"\x00123", None)
-    assert (memory.sightings(100, seen.key), memory.sightings(101, seen.key)) == ([seen], [])
-    assert (memory.sightings(100), memory.sightings(100, "another")) == ([seen], [])
+    assert (memory.sightings(seen.key, 100), memory.sightings(seen.key, 101)) == ([seen], [])
+    assert (memory.sightings("", 100), memory.sightings("another", 100)) == ([seen], [])
 
 
 def test_a_sighting_that_another_release_keyed_is_keyed_again(database):
@@ -119,6 +119,6 @@ def test_a_sighting_that_another_release_keyed_is_keyed_again(database):
     memory, seen = SharedMemory(database, 10_000), Sighting(NO_LEASE, "job", "1", "", "url", 100)
     memory.remember(seen)
     database.run("UPDATE triage_failures_seen SET key = 'older', key_version = 1")
-    assert (memory.sightings(0, seen.key), memory.sightings(0, "another")) == ([seen], [])
+    assert (memory.sightings(seen.key, 0), memory.sightings("another", 0)) == ([seen], [])
     memory.remember(seen)
-    assert memory.sightings(0) == [seen]
+    assert memory.sightings("", 0) == [seen]

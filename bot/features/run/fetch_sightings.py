@@ -31,7 +31,7 @@ def with_sightings(context: RunContext, reading: RunReading, sources: Sources) -
         return context
     seen = tuple(
         OtherRun(seen.run_id, seen.url, "failed", seen.pull, started=seen.at)
-        for seen in sources.memory.sightings(at - SIGHTING_SECONDS, key)
+        for seen in sources.memory.sightings(key, at - SIGHTING_SECONDS)
         if seen.run_id != run.id and not (pull and seen.pull == pull) and seen.at < at + SIGHTING_SECONDS
     )
     return replace(context, seen=seen)
