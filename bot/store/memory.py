@@ -40,8 +40,8 @@ class Memory(Protocol):
 
     def remember(self, sighting: Sighting) -> None: ...
 
-    def sightings(self, key: str, since: float) -> list[Sighting]:
-        """Newest first. Those of every failure if `key` is empty."""
+    def sightings(self, key: str | None, since: float) -> list[Sighting]:
+        """Newest first. Those of every failure if `key` is None."""
 
 
 def recall(memory: Memory, key: str, shape: type[T]) -> T | None:
@@ -78,6 +78,6 @@ class ProcessMemory:
     def remember(self, sighting: Sighting) -> None:
         self._sightings[sighting.key, sighting.run_id] = sighting
 
-    def sightings(self, key: str, since: float) -> list[Sighting]:
-        found = [seen for seen in list(self._sightings.values()) if seen.at >= since and key in ("", seen.key)]
+    def sightings(self, key: str | None, since: float) -> list[Sighting]:
+        found = [seen for seen in list(self._sightings.values()) if seen.at >= since and key in (None, seen.key)]
         return sorted(found, key=lambda seen: -seen.at)

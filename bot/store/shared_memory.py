@@ -64,18 +64,18 @@ class SharedMemory:
             record=msgspec.json.encode(sighting).decode(),
         )
 
-    def sightings(self, key: str, since: float) -> list[Sighting]:
+    def sightings(self, key: str | None, since: float) -> list[Sighting]:
         """What another release keyed is keyed again from its failure."""
         rows = self._database.run(
             """SELECT record FROM triage_failures_seen
                WHERE at >= :since AND (:key IN ('', key) OR key_version <> :version) ORDER BY at DESC LIMIT :most""",
             since=since,
-            key=key,
+            key=key or "",
             version=KEY_VERSION,
             most=MOST_SIGHTINGS,
         )
         found = (msgspec.json.decode(row.record, type=Sighting) for row in rows)
-        return list({(seen.key, seen.run_id): seen for seen in found if key in ("", seen.key)}.values())
+        return list({(seen.key, seen.run_id): seen for seen in found if key in (None, seen.key)}.values())
 
 
 def _short(key: str) -> str:

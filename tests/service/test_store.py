@@ -111,7 +111,7 @@ def test_both_memories_behave_alike(database, kind):
 
     assert (memory.cached("kept"), memory.cached("expired")) == (b"\x00123", None)
     assert (memory.sightings(seen.key, 100), memory.sightings(seen.key, 101)) == ([seen], [])
-    assert (memory.sightings("", 100), memory.sightings("another", 100)) == ([seen], [])
+    assert (memory.sightings(None, 100), memory.sightings("another", 100)) == ([seen], [])
 
 
 def test_a_sighting_that_another_release_keyed_is_keyed_again(database):
@@ -121,4 +121,4 @@ def test_a_sighting_that_another_release_keyed_is_keyed_again(database):
     database.run("UPDATE triage_failures_seen SET key = 'older', key_version = 1")
     assert (memory.sightings(seen.key, 0), memory.sightings("another", 0)) == ([seen], [])
     memory.remember(seen)
-    assert memory.sightings("", 0) == [seen]
+    assert memory.sightings(None, 0) == [seen]

@@ -11,7 +11,7 @@ from bot.model.report import Report
 
 def triage_status(sources: Sources) -> Report:
     now = time.time()
-    seen = sources.memory.sightings("", now - LOOK_BACK_SECONDS)
+    seen = sources.memory.sightings(None, now - LOOK_BACK_SECONDS)
     causes = widespread(seen, now)
     checked, errors = check_causes(causes[:MOST_CAUSES], sources)
     return status_report(assess(seen, checked, len(causes[MOST_CAUSES:]), now), errors)

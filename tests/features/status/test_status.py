@@ -121,7 +121,7 @@ def test_a_slip_counts_only_when_it_stops_every_pr(ci):
 def test_without_the_bucket_a_cause_is_worded_from_its_sightings(ci, make_sources):
     ci.run(1, 5)
     ci.asked(2, 4)
-    seen = ci.sources.memory.sightings("", 0)
+    seen = ci.sources.memory.sightings(None, 0)
     ci.sources = make_sources(offline=True)
     for sighting in seen:
         ci.sources.memory.remember(sighting)
