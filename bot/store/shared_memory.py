@@ -7,8 +7,8 @@ import zlib
 import msgspec
 
 from bot.failures.key import KEY_VERSION
+from bot.failures.sighting import Sighting
 from bot.store.database import Database
-from bot.store.memory import Sighting
 
 MOST_SIGHTINGS = 5000
 

@@ -5,13 +5,14 @@ import pytest
 from sqlalchemy.exc import DBAPIError
 
 from bot.failures.build import failure_from_line
+from bot.failures.sighting import Sighting
 from bot.features.digest.store import Digests
 from bot.model.errors import BadRequest
 from bot.store.answers import Answers
 from bot.store.bugs import Bugs
 from bot.store.clicks import Clicks
 from bot.store.database import Database
-from bot.store.memory import ProcessMemory, Sighting
+from bot.store.memory import ProcessMemory
 from bot.store.migrations import MIGRATIONS, migrate
 from bot.store.shared_memory import SharedMemory
 

@@ -7,10 +7,10 @@ from msgspec.structs import replace
 
 from bot.clients.sources import Sources
 from bot.failures.key import failure_key, same_failure
+from bot.failures.sighting import Sighting
 from bot.features.run.analysis.context import OtherRun, RunContext
 from bot.features.run.fetch import RunReading
 from bot.model.failure import Failure
-from bot.store.memory import Sighting
 
 SIGHTING_SECONDS = 2 * 86400
 MOST_TESTS_KEPT = 5

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from bot.clients.artifacts import RunFiles, in_parallel
 from bot.clients.sources import Sources
 from bot.failures.key import same_failure
+from bot.failures.sighting import Sighting
 from bot.features.run.analysis.records import RunDiagnosis
 from bot.features.run.fetch import read_run, read_run_deeply
 from bot.features.run.fetch_listing import JobListing
@@ -15,7 +16,6 @@ from bot.features.status.messages import not_a_run
 from bot.formats.links import RunLink, parse_link
 from bot.model.errors import Missing, Unreadable
 from bot.model.run import Pull, Run
-from bot.store.memory import Sighting
 
 MOST_JOBS = 3
 MOST_LATER_RUNS = 12
