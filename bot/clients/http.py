@@ -13,7 +13,7 @@ from requests.adapters import HTTPAdapter
 from bot.clients.deadline import seconds_left
 from bot.clients.retry import TRANSIENT_STATUSES, Retry, Transient
 from bot.clients.trouble import note_refused_credential
-from bot.formats.streams import CHUNK, MEGABYTE, content
+from bot.formats.streams import MEGABYTE, content
 from bot.model.errors import Denied, Missing, Unavailable, Unreadable
 
 T = TypeVar("T")
@@ -21,6 +21,8 @@ Params = Mapping[str, str | int] | Sequence[tuple[str, str]]
 
 ANSWER_LIMIT = 100 * MEGABYTE
 MOST_REDIRECTS = 3
+# Over a hundred downloads may be open at once, and each holds a few reads in memory.
+READ_SIZE = 1 << 18
 
 
 class RangeRefused(Unreadable):
@@ -60,7 +62,7 @@ def check_status(service: str, status: int, retry_after: str | None = None) -> N
 
 def stored_bytes(response: requests.Response) -> Iterator[bytes]:
     """The body as it was sent. `content` inflates it under a limit, which requests would not."""
-    return response.raw.stream(CHUNK, decode_content=False)
+    return response.raw.stream(READ_SIZE, decode_content=False)
 
 
 def read_body(response: requests.Response) -> bytes:

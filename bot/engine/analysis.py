@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 ANALYSIS = Work("analysis", FAIR_ANALYSES)
 MOST_ATTEMPTS = 5
-GLANCE_SECONDS = 1.5
+GLANCE_SECONDS = 1
 # The partition of analyses that no Slack user asked for.
 NOBODY = "-"
 

@@ -21,7 +21,6 @@ KEPT_START = 16_000
 KEPT_END = 112_000
 # A file may hold thousands of failures. Past this many characters in all, each keeps only a little.
 TEXT_BUDGET = 8_000_000
-RUN_TEXT_BUDGET = 16_000_000
 KEPT_PAST_BUDGET = 1_000
 KEPT_PAST_TWICE_THE_BUDGET = 150
 # Each piece is copied several times on its way to the parser, and a run's files are read at once.
@@ -65,7 +64,7 @@ class JUnit(Struct, frozen=True):
 
 def text_share(files: int) -> int:
     """The budget for each of a run's files. Fixed shares make the result the same in whatever order they arrive."""
-    return min(TEXT_BUDGET, RUN_TEXT_BUDGET // max(1, files))
+    return TEXT_BUDGET // max(1, files)
 
 
 def parse_junit(chunks: Iterable[bytes], budget: int = TEXT_BUDGET) -> JUnit:

@@ -2,7 +2,7 @@ import gzip
 
 import pytest
 
-from bot.formats.junit import RUN_TEXT_BUDGET, parse_junit, text_share
+from bot.formats.junit import TEXT_BUDGET, parse_junit, text_share
 
 DEEP = 200_000
 STATE = "apiVersion: config.openshift.io/v1\nkind: ClusterOperator\nstatus:\n  conditions: "
@@ -39,4 +39,4 @@ def test_a_files_share_of_the_text_budget_keeps_every_test_and_the_first_ones_te
 
     assert len(junit.having("failed")) == 500
     assert len(junit.cases[0].failure) == 9999
-    assert sum(len(case.failure) for case in junit.cases) < 2.2 * RUN_TEXT_BUDGET / 20
+    assert sum(len(case.failure) for case in junit.cases) < 2.5 * TEXT_BUDGET / 20
