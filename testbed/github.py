@@ -3,7 +3,7 @@
 import re
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any
 
@@ -22,7 +22,10 @@ _ids = count(1)
 
 @dataclass
 class Thread:
-    """A PR or an issue. Change its fields to close it, label it or push to it."""
+    """A PR or an issue. Change its fields to close it, label it or push to it.
+
+    `patches` are a PR's diffs by path, and `earlier_patches` those of its earlier commits.
+    """
 
     repo: str
     number: int
@@ -41,6 +44,8 @@ class Thread:
     reviews: list[Json] = field(default_factory=list)
     statuses: dict[tuple[str, str], Json] = field(default_factory=dict)
     check_runs: list[Json] = field(default_factory=list)
+    patches: dict[str, str | None] = field(default_factory=dict)
+    earlier_patches: dict[str, dict[str, str | None]] = field(default_factory=dict)
 
     @property
     def url(self) -> str:
@@ -111,6 +116,11 @@ class GitHubStandIn(Faulty):
         self._refusals.append(json_answer({"message": "You have exceeded a secondary rate limit."}, status, named))
 
     def answer(self, call: Call) -> HttpAnswer:
+        answer = self._routed(call)
+        limit = {"X-RateLimit-Remaining": str(self.remaining), "X-RateLimit-Reset": str(int(time.time()) + 1500)}
+        return replace(answer, headers={**answer.headers, **limit}) if answer.status == 200 else answer
+
+    def _routed(self, call: Call) -> HttpAnswer:
         if refusal := self._refusal(call):
             return refusal
         signed_in = "Authorization" in call.headers
@@ -126,6 +136,10 @@ class GitHubStandIn(Faulty):
         name, _, part = rest.partition("/")
         if kind == "commits" and call.method == "GET":
             return self._results(call, threads, name, part)
+        if kind == "compare" and call.method == "GET":
+            sha = name.partition("...")[2]
+            patches = next((t.earlier_patches[sha] for t in threads if sha in t.earlier_patches), None)
+            return json_answer({"files": _files(patches)[:300]}) if patches else _error(404, "Not Found")
         thread = next((t for t in threads if str(t.number) == name and (t.is_pull or kind == "issues")), None)
         return self._about(call, thread, kind, part) if thread else _error(404, "Not Found")
 
@@ -152,6 +166,8 @@ class GitHubStandIn(Faulty):
                 return json_answer(_issue(thread) | state | {"head": {"sha": thread.sha}, "base": base})
             case "GET", "issues", "comments":
                 return self._paged(call, thread.comments)
+            case "GET", "pulls", "files":
+                return self._paged(call, _files(thread.patches)[:3000])
             case "GET", "pulls", "reviews":
                 return self._paged(call, thread.reviews)
             case "POST", "issues", "comments":
@@ -198,6 +214,14 @@ def _issue(thread: Thread) -> Json:
         "html_url": thread.url,
         "created_at": _moment(0),
     }
+
+
+def _files(patches: dict[str, str | None]) -> list[Json]:
+    """GitHub sends no patch for a file whose diff is too large."""
+    return [
+        {"filename": path, "changes": patch.count("\n") if patch else 9000} | ({"patch": patch} if patch else {})
+        for path, patch in sorted(patches.items())
+    ]
 
 
 def _moment(tick: int) -> str:

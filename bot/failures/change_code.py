@@ -5,20 +5,27 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from bot.failures.change_records import Change, ChangedFile, Clue, FailureText, FileRole, MatchReason
-from bot.failures.change_words import is_rare, words_of
+from bot.failures.change_words import fixed_part, is_rare, words_of
 
 MOST_FRAMES = 12
+SWEEPING_CHANGE = 50
 SHORTEST_TEST_TITLE = 4
 
 _LOCATION = re.compile(r"(?<![\w@.+/-])([\w@.+/-]{1,300}\.(?:go|py|sh|tsx?|jsx?|rs|c))(?::|\", line |: line )(\d{1,7})")
 _COMPILER = re.compile(r"(?m)(?:^|\s)([\w.+/-]{1,300}\.(?:go|tsx?|rs|c)):(\d{1,7}):\d{1,4}: \S")
-_CRASH = re.compile(r"\bpanic: |\bfatal error: |Observed a panic|Test Panicked|\[PANICKED\]")
+_CRASH = re.compile(r"\bpanic: (?!test timed out)|\bfatal error: |Observed a panic|Test Panicked|\[PANICKED\]")
 _NEXT_GOROUTINE = re.compile(r"\bgoroutine \d+ ")
 _RUNTIME = re.compile(r"/(?:golang|go)/src/(?![\w-]+\.[a-z]+/)|^(?:runtime|testing)/|/pkg/util/runtime/|/onsi/")
+_LIBRARY = re.compile(r"(?:^|/)vendor/|@v\d")
 _MODULE = re.compile(r"github\.com/([\w.-]+/[\w.-]+)/")
 _GATE = re.compile(r"\[(?:OCP)?FeatureGate:(\w+)\]|(?i:feature ?gate):? \\?\"?([A-Z][a-z]*[A-Z]\w+)")
 _GATE_LIST = re.compile(r"(?i)(?:^|/)(?:feature_?gates?/|(?:kube_)?features\.go$)")
+_GO_TEST = re.compile(r"(?:\S+[ .])?(Test\w+(?:/\S+)?)")
 _TEST_TITLE = re.compile(r"\b(?:It|Entry|Specify|Run|it|test)\(\s*[\"`']([^\"`\n]{10,300})[\"`']")
+_TEST_NAME = re.compile(r"(?:[tT]estName\w{0,40} *:?=|\b[nN]ame:) *(?:fmt\.Sprintf\()?[\"`]([^\"`\n]{10,300})[\"`]")
+_COMMENT = re.compile(r"(?m)^[ \t]*(?://|#).*")
+# Failures of every kind surface in these.
+_HELPER = re.compile(r"util|framework|helper|common")
 _TAG = re.compile(r"\[[^\]]*\]")
 
 
@@ -43,28 +50,16 @@ class CodeClues:
         for location in self._compiled:
             if file := _file_at(location, change):
                 yield MatchReason(Clue.COMPILE_ERROR, _shown(file, location), 10, file.path, decisive=True)
-        is_own_program = any(f"/{change.repo_name}/" in frame.path for frame in self._frames)
-        for depth, frame in enumerate(self._frames):
-            if not (file := _file_at(frame, change)):
-                continue
-            if file.role is FileRole.BULK:
-                # Many programs vendor the same file.
-                if is_own_program:
-                    yield MatchReason(Clue.CALLER if depth else Clue.CRASH, _shown(file, frame), 4, file.path)
-            elif depth == 0:
-                yield MatchReason(Clue.CRASH, _shown(file, frame), 10, file.path, decisive=True)
-            else:
-                is_new = file.adds_line(frame.line)
-                yield MatchReason(Clue.CALLER, _shown(file, frame), 8 if is_new else 4, file.path, decisive=is_new)
+        yield from self._crashes(change)
         for location in self._asserted:
             if not (file := _file_at(location, change)) or file.role is FileRole.BULK:
                 continue
             has_folder = "/" in location.path
             if file.adds_line(location.line):
-                shown, weight = _shown(file, location), 8 if has_folder else 4
-                yield MatchReason(Clue.FAILING_LINE, shown, weight, file.path, decisive=has_folder, specific=True)
+                sure = has_folder and not _HELPER.search(file.path) and not _is_sweeping(change)
+                yield MatchReason(Clue.FAILING_LINE, _shown(file, location), 8 if sure else 4, file.path, sure, True)
             elif has_folder:
-                yield MatchReason(Clue.FAILING_FILE, file.path, 4, file.path)
+                yield MatchReason(Clue.FAILING_FILE, file.path, 2 if _HELPER.search(file.path) else 4, file.path)
 
     def tests(self, change: Change) -> Iterator[MatchReason]:
         files = [file for file in change.files if file.role is FileRole.TEST or "test" in file.path]
@@ -97,27 +92,48 @@ class CodeClues:
                     weight = (4 if file.role is FileRole.CODE else 3) if leads else 1
                     yield MatchReason(Clue.GATE_USED, gate, weight, file.path)
 
+    def _crashes(self, change: Change) -> Iterator[MatchReason]:
+        """The program's own innermost frame is what called a library wrongly."""
+        innermost = next((frame for frame in self._frames if not _LIBRARY.search(frame.path)), None)
+        is_own_program = any(f"/{change.repo_name}/" in frame.path for frame in self._frames)
+        for frame in self._frames:
+            if not (file := _file_at(frame, change)):
+                continue
+            clue, shown = Clue.CRASH if frame == self._frames[0] else Clue.CALLER, _shown(file, frame)
+            if file.role is not FileRole.BULK:
+                sure = file.adds_line(frame.line) or (frame == innermost and not _is_sweeping(change))
+                yield MatchReason(clue, shown, 10 if sure else 4, file.path, decisive=sure)
+            elif is_own_program:  # many programs vendor the same file
+                yield MatchReason(clue, shown, 4, file.path)
+
     def _tests_in(self, lines: str) -> Iterator[tuple[str, str]]:
         """The failed tests that these lines declare, each with its name as the lines have it."""
-        titles = [(title, _plain(title)) for title in _TEST_TITLE.findall(lines)]
+        lines = _COMMENT.sub("", lines)
+        titles = [*_TEST_TITLE.findall(lines), *map(fixed_part, _TEST_NAME.findall(lines))]
+        long = {title: words for title in titles if len((words := _plain(title)).split()) >= SHORTEST_TEST_TITLE}
         for test, plain in self._titles.items():
-            if re.fullmatch(r"(?:\S+[ .])?Test\w+(?:/\S+)?", test):
-                name = re.split("[ ./]", test)[-1]
-                is_declared = f"func {name}(" in lines
-                if is_declared or (is_rare(name) and len(words_of(name)) > 2 and _has_word(name, lines)):
-                    yield test, name
-            for title, words in titles:
-                if len(words.split()) >= SHORTEST_TEST_TITLE and plain.endswith(words) and _is_own(words, plain):
-                    yield test, title
+            if (go_test := _GO_TEST.fullmatch(test)) and _declares(go_test[1].rpartition("/")[2], lines):
+                yield test, go_test[1].rpartition("/")[2]
+            yield from ((test, title) for title, words in long.items() if _is_title_of(words, plain))
 
 
-def _is_own(title: str, test: str) -> bool:
+def _is_sweeping(change: Change) -> bool:
+    """A change to very many files is in most stacks by chance."""
+    return sum(file.role in (FileRole.CODE, FileRole.TEST) for file in change.files) > SWEEPING_CHANGE
+
+
+def _declares(name: str, lines: str) -> bool:
+    """As a function or, if it is distinctive, as anything but a call."""
+    if name not in lines:
+        return False
+    is_distinctive = is_rare(name) and len(words_of(name)) > 2
+    is_named = is_distinctive and re.search(rf"(?<![\w.]){re.escape(name)}(?![\w(])", lines)
+    return bool(is_named) or f"func {name}(" in lines
+
+
+def _is_title_of(title: str, test: str) -> bool:
     """Many suites have a test with a title such as "should not return an error"."""
-    return is_rare(title) or len(title) * 2 > len(test)
-
-
-def _has_word(word: str, text: str) -> bool:
-    return word in text and bool(re.search(rf"\b{re.escape(word)}\b", text))
+    return test.endswith(title) and (is_rare(title) or len(title) * 2 > len(test))
 
 
 def _plain(title: str) -> str:

@@ -40,7 +40,7 @@ def role_of(path: str) -> FileRole:
     return next((role for pattern, role in roles if pattern.search(path)), FileRole.CODE)
 
 
-class ChangedFile(Struct, frozen=True):
+class ChangedFile(Struct, frozen=True, dict=True):
     """`added`, `removed` and `unchanged` are the lines of its diff. `headings` are the functions that hunks are in.
 
     `spans` are the first and last numbers of each stretch of added lines.
@@ -53,7 +53,7 @@ class ChangedFile(Struct, frozen=True):
     headings: str = ""
     spans: tuple[tuple[int, int], ...] = ()
 
-    @property
+    @cached_property
     def role(self) -> FileRole:
         return role_of(self.path)
 
@@ -110,11 +110,15 @@ class Change(Struct, frozen=True):
 
 
 class FailureText(Struct, frozen=True, dict=True):
-    """The failures that have one cause, the excerpts around them, and the names of the jobs that they failed."""
+    """The failures that have one cause, the excerpts around them, and the names of the jobs that they failed.
+
+    `component` is the owner of the failed test, if the caller knows it.
+    """
 
     failures: Sequence[Failure]
     text: str = ""
     jobs: Sequence[str] = ()
+    component: str = ""
 
     @cached_property
     def errors(self) -> str:
@@ -149,13 +153,16 @@ class Clue(StrEnum):
     NAME_REMOVED = "name-removed"
     NAME_NEARBY = "name-nearby"
     TITLE_WORDS = "title-words"
+    PATH_WORDS = "path-words"
     DIFF_WORDS = "diff-words"
     OPERATOR = "operator"
     OPERAND = "operand"
     BINARY = "binary"
     UNFINISHED_BINARY = "unfinished-binary"
     IMAGE = "image"
+    PROGRAM = "program"
     AREA = "area"
+    JOB = "job"
 
 
 class MatchReason(Struct, frozen=True):

@@ -16,8 +16,9 @@ from bot.failures.vocabulary import TABLES
 _BINARY = re.compile(r"(?<![\w-])([a-z][a-z0-9-]{0,80}?)-tests?(?:-ext)?(?![\w-])")
 _LISTING = re.compile(r"\b(Listing|Listed \d+) [a-z ]{1,20} for \\?\"?([\w-]{1,100})")
 _BINARY_SOURCE = re.compile(r"tests?-ext|^test/extended")
-_NAMESPACE = re.compile(r"(?<![\w./-])openshift-[a-z-]*[a-z]")
-_TAG = re.compile(r"\[(?:Jira: ?\"?|bz-|(?=sig-))([^\]\"]{1,100})\"?\]")
+_ADDRESS = re.compile(r"(?<![\w.-])[\w.-]{1,100}\.(?:com|io|org)/\S+")
+_NAMESPACE = re.compile(r"(?<![\w.-])openshift-[a-z-]*[a-z]")
+_TAG = re.compile(r"\[(?:Jira: ?\"?|bz-|(?=sig-|Feature:))([^\]\"]{1,100})\"?\]")
 
 
 class BuiltComponent(Struct, frozen=True, forbid_unknown_fields=True):
@@ -56,15 +57,14 @@ def _well_known() -> frozenset[str]:
 
 class RepoClues:
     def __init__(self, failure: FailureText) -> None:
-        self._failure = failure
+        self._errors = _ADDRESS.sub(" ", failure.errors)
+        self._crashed = failure.errors if "panic" in failure.errors else ""
         stated = [each.operator for each in failure.failures if each.operator] or operators_named(failure.errors)
         tested = Counter(name for test in failure.tests for name in operators_named(test))
         self._operators = dict.fromkeys(stated or [name for name, n in tested.items() if failure.is_mostly(n)])
         areas = Counter(area for test in failure.tests for area in {*_TAG.findall(test), *_NAMESPACE.findall(test)})
-        self._areas = [
-            *(area for area, n in areas.items() if failure.is_mostly(n)),
-            *_NAMESPACE.findall(failure.errors),
-        ]
+        shared = [area for area, n in areas.items() if failure.is_mostly(n)]
+        self._areas = dict.fromkeys([*shared, *_NAMESPACE.findall(self._errors), failure.component])
         self._binaries = {match[0]: match[1] for match in _BINARY.finditer(failure.errors) if match[0].endswith("-ext")}
         self._unfinished = _unfinished_binary(failure)
         self._jobs = [f"-{job}-" for job in failure.jobs or [each.place.job for each in failure.failures] if job]
@@ -82,23 +82,25 @@ class RepoClues:
             elif any(operator in part.operators for part in served):
                 yield MatchReason(Clue.OPERAND, operator, 3.5 * share, specific=share == 1)
         for name in dict.fromkeys((change.repo_name, *change.images)):
-            if "-" in name and re.search(rf"(?<![\w./-]){re.escape(name)}(?![a-z0-9])", self._failure.errors):
+            if "-" in name and re.search(rf"(?<![\w.-]){re.escape(name)}(?![a-z0-9])", self._errors):
                 yield MatchReason(Clue.IMAGE, name, 4 * ships)
-        for area in dict.fromkeys(self._areas):
+        if f"github.com/{change.repo}/" in self._crashed:
+            yield MatchReason(Clue.PROGRAM, change.repo, 4 * ships)
+        for area in self._areas:
             for part in (*own, *served):
                 if _is_area_of(area, part):
                     yield MatchReason(Clue.AREA, area, (3 if part in own else 2.2) * ships)
+        for word in (word for part in own for word in part.jobs):
+            if self._jobs and all(f"-{word}-" in job for job in self._jobs):
+                yield MatchReason(Clue.JOB, word, 1.5)
 
     def fit(self, change: Change) -> float:
-        """A factor for the score: low for another platform's repository, high for one that only these jobs test."""
-        if not self._jobs:
-            return 1
+        """A factor for the score: low for another platform's repository, high for that of the failed jobs' platform."""
         platforms, failed = _platforms(f"-{change.repo_name}-"), list(map(_platforms, self._jobs))
-        if platforms and all(job and not job & platforms for job in failed):
-            return 0.3
-        words = [word for part in repo_table().components if part.repo == change.repo_name for word in part.jobs]
-        is_theirs = all(any(f"-{word}-" in job for word in words) for job in self._jobs)
-        return 1.3 if is_theirs or (platforms and all(job & platforms for job in failed)) else 1
+        if not platforms or not failed or not all(failed):
+            return 1
+        sharing = [bool(job & platforms) for job in failed]
+        return 1.3 if all(sharing) else 1 if any(sharing) else 0.3
 
     def _binary_reasons(self, change: Change, own: list[BuiltComponent]) -> Iterator[MatchReason]:
         stems = {

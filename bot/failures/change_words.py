@@ -1,12 +1,15 @@
 """Clues from text that a failure and a change share: a rare name, a message, or uncommon words."""
 
 import re
+import tomllib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import pairwise
 from math import log10
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from bot.failures.change_records import Change, ChangedFile, Clue, FailureText, FileRole, MatchReason
 from bot.failures.change_repos import is_well_known
@@ -16,6 +19,7 @@ MOST_NAMES = 60
 MOST_PHRASES = 80
 NEARBY_SIZE = 6000
 SHORTEST_MESSAGE = 5
+SHORTEST_IN_CODE = 6
 ORDINARY_DIFF = 20_000
 
 _WORD = re.compile(r"[A-Z]{2,}s?(?![a-z])|[A-Z]?[a-z]+")
@@ -24,18 +28,23 @@ _FILE_NAME = re.compile(r"\.(?:gz|tar|ya?ml|json|sh|conf|service|crt|pem|toml|rp
 # Addresses, source locations, a Go value's type and tests' tags say where a failure is, not what it is.
 _NOT_CONTENT = re.compile(
     r"\b(?:https?://|(?:quay|registry|github|k8s|sigs)\.[\w.]{2,60}/)\S+|(?<!\S)\S{1,300}\.go:\d+|<\*?[\w.]{1,60}[ |>]"
-    r"|\[(?:Suite|Skipped|apigroup|Monitor|Jira|Timeout|OCPFeatureGate|FeatureGate|sig|bz)[:-][^\]]{0,100}\]"
+    r"|\[(?:Suite|Skipped|apigroup|Monitor|Jira|Timeout|sig|bz)[:-][^\]]{0,100}\]|\[(?:OCP)?Feature(?:Gate)?:"
     r"|(?<!\S)--[\w-]{1,40}=\S+|(?m:^\{\"component\":\"entrypoint\".*)"
 )
 _ABSENT = re.compile(r"(?i)not (?:exist|found|find|defined)|no such|unknown (?:field|flag)|undefined|unrecognized")
 _LITERAL = re.compile(r"\"([^\"\n]{25,300})\"")
 _FORMAT_VERB = re.compile(r"%[-+#\d.]*[a-zA-Z]|\\.|\{\w*\}")
-_ENDINGS = ("", "s", "es", "d", "ed", "ing", "ly")
+_ENDINGS = ("s", "es", "d", "ed", "ing", "ly")
 
 
 def words_of(text: str) -> list[str]:
     """Names are split too: `minTLSVersion` has three words."""
     return [word.lower() for word in _WORD.findall(text)]
+
+
+def fixed_part(template: str) -> str:
+    """The longest part of a format string that has no placeholder."""
+    return max(_FORMAT_VERB.split(template), key=len).strip(" :,.'")
 
 
 def is_rare(text: str) -> bool:
@@ -44,25 +53,30 @@ def is_rare(text: str) -> bool:
 
 
 def _is_uncommon(word: str) -> bool:
-    return len(word) > 2 and word not in _common_words()
+    return _is_subject(word) and word not in _common_words("cluster")
+
+
+def _is_subject(word: str) -> bool:
+    return len(word) > 2 and word not in _common_words("general")
 
 
 @cache
-def _common_words() -> frozenset[str]:
-    lines = (TABLES / "common-words.txt").read_text("utf-8").splitlines()
-    words = [word for line in lines if not line.startswith("#") for word in line.split()]
-    stems = {
-        stem for word in words for stem in (word, word.removesuffix("e"), word + word[-1], re.sub("y$", "i", word))
-    }
-    return frozenset(stem + ending for stem in stems for ending in _ENDINGS if ending or stem in words)
+def _common_words(kind: str) -> frozenset[str]:
+    words = tomllib.loads((TABLES / "common-words.toml").read_text("utf-8"))[kind].split()
+    stems = (stem for word in words for stem in _stems(word))
+    return frozenset({*words, *(stem + ending for stem in stems for ending in _ENDINGS)})
+
+
+def _stems(word: str) -> tuple[str, ...]:
+    """As in "failed", "updating", "stopped" and "retried"."""
+    return word, word.removesuffix("e"), word + word[-1], re.sub("y$", "i", word)
 
 
 class _Diff(NamedTuple):
-    """The lines of all of a change's files. `squeezed` is the added code and the paths, with only the letters left."""
+    """The lines of all of a change's files. `before` are those that it removed or left."""
 
     added: str
     before: str
-    squeezed: str
 
 
 class WordClues:
@@ -75,15 +89,12 @@ class WordClues:
         self._names = _names(errors)
         nearby = _names(f"{tests}\n{_NOT_CONTENT.sub(' ', _around_errors(failure))}")
         self._nearby = [name for name in nearby if name not in self._names and is_rare(name)]
-        self._phrases = _phrases(f"{tests}\n{errors}")
+        phrases = _phrases(f"{tests}\n{errors}")
         self._diffs = {change.pull: _diff(change) for change in changes}
-        self._changes_with: Counter[str] = Counter()
-        for change in changes:
-            diff, title = self._diffs[change.pull], _spaced(change.title)
+        self._shared = {change.pull: _shared_with(change, phrases) for change in changes}
+        self._changes_with = Counter(f" {phrase} " for shared in self._shared.values() for phrase in shared)
+        for diff in self._diffs.values():
             self._changes_with.update(name for name in (*self._names, *self._nearby) if name in diff.added)
-            self._changes_with.update(
-                f" {phrase} " for phrase in self._phrases if f" {phrase} " in title or _is_in(phrase, diff)
-            )
 
     def names(self, change: Change) -> Iterator[MatchReason]:
         diff = self._diffs[change.pull]
@@ -101,14 +112,19 @@ class WordClues:
         yield from self._messages(change, diff)
 
     def words(self, change: Change) -> Iterator[MatchReason]:
-        diff, title = self._diffs[change.pull], _spaced(change.title)
-        for phrase in self._phrases:
-            rare = sum(map(_is_uncommon, phrase.split()))
-            weight = (1 + rare if " " in phrase else 1.5) / max(1, self._changes_with[f" {phrase} "]) ** 0.5
-            if f" {phrase} " in title:
-                yield MatchReason(Clue.TITLE_WORDS, phrase, 1.4 * weight)
-            elif _is_in(phrase, diff):
-                yield MatchReason(Clue.DIFF_WORDS, phrase, weight * _for_size(diff))
+        """The best shared phrase. Each further one adds half as much as the one before."""
+        found = sorted(self._shared_phrases(change), key=lambda reason: -reason.weight)
+        if found:
+            others = [reason for reason in found if not set(reason.subject.split()) & set(found[0].subject.split())]
+            more = sum(reason.weight / 2**place for place, reason in enumerate(others, 2))
+            yield replace(found[0], weight=found[0].weight + more)
+
+    def _shared_phrases(self, change: Change) -> Iterator[MatchReason]:
+        diff = self._diffs[change.pull]
+        for phrase, clue in self._shared[change.pull].items():
+            weight = 1 + sum(map(_is_uncommon, phrase.split())) if " " in phrase else 1.3
+            weight *= {Clue.TITLE_WORDS: 1.4, Clue.PATH_WORDS: _for_size(diff)}.get(clue, 0.7 * _for_size(diff))
+            yield MatchReason(clue, phrase, weight / self._changes_with[f" {phrase} "] ** 0.5)
 
     def _name_reason(self, clue: Clue, name: str, file: ChangedFile, diff: _Diff) -> MatchReason:
         is_long, others = len(words_of(name)) > 2, max(1, self._changes_with[name])
@@ -122,7 +138,7 @@ class WordClues:
     def _messages(self, change: Change, diff: _Diff) -> Iterator[MatchReason]:
         for file in change.files:
             for literal in _LITERAL.findall(file.added):
-                text = max(_FORMAT_VERB.split(literal), key=len).strip(" :,.'")
+                text = fixed_part(literal)
                 if len(text.split()) >= SHORTEST_MESSAGE and text in self._errors and text not in diff.before:
                     is_telling = is_rare(text) or len(text.split()) >= 2 * SHORTEST_MESSAGE
                     weight = (6 if is_telling else 2.5) * _for_role(file)
@@ -139,11 +155,11 @@ def _names(text: str) -> list[str]:
 
 
 def _phrases(text: str) -> list[str]:
-    """Uncommon words, and pairs of words with one."""
+    """Uncommon words, pairs of words with one, and pairs that name a subject."""
     lines = [words_of(line) for line in text.splitlines()]
-    pairs = (pair for words in lines for pair in pairwise(words) if min(map(len, pair)) > 1)
+    pairs = (pair for words in lines for pair in pairwise(words) if min(map(len, pair)) > 2)
     phrases = [word for words in lines for word in words if _is_uncommon(word)]
-    phrases += (" ".join(pair) for pair in pairs if any(map(_is_uncommon, pair)))
+    phrases += (" ".join(pair) for pair in pairs if any(map(_is_uncommon, pair)) or all(map(_is_subject, pair)))
     return list(dict.fromkeys(phrases))[:MOST_PHRASES]
 
 
@@ -154,14 +170,27 @@ def _around_errors(failure: FailureText) -> str:
 
 def _diff(change: Change) -> _Diff:
     added = "\n".join(file.added for file in change.files)
-    before = "\n".join(f"{file.removed}\n{file.unchanged}\n{file.headings}" for file in change.files)
-    code = "\n".join(f"{file.path}\n{file.added}" for file in change.files if file.role is FileRole.CODE)
-    return _Diff(added, before, code.lower().replace("-", "").replace("_", "").replace(" ", ""))
+    return _Diff(added, "\n".join(f"{file.removed}\n{file.unchanged}\n{file.headings}" for file in change.files))
 
 
-def _is_in(phrase: str, diff: _Diff) -> bool:
-    """One word in a diff is too likely to be chance."""
-    return " " in phrase and len(phrase) > 9 and phrase.replace(" ", "") in diff.squeezed
+def _shared_with(change: Change, phrases: Sequence[str]) -> dict[str, Clue]:
+    """Code joins words in many ways, so it is searched without spaces, and only for phrases too long for chance."""
+    files = [file for file in change.files if file.role in (FileRole.CODE, FileRole.TEST)]
+    title = f" {' '.join(words_of(change.title))} ".replace("s ", " ")
+    paths = _squeezed("\n".join(file.path for file in files))
+    lines = _squeezed("\n".join(file.added for file in files if not file.path.endswith("_test.go")))
+    shared = {}
+    for phrase in phrases:
+        joined = phrase.replace(" ", "")
+        if f" {phrase} ".replace("s ", " ") in title:
+            shared[phrase] = Clue.TITLE_WORDS
+        elif len(joined) >= SHORTEST_IN_CODE and (joined in paths or joined in lines):
+            shared[phrase] = Clue.PATH_WORDS if joined in paths else Clue.DIFF_WORDS
+    return shared
+
+
+def _squeezed(text: str) -> str:
+    return text.lower().replace("-", "").replace("_", "").replace(" ", "")
 
 
 def _file_with(name: str, change: Change, side: str) -> ChangedFile | None:
@@ -169,10 +198,6 @@ def _file_with(name: str, change: Change, side: str) -> ChangedFile | None:
     whole = re.compile(rf"(?<![A-Za-z0-9-]){re.escape(name)}(?![A-Za-z0-9-])")
     files = [file for file in change.files if name in getattr(file, side) and whole.search(getattr(file, side))]
     return max(files, key=_for_role, default=None)
-
-
-def _spaced(text: str) -> str:
-    return f" {' '.join(words_of(text))} "
 
 
 def _for_role(file: ChangedFile) -> float:

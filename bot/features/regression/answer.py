@@ -10,6 +10,7 @@ from bot.clients.artifacts import in_parallel
 from bot.clients.sources import Sources
 from bot.features.regression.analysis.diagnosis import allowing_for_others, diagnose
 from bot.features.regression.analysis.overview import overview
+from bot.features.regression.analysis.suspects import RegressionSuspects
 from bot.features.regression.fetch_results import FetchedRegression, fetch_regression
 from bot.features.regression.fetch_targets import (
     RegressionTarget,
@@ -23,7 +24,7 @@ from bot.features.regression.parsers.description import LONGEST_TEXT, Descriptio
 from bot.features.regression.parsers.numbers import looks_like_counts
 from bot.features.regression.pasted import description_report
 from bot.formats.sippy_links import ViewPage, find_pages
-from bot.model.errors import BadRequest, Missing, Unreadable
+from bot.model.errors import BadRequest, Missing, Unread, Unreadable
 from bot.model.report import Report
 
 MOST_EXAMINED = 5
@@ -55,6 +56,17 @@ def triage_regression(text: str, sources: Sources, fixed_at: float | None = None
         targets = found
     report = _investigated(targets, session, fixed_at, own_key) or _without_sippy(text, description, session)
     return replace(report, unread=tuple(sorted(set(session.unread), key=lambda item: (item.source, item.reason))))
+
+
+def regression_suspects(link: str, sources: Sources) -> tuple[RegressionSuspects, list[Unread]]:
+    """For a Sippy link to one regression or to a test's details. Raises Unreadable if Sippy does not give it."""
+    from bot.features.regression.fetch_causes import investigate_suspects
+
+    session = SippySession(sources, time.time())
+    targets = find_targets((), find_pages(link), session)
+    if not targets or not (fetched := fetch_regression(targets[0], session=session, fixed_at=None)):
+        raise next(iter(session.errors), Missing(problems.NO_REGRESSION))
+    return investigate_suspects(fetched, session), session.unread
 
 
 def _name_in(text: str) -> str:

@@ -1,15 +1,12 @@
 """Fetches one regression's onset, the PRs that entered then, its runs' errors and the bugs that may cover it."""
 
 from collections.abc import Sequence
-from functools import partial
 from hashlib import sha256
-from itertools import pairwise
 
 import msgspec
 from msgspec.structs import replace
 
 from bot.clients.artifacts import RunFiles, in_parallel
-from bot.clients.sippy import Sippy
 from bot.clients.sources import Sources
 from bot.failures.build import failure_in
 from bot.features.cluster import messages as cluster_words
@@ -17,17 +14,19 @@ from bot.features.cluster.answer import read_cluster
 from bot.features.regression.analysis.diagnosis import Investigation
 from bot.features.regression.analysis.duplicates import Duplicate, find_duplicates, with_other_bugs, worth_comparing
 from bot.features.regression.analysis.failed_runs import MOST_READ, RunFailure, common_failure, runs_to_read
-from bot.features.regression.analysis.onset import Onset, PayloadChanges, find_onset
+from bot.features.regression.analysis.onset import Onset, find_onset
 from bot.features.regression.analysis.progress import WEEK
 from bot.features.regression.analysis.signals import DAY, episodes
+from bot.features.regression.analysis.suspects import RegressionSuspects, SuspectsGap, failure_text_of
 from bot.features.regression.fetch_results import FetchedRegression
+from bot.features.regression.fetch_suspects import find_suspects
 from bot.features.regression.fetch_targets import SippySession
 from bot.features.regression.messages import problems
 from bot.features.regression.messages.failed_runs import ClusterNote
 from bot.features.run.answer import locate_run
 from bot.features.run.fetch import read_run
 from bot.formats.links import RunLink, parse_link
-from bot.formats.readiness import FailedRun, PayloadPull, RunResult
+from bot.formats.readiness import FailedRun, RunResult
 from bot.formats.sippy_links import AnalysisPage, DetailsPage
 from bot.model.errors import Missing, Unread, Unreadable
 from bot.model.failure import Failure
@@ -35,12 +34,9 @@ from bot.model.report import Report
 from bot.store.memory import recall
 
 LOOK_BACK = 3 * WEEK
-MOST_GOOD_RUNS_TRIED = 4
-MOST_PAYLOADS = 6
 RUNS_WITH_INTERVALS = 2
 CACHE_SECONDS = 30 * DAY
-# A payload's name is its stream and then the time it was built, as in 4.22.0-0.nightly-2026-03-02-101500.
-_BUILT_AT = len("-2026-03-02-101500")
+TEXT_KEPT = 8000
 
 
 def investigate(
@@ -52,18 +48,27 @@ def investigate(
             failures=_recent_outputs(page, session) if assessment.now.failed else (), own_key=own_key
         ), []
     onset = _onset(fetched, page, session) if assessment.is_real else None
-    failed = [run for run in fetched.failed if not onset or run.started >= onset.first_bad.started]
+    failed = _since(onset, fetched)
     if not failed or (recent and recent.state == "fixed"):
         return Investigation(onset=onset, own_key=own_key), []
     failures, notes = _failures(runs_to_read(failed), assessment.test, session)
     found = Investigation(
         onset=onset,
-        changes=_changes(onset, assessment.sample.release, session) if onset else None,
+        suspects=_suspects(fetched, onset, failures, session) if onset else None,
         failures=tuple(failures),
         duplicates=tuple(_duplicates(fetched, failed, common_failure(failures), session, own_key)),
         own_key=own_key,
     )
     return found, notes
+
+
+def investigate_suspects(fetched: FetchedRegression, session: SippySession) -> RegressionSuspects:
+    """The suspects alone, without the runs' intervals or other bugs."""
+    page, assessment = fetched.target.page, fetched.results.assessment
+    if isinstance(page, AnalysisPage) or not assessment.is_real or not (onset := _onset(fetched, page, session)):
+        return RegressionSuspects(SuspectsGap.NO_ONSET)
+    failures, _ = _failures(runs_to_read(_since(onset, fetched)), assessment.test, session, with_intervals=0)
+    return _suspects(fetched, onset, failures, session)
 
 
 def _onset(fetched: FetchedRegression, page: DetailsPage, session: SippySession) -> Onset | None:
@@ -78,38 +83,17 @@ def _onset(fetched: FetchedRegression, page: DetailsPage, session: SippySession)
     return find_onset(assessment, sorted(runs.values(), key=lambda run: run.started))
 
 
-def _changes(onset: Onset, release: str, session: SippySession) -> PayloadChanges | None:
-    """The good run must have tested an earlier payload of the same stream: a pass on the bad payload was luck."""
+def _suspects(
+    fetched: FetchedRegression, onset: Onset, failures: Sequence[RunFailure], session: SippySession
+) -> RegressionSuspects:
+    assessment = fetched.results.assessment
+    jobs = sorted({link.job for run in _since(onset, fetched) if isinstance(link := parse_link(run.url), RunLink)})
+    failure = failure_text_of(assessment.test, fetched.results.component, failures, jobs)
+    return find_suspects(onset, assessment.sample.release, failure, session)
 
-    def payload_of(run: RunResult) -> str:
-        return session.ask(problems.PAYLOADS, lambda sippy: sippy.payload(run.id), optional=True) or ""
 
-    def is_other_job(run: RunResult) -> bool:
-        return run.url.rpartition("/")[0] != onset.first_bad.url.rpartition("/")[0]
-
-    if not onset.good or len(bad := payload_of(onset.first_bad)) <= _BUILT_AT:
-        return None
-    stream = bad[:-_BUILT_AT]
-    # Another job may not be affected at all, so its passes say less.
-    for run in sorted(onset.good, key=is_other_job)[:MOST_GOOD_RUNS_TRIED]:
-        if (good := payload_of(run))[:-_BUILT_AT] == stream and good < bad:
-            break
-    else:
-        return None
-    tags = session.ask(problems.PAYLOADS, lambda sippy: sippy.payloads(release, stream))
-    if tags is None:
-        return None
-    payloads = sorted({bad, *(tag for tag in tags if tag[:-_BUILT_AT] == stream and good < tag < bad)})
-    pulls: list[PayloadPull] = []
-    # Sippy's diff leaves out the payloads in between, so each step is asked for.
-    for before, after in list(pairwise([good, *payloads]))[-MOST_PAYLOADS:]:
-        step = session.ask(
-            problems.PULLS.format(payload=after), partial(Sippy.payload_diff, before=before, after=after)
-        )
-        if step is None:
-            return None
-        pulls += step
-    return PayloadChanges(run, good, tuple(payloads), tuple(pulls), max(0, len(payloads) - MOST_PAYLOADS))
+def _since(onset: Onset | None, fetched: FetchedRegression) -> list[RunResult]:
+    return [run for run in fetched.failed if not onset or run.started >= onset.first_bad.started]
 
 
 def _recent_outputs(page: AnalysisPage, session: SippySession) -> tuple[RunFailure, ...]:
@@ -125,10 +109,10 @@ def _excerpt(run_id: str, test: str, session: SippySession) -> Failure:
 
 
 def _failures(
-    runs: Sequence[RunResult], test: str, session: SippySession
+    runs: Sequence[RunResult], test: str, session: SippySession, with_intervals: int = RUNS_WITH_INTERVALS
 ) -> tuple[list[RunFailure], list[ClusterNote]]:
     def read(run: RunResult) -> tuple[RunFailure, ClusterNote | None]:
-        return _read(run, test, session.sources, run in runs[:RUNS_WITH_INTERVALS])
+        return _read(run, test, session.sources, run in runs[:with_intervals])
 
     failures, notes, errors = [], [], []
     for run, result in zip(runs, in_parallel(read, runs, MOST_READ), strict=True):
@@ -160,7 +144,7 @@ def _read(run: RunResult, test: str, sources: Sources, with_intervals: bool) -> 
         raise Unreadable(problems.NOT_IN_RUN)
     # A run's category is the test's only where no other test could have decided it.
     category = report.verdict.category if len(report.failed_tests) <= 1 else "test"
-    result = RunFailure(failure, run.id, run.url, run.started, category)
+    result = RunFailure(failure, run.id, run.url, run.started, category, text[:TEXT_KEPT])
     note, is_whole = _cluster_note(files, report, test, text, run.started) if with_intervals else (None, True)
     if is_whole and not report.unread and not note:
         sources.memory.cache(key, msgspec.json.encode(result), CACHE_SECONDS)

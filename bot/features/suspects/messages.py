@@ -27,20 +27,23 @@ _SENTENCES = {
     Clue.NAME_REMOVED: "it removed {subject}, which the error names, from {file}",
     Clue.NAME_NEARBY: "it added {subject}, which the failed test mentions, to {file}",
     Clue.TITLE_WORDS: 'its title and the failure both say "{subject}"',
+    Clue.PATH_WORDS: 'a changed path and the failure both say "{subject}"',
     Clue.DIFF_WORDS: 'its diff and the failure both say "{subject}"',
     Clue.OPERATOR: "its repository builds the {subject} operator, which the failure names",
     Clue.OPERAND: "its repository builds an image of the {subject} operator, which the failure names",
     Clue.BINARY: "its repository builds {subject}, which the error names",
     Clue.UNFINISHED_BINARY: "its repository builds {subject}, the one test binary that never finished listing",
     Clue.IMAGE: "its repository builds {subject}, which the error names",
-    Clue.AREA: "its repository is part of {subject}, where the failure is",
+    Clue.PROGRAM: "the crash is in its repository's code",
+    Clue.AREA: "its repository is in the failure's area, {subject}",
+    Clue.JOB: "its repository is what the failed {subject} jobs test",
 }
-_ONLY_WORDS = (Clue.TITLE_WORDS, Clue.DIFF_WORDS, Clue.NAME_NEARBY, Clue.AREA)
+_WEAK = (Clue.TITLE_WORDS, Clue.PATH_WORDS, Clue.DIFF_WORDS, Clue.NAME_NEARBY, Clue.PROGRAM, Clue.AREA, Clue.JOB)
 
 
 def reasons(match: ChangeMatch) -> list[str]:
     """Clauses in plain text, best first, in which "it" is the PR. Strong evidence is not padded with weak."""
-    shown = [reason for reason in match.reasons if not (match.is_strong and reason.clue in _ONLY_WORDS)]
+    shown = [reason for reason in match.reasons if not (match.is_strong and reason.clue in _WEAK)]
     return [_sentence(reason) for reason in shown[:MOST_REASONS]]
 
 

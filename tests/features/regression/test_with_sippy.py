@@ -26,7 +26,7 @@ def pull(repo, number, title):
     return {"url": f"https://github.com/openshift/{repo}/pull/{number}", "name": repo, "description": title}
 
 
-def test_a_link_is_answered_with_the_onset_the_error_and_the_suspects(world, store_run, cli, gcs):
+def test_a_link_is_answered_with_the_onset_the_error_and_the_suspects(world, store_run, cli, gcs, github):
     test = world.add(runs(CLEAN + BROKEN))
     for run in test.runs[60:]:
         store_run(run.path, {TEST: run.failed and ERROR.replace("0.10", f"0.{run.id[-3:]}"), "unrelated test": "boom"})
@@ -38,6 +38,8 @@ def test_a_link_is_answered_with_the_onset_the_error_and_the_suspects(world, sto
         bad.payload: [pull("console", 9, "Bump react")],
         f"{STREAM}-arm64{bad.payload.removeprefix(STREAM)}": [pull("other-stream", 2, "")],
     }
+    for repo, number in (("cluster-dns-operator", 412), ("console", 9)):
+        github.add_pull(f"openshift/{repo}", number, merged=True, patches={"main.go": "@@ -1 +1 @@\n-a\n+b"})
     outcome = cli("regression", world.link(), "--json")
     report = json.loads(outcome.out)
     found = {finding["rule"]: finding for finding in report["findings"]}
@@ -50,9 +52,11 @@ def test_a_link_is_answered_with_the_onset_the_error_and_the_suspects(world, sto
     assert found["regression-errors"]["summary"] == "All 4 failed runs read have the same error."
     assert [found["regression-onset"]["data"][key] for key in ("last_good_run", "first_bad_run")] == [good.id, bad.id]
     assert found["regression-suspects"]["details"] == [
-        "cluster-dns-operator#412 Lower the upstream timeout",
-        "console#9 Bump react",
+        "cluster-dns-operator#412 (Lower the upstream timeout): "
+        "its repository is in the failure's area, Networking / DNS"
     ]
+    candidates = found["regression-suspects"]["data"]["pulls"]
+    assert [url.split("/")[4] for url in candidates] == ["cluster-dns-operator", "console"]
     assert len({name.split("/")[2] for name in gcs.downloads}) == 4
     assert "unrelated test" not in outcome.out
     assert report["unread"] == []

@@ -50,6 +50,7 @@ class RegressionStep(StrEnum):
     TRIAGE_WHOLE_RUN = auto()
     COMPARE_JOBS = auto()
     CHECK_SUSPECTS = auto()
+    TRY_REVERT = auto()
     COMPARE_RUNS = auto()
     READ_ERROR = auto()
     FILE_NEW_BUG = auto()

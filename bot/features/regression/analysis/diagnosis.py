@@ -22,6 +22,7 @@ from bot.features.regression.analysis.failed_runs import (
 from bot.features.regression.analysis.onset import Onset, PayloadChanges
 from bot.features.regression.analysis.progress import WORST_FIRST, RecentRuns
 from bot.features.regression.analysis.robustness import Robustness
+from bot.features.regression.analysis.suspects import RegressionSuspects
 from bot.formats.readiness import Counts
 from bot.model.diagnosis import Advice, Cause, Confidence, Diagnosis, Owner
 from bot.model.failure import Failure
@@ -60,10 +61,14 @@ class Investigation(Struct, frozen=True, kw_only=True):
     """What was fetched for the one regression that leads the reply. `own_key` is the bug that was asked about."""
 
     onset: Onset | None = None
-    changes: PayloadChanges | None = None
+    suspects: RegressionSuspects | None = None
     failures: tuple[RunFailure, ...] = ()
     duplicates: tuple[Duplicate, ...] = ()
     own_key: str = ""
+
+    @property
+    def changes(self) -> PayloadChanges | None:
+        return self.suspects.changes if self.suspects else None
 
     @property
     def open_duplicate(self) -> Duplicate | None:
@@ -174,8 +179,8 @@ def _step(results: RegressionResults, found: Investigation) -> Step:
             return Step.TRIAGE_WHOLE_RUN
     elif jobs and jobs.doubt:
         return Step.COMPARE_JOBS
-    if found.changes and found.changes.pulls:
-        return Step.CHECK_SUSPECTS
+    if found.suspects and found.suspects.matches:
+        return Step.TRY_REVERT if found.suspects.blamed else Step.CHECK_SUSPECTS
     if jobs and jobs.is_one_job and not jobs.doubt:
         return Step.COMPARE_JOBS
     if found.onset and found.onset.good:

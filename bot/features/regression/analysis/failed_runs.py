@@ -43,13 +43,17 @@ _OWNERS = {
 
 
 class RunFailure(Struct, frozen=True):
-    """The test's failure in one run. `category` is the run's own, and is empty if only Sippy's excerpt was read."""
+    """The test's failure in one run. `category` is the run's own, and is empty if only Sippy's excerpt was read.
+
+    `text` is the start of the test's failure text.
+    """
 
     failure: Failure
     run_id: str = ""
     url: str = ""
     started: float = 0
     category: str = ""
+    text: str = ""
 
 
 class OwnerEvidence(Struct, frozen=True):

@@ -1,6 +1,5 @@
-"""Finds the first bad run and the last good one, and ranks the PRs between their payloads."""
+"""Finds the first bad run and the last good one."""
 
-import re
 from collections.abc import Sequence
 from math import ceil, log
 
@@ -10,11 +9,7 @@ from bot.features.regression.analysis.change_point import first_bad
 from bot.features.regression.analysis.counts import CountAssessment
 from bot.features.regression.analysis.decision import tally
 from bot.features.regression.analysis.statistics import clean_runs_needed
-from bot.formats.links import PullLink, parse_link
 from bot.formats.readiness import PayloadPull, RunResult
-
-# Words that most repositories, components and test names have in common.
-_COMMON_WORDS = re.compile("openshift|cluster|operator|should|suite|conformance|parallel|serial|test|tests|sig|the|and")
 
 
 class Onset(Struct, frozen=True):
@@ -61,25 +56,5 @@ def find_onset(assessment: CountAssessment, runs: Sequence[RunResult]) -> Onset 
     return Onset(runs[start], good, rate or 1 / len(runs))
 
 
-def rank_suspects(changes: PayloadChanges, about: Sequence[str]) -> tuple[list[PayloadPull], int]:
-    """The PRs, and how many at the front share a word with `about`: the test, its component and its error."""
-    wanted = _words(" ".join(about))
-
-    def closeness(pull: PayloadPull) -> int:
-        return 2 * len(wanted & _words(f"{pull.name} {pull_name(pull)}")) + len(wanted & _words(pull.description)) // 2
-
-    ranked = sorted({pull.url: pull for pull in changes.pulls}.values(), key=lambda pull: (-closeness(pull), pull.url))
-    return ranked, sum(closeness(pull) > 0 for pull in ranked)
-
-
 def last_good(onset: Onset, changes: PayloadChanges | None) -> RunResult:
     return changes.last_good if changes else onset.good[0]
-
-
-def pull_name(pull: PayloadPull) -> str:
-    link = parse_link(pull.url)
-    return f"{link.repo}#{link.number}" if isinstance(link, PullLink) else pull.name
-
-
-def _words(text: str) -> set[str]:
-    return {word for word in re.findall("[a-z]{3,}", text.lower()) if not _COMMON_WORDS.fullmatch(word)}

@@ -1,16 +1,10 @@
-"""When the failures began, and the PRs that entered the product then."""
+"""When the failures began."""
 
-from collections.abc import Sequence
-
-from bot.features.regression.analysis.onset import Onset, PayloadChanges, last_good, pull_name, rank_suspects
+from bot.features.regression.analysis.onset import Onset, PayloadChanges, last_good
 from bot.features.regression.analysis.signals import DAY
 from bot.features.regression.messages.numbers import day
-from bot.formats.links import PullLink, parse_link
 from bot.model.evidence import Link
 from bot.model.report import Finding
-from bot.text.wording import clip, counted
-
-MOST_SUSPECTS = 5
 
 
 def onset_sentence(onset: Onset, changes: PayloadChanges | None) -> str:
@@ -40,23 +34,3 @@ def onset_finding(onset: Onset, changes: PayloadChanges | None) -> Finding:
         data |= {"payloads": list(changes.payloads), "good_payload": changes.good_payload}
     summary = "The runs to compare:" if onset.good else "The earliest failure seen:"
     return Finding("regression-onset", summary, (), data, tuple(details), tuple(link for link in links if link.url))
-
-
-def suspects_finding(changes: PayloadChanges, about: Sequence[str]) -> Finding:
-    ranked, close = rank_suspects(changes, about)
-    read = len(changes.payloads) - changes.skipped
-    several = f"{'last ' * bool(changes.skipped)}{read} payloads" if read > 1 else "payload"
-    span = f"the {several} after {changes.good_payload}"
-    if not ranked:
-        summary = f"Sippy lists no PR in {span}. The cause may be earlier, or in the job's configuration or the cloud."
-        return Finding("regression-suspects", summary, data={"pulls": []})
-    shown = ranked[:MOST_SUSPECTS]
-    order = " Those that share a word with the test or its error come first."
-    details = [f"{pull_name(pull)} {clip(pull.description, 110)}".strip() for pull in shown]
-    return Finding(
-        "regression-suspects",
-        f"Suspects, not proof: {counted(len(ranked), 'PR')} entered {span}.{order if 0 < close < len(ranked) else ''}",
-        data={"pulls": [pull.url for pull in ranked]},
-        details=(*details, *([f"and {len(ranked) - len(shown):,} more"] if ranked[len(shown) :] else [])),
-        links=tuple(Link(pull_name(pull), pull.url) for pull in shown if isinstance(parse_link(pull.url), PullLink)),
-    )

@@ -13,8 +13,9 @@ from bot.features.regression.analysis.overview import ViewOverview
 from bot.features.regression.messages import failed_runs
 from bot.features.regression.messages.claims import contradictions_finding
 from bot.features.regression.messages.counts import comparison, counts_finding, labels
-from bot.features.regression.messages.onset import onset_finding, onset_sentence, suspects_finding
+from bot.features.regression.messages.onset import onset_finding, onset_sentence
 from bot.features.regression.messages.progress import recent_runs
+from bot.features.regression.messages.suspects import blame_sentence, suspects_finding
 from bot.features.regression.messages.verdicts import STEPS, next_step, verdict_summary
 from bot.features.regression.parsers.description import Claim
 from bot.formats.sippy_links import variant_names
@@ -39,12 +40,11 @@ def regression_report(
     test, recent = results.assessment.test, results.recent
     owner = find_owner(test, results.component, found.failures)
     errors = [failed_runs.errors_finding(found.failures, notes)] if found.failures else []
-    about = test, results.component, diagnosis.cause.failure.error
     findings = [
         *errors,
         *(failed_runs.duplicate_finding(duplicate, found.own_key) for duplicate in found.duplicates),
         *([onset_finding(found.onset, found.changes)] if found.onset else []),
-        *([suspects_finding(found.changes, about)] if found.changes else []),
+        *([suspects_finding(found.suspects)] if found.suspects else []),
         counts_finding(results),
         *others,
     ]
@@ -54,6 +54,7 @@ def regression_report(
     if unexamined:
         findings.append(Finding("regression-more", f"{counted(unexamined, 'more regression')} of it went unexamined."))
     onset = onset_sentence(found.onset, found.changes) if found.onset else ""
+    whose = blame_sentence(found.suspects) or failed_runs.owner_sentence(owner)
     suggestions = [
         *(() if results.robustness.doubt else labels(results.assessment)),
         *failed_runs.owner_suggestions(owner, notes),
@@ -65,7 +66,7 @@ def regression_report(
         findings=tuple(findings),
         suggestions=() if diagnosis.category == "fixed" else tuple({s.action: s for s in suggestions}.values()),
         subject=Subject("regression", _title(results), results.url or None),
-        context=tuple(filter(None, [recent_runs(results), f"{onset} {failed_runs.owner_sentence(owner)}".strip()])),
+        context=tuple(filter(None, [recent_runs(results), f"{onset} {whose}".strip()])),
         next_step=next_step(diagnosis, results, found),
         timeline=next((note.timeline for note in notes if note.timeline), None),
         diagnosis=diagnosis,

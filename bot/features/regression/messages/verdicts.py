@@ -7,6 +7,7 @@ from bot.features.regression.analysis.diagnosis import Investigation, Regression
 from bot.features.regression.analysis.statistics import clean_runs_needed
 from bot.features.regression.messages.counts import comparison, margin
 from bot.features.regression.messages.numbers import failed_of
+from bot.features.regression.messages.suspects import pull_name
 from bot.model.diagnosis import Diagnosis
 from bot.text.wording import counted
 
@@ -52,6 +53,7 @@ STEPS: dict[str, str] = {
     ),
     Step.COMPARE_JOBS: "Look at what sets {job} apart from the jobs that pass.",
     Step.CHECK_SUSPECTS: "Check the suspect PRs against the error, and try a revert of the likeliest in a payload job.",
+    Step.TRY_REVERT: "Try a revert of {pull} in a payload job.",
     Step.COMPARE_RUNS: "Compare the first bad run with the last good one.",
     Step.READ_ERROR: "Start from the quoted error.",
     Step.FILE_NEW_BUG: "File a new bug: a different error points to a new cause.",
@@ -81,6 +83,7 @@ def next_step(diagnosis: Diagnosis, results: RegressionResults, found: Investiga
     return STEPS[diagnosis.advice.reason].format(
         needed=clean_runs_needed(rate) if rate else 0,
         bug=found.open_duplicate and found.open_duplicate.triage.key,
+        pull=found.suspects and found.suspects.blamed and pull_name(found.suspects.blamed),
         job=jobs and jobs.worst,
         missing=recent and counted(recent.needed - recent.clean, "more clean run"),
     )
