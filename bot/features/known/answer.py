@@ -9,7 +9,7 @@ from bot.clients.sources import Sources
 from bot.failures.key import failure_key
 from bot.features.known.analysis import advice_given, best_of, failure_of_bug, may_be_shown, recalled
 from bot.features.known.messages import recall as messages
-from bot.features.known.records import BugState, KnownIssue, Recalled, SeenFailure
+from bot.features.known.records import KnownBug, KnownIssue, Recalled, SeenFailure
 from bot.features.known.seen import described, own_bug
 from bot.features.known.store import KnownIssues
 from bot.features.run.analysis.advice import command_for, fitted
@@ -22,7 +22,7 @@ _ADVISED = ("run", "text", "file")
 
 
 def known_issues_of(failures: Iterable[Failure], sources: Sources) -> dict[Failure, KnownIssue]:
-    """The known issue of each failure that has one, in one query. Its bug may be fixed: see `BugState.is_open`."""
+    """The known issue of each failure that has one, in one query. Its bug may be fixed: see `KnownBug.is_open`."""
     return _known(failures, KnownIssues(sources.database)) if sources.database else {}
 
 
@@ -49,7 +49,7 @@ def _from_signatures(report: Report, sources: Sources, store: KnownIssues | None
     found = {}
     for cause in (diagnosis.cause for diagnosis in (report.diagnosis, *report.linked) if diagnosis):
         if (key := bugs.get(cause.rule)) and key != own_bug(report):
-            bug = store.bug(key) if store else BugState(key)
+            bug = store.bug(key) if store else KnownBug(key)
             if not bug.hidden and (bug.fixed_at or not bug.closed):
                 seen = SeenFailure(cause.failure, described(cause.failure, report).title)
                 found[cause.failure] = KnownIssue(failure_key(cause.failure), bug, seen, "signature")

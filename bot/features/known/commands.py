@@ -21,7 +21,7 @@ from bot.features.known.fetch import read_bug
 from bot.features.known.filing_store import Filings
 from bot.features.known.messages import entries as messages
 from bot.features.known.orders import CHECK, KNOWN_COMMAND, MARK, KnownOrder, MarkOrder
-from bot.features.known.records import BugState, SeenFailure
+from bot.features.known.records import KnownBug, SeenFailure
 from bot.features.known.seen import failure_in_report
 from bot.features.known.store import KnownIssues
 from bot.model.errors import BadRequest, Missing, TriageError
@@ -149,11 +149,11 @@ def _check_bugs(due_at: float) -> None:
     store.forget_lapsed(due_at)
 
 
-def _now(bug: BugState) -> BugState:
+def _now(bug: KnownBug) -> KnownBug:
     try:
         return read_bug(bug, runtime().sources)
     except Missing:
-        return BugState(bug.key, hidden=True)
+        return KnownBug(bug.key, hidden=True)
 
 
 def _bugs_of_signatures() -> set[str]:

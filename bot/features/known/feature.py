@@ -28,7 +28,9 @@ def _is_unfiled(report: Report) -> bool:
 
 
 def _known_button(report: Report, settings: Settings) -> ButtonText | None:
-    return ButtonText(entries.KNOWN_BUTTON) if _is_unfiled(report) else None
+    """Not for a passing fault of CI's infrastructure, which seldom has a bug."""
+    is_blip = report.verdict.category == "infrastructure" and report.retest.advice == "retest"
+    return ButtonText(entries.KNOWN_BUTTON) if _is_unfiled(report) and not is_blip else None
 
 
 def _file_button(report: Report, settings: Settings) -> ButtonText | None:

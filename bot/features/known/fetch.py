@@ -8,7 +8,7 @@ from bot.clients.sources import Sources
 from bot.failures.key import failure_key
 from bot.features.known.analysis import holds_words, release_in, search_words
 from bot.features.known.messages import filing as messages
-from bot.features.known.records import BugState, Frequency
+from bot.features.known.records import Frequency, KnownBug
 from bot.formats.jira_issue import FIXED_STATUSES, JiraIssue
 from bot.formats.links import is_name
 from bot.formats.readiness import TriageBug
@@ -22,21 +22,21 @@ MOST_RUN_LINKS = 4
 _DONE = ("closed", "verified", "release pending")
 
 
-def read_bug(earlier: BugState, sources: Sources) -> BugState:
+def read_bug(earlier: KnownBug, sources: Sources) -> KnownBug:
     jira = sources.jira
     _ = jira.me  # with a bad token, every bug would look missing
     issue = jira.issue(earlier.key)
     if _is_hidden(issue, sources):
-        return BugState(earlier.key, hidden=True)
+        return KnownBug(earlier.key, hidden=True)
     fixed_at = None
     if issue.fixed:
         fixed_at = jira.status_reached_at(issue.key, FIXED_STATUSES) or issue.resolved_at or earlier.fixed_at
     return _state(earlier.key, issue, sources, fixed_at)
 
 
-def similar_bugs(failure: Failure, sources: Sources) -> tuple[list[BugState], list[Unread]]:
+def similar_bugs(failure: Failure, sources: Sources) -> tuple[list[KnownBug], list[Unread]]:
     """Open, public bugs that quote the error or name the test, and the places that could not be searched."""
-    searches: dict[str, Callable[[Failure, Sources], list[BugState]]] = {
+    searches: dict[str, Callable[[Failure, Sources], list[KnownBug]]] = {
         messages.JIRA_SEARCH: _quoting_the_error,
         messages.SIPPY_SEARCH: _naming_the_test,
     }
@@ -62,7 +62,7 @@ def frequency(failure: Failure, sources: Sources) -> Frequency | None:
     return Frequency(len(seen), len(jobs), len(pulls), seen[-1].at, seen[0].at, links)
 
 
-def _quoting_the_error(failure: Failure, sources: Sources) -> list[BugState]:
+def _quoting_the_error(failure: Failure, sources: Sources) -> list[KnownBug]:
     if not (words := search_words(failure)):
         return []
     found = sources.jira.open_issues_with(words, sources.policy.jira.projects)
@@ -70,7 +70,7 @@ def _quoting_the_error(failure: Failure, sources: Sources) -> list[BugState]:
     return [_state(issue.key, issue, sources) for issue in quoting if not _is_hidden(issue, sources)]
 
 
-def _naming_the_test(failure: Failure, sources: Sources) -> list[BugState]:
+def _naming_the_test(failure: Failure, sources: Sources) -> list[KnownBug]:
     """Sippy may list a bug that is restricted, so each is read from Jira. Without Jira only its key is given."""
     shape: Any = list[TriageBug] | None
     if not failure.tests:
@@ -84,20 +84,20 @@ def _naming_the_test(failure: Failure, sources: Sources) -> list[BugState]:
     return [bug for bug in (_confirmed(bug, sources) for bug in still_open) if not (bug.hidden or bug.closed)]
 
 
-def _confirmed(bug: TriageBug, sources: Sources) -> BugState:
+def _confirmed(bug: TriageBug, sources: Sources) -> KnownBug:
     try:
-        return read_bug(BugState(bug.key), sources)
+        return read_bug(KnownBug(bug.key), sources)
     except Missing:
-        return BugState(bug.key, hidden=True)
+        return KnownBug(bug.key, hidden=True)
     except Unreadable:
-        return BugState(bug.key, bug.url)
+        return KnownBug(bug.key, bug.url)
 
 
 def _is_hidden(issue: JiraIssue, sources: Sources) -> bool:
     return issue.restricted or issue.project not in sources.policy.jira.projects
 
 
-def _state(key: str, issue: JiraIssue, sources: Sources, fixed_at: float | None = None) -> BugState:
+def _state(key: str, issue: JiraIssue, sources: Sources, fixed_at: float | None = None) -> KnownBug:
     releases = {release_in(version) for version in (*issue.target_versions, *issue.fix_versions)} - {""}
     closed, url = issue.status.lower() == "closed", sources.jira.browse_url(issue.key)
-    return BugState(key, url, mask(issue.summary), issue.status, closed, fixed_at, tuple(sorted(releases)))
+    return KnownBug(key, url, mask(issue.summary), issue.status, closed, fixed_at, tuple(sorted(releases)))

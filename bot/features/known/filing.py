@@ -20,7 +20,7 @@ from bot.features.known.fetch import frequency, is_private, similar_bugs
 from bot.features.known.filing_store import Filings
 from bot.features.known.messages import filing as messages
 from bot.features.known.orders import CREATE, OFFER, CreateOrder, OfferOrder
-from bot.features.known.records import BugDraft, BugState, KnownIssue, SeenFailure
+from bot.features.known.records import BugDraft, KnownBug, KnownIssue, SeenFailure
 from bot.features.known.seen import failure_in_report, own_bug
 from bot.formats.links import IssueLink, PullLink, parse_link
 from bot.model.errors import BadRequest, TriageError
@@ -120,7 +120,7 @@ def _create_bug(request_id: str, plain: dict[str, Any]) -> None:
     except TriageError as error:
         tell(origin, render.notice(messages.not_created(error)), request_id)
         return
-    filing, bug = filings.read(draft.marker), BugState(key, runtime().jira.browse_url(key))
+    filing, bug = filings.read(draft.marker), KnownBug(key, runtime().jira.browse_url(key))
     is_known = bool(failure_key(draft.seen.failure))
     if not filing.bug:
         if is_known:

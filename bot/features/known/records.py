@@ -30,7 +30,7 @@ class SeenFailure(Struct, frozen=True):
     pull: str = ""
 
 
-class BugState(Struct, frozen=True):
+class KnownBug(Struct, frozen=True):
     """A bug as Jira last gave it. `status` is empty until it has been read.
 
     `fixed_at` is when its fix reached a nightly, and `releases` are those that the fix is for. A `hidden` bug is
@@ -55,7 +55,7 @@ class KnownIssue(Struct, frozen=True):
     """Ties the failures with one `key` to a bug. Times are Unix seconds."""
 
     key: str
-    bug: BugState
+    bug: KnownBug
     seen: SeenFailure
     source: KnownSource
     added_by: str = ""

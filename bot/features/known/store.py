@@ -8,7 +8,7 @@ import msgspec
 
 from bot.failures.key import KEY_VERSION, failure_key
 from bot.features.known.analysis import WATCH_SECONDS, has_lapsed
-from bot.features.known.records import BugState, KnownIssue, SeenFailure
+from bot.features.known.records import KnownBug, KnownIssue, SeenFailure
 
 if TYPE_CHECKING:
     from bot.store.database import Database
@@ -76,14 +76,14 @@ class KnownIssues:
         self._database.run(sql, key=issue.key, bug=issue.bug.key, user=user, now=now)
         self._stop_reusing_answers()
 
-    def bug(self, key: str) -> BugState:
+    def bug(self, key: str) -> KnownBug:
         rows = self._database.run("SELECT state FROM triage_known_bugs WHERE bug = :bug", bug=key)
         return _state(key, rows[0].state if rows else None)
 
     def checked_at(self) -> dict[str, float]:
         return {row.bug: row.checked_at for row in self._database.run("SELECT bug, checked_at FROM triage_known_bugs")}
 
-    def put_bug(self, bug: BugState, now: float) -> None:
+    def put_bug(self, bug: KnownBug, now: float) -> None:
         earlier = self.bug(bug.key)
         self._database.run(
             """INSERT INTO triage_known_bugs VALUES (:bug, :state, :now)
@@ -144,5 +144,5 @@ def _issue(row: Any) -> KnownIssue:
     return KnownIssue(key, _state(row.bug, row.state), seen, row.source, row.added_by, row.added_at, row.seen_at)
 
 
-def _state(key: str, stored: str | None) -> BugState:
-    return msgspec.json.decode(stored, type=BugState) if stored else BugState(key)
+def _state(key: str, stored: str | None) -> KnownBug:
+    return msgspec.json.decode(stored, type=KnownBug) if stored else KnownBug(key)

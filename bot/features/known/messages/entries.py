@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from bot.failures.names import short_test_name
 from bot.failures.quotes import cause_words
 from bot.features.known.messages.recall import day
-from bot.features.known.records import BugState, KnownIssue, KnownRequest, SeenFailure
+from bot.features.known.records import KnownBug, KnownIssue, KnownRequest, SeenFailure
 from bot.model.failure import Failure
 from bot.render.outline import OutlineLine, Paragraph, Span, bullet, line
 from bot.render.slack_forms import Form, FormField
@@ -46,7 +46,7 @@ def restricted(key: str) -> str:
     return f"{key} is restricted, and the bot names only public bugs, so nothing was added."
 
 
-def closed_unfixed(bug: BugState) -> str:
+def closed_unfixed(bug: KnownBug) -> str:
     return f"{bug.key} was closed without a fix, so nothing was added; name an open bug."
 
 
@@ -54,11 +54,11 @@ def no_such_entry(name: str) -> str:
     return f"No known issue has {name}; see known list."
 
 
-def bug_spans(bug: BugState) -> tuple[Span, str]:
+def bug_spans(bug: KnownBug) -> tuple[Span, str]:
     return Span(bug.key, url=bug.url or None), f" ({bug.status})" if bug.status else ""
 
 
-def added(seen: SeenFailure, bug: BugState, replaced: Sequence[str], unread: str) -> Paragraph:
+def added(seen: SeenFailure, bug: KnownBug, replaced: Sequence[str], unread: str) -> Paragraph:
     instead = f", in place of {listed(replaced)}" if replaced else ""
     then = "It is marked as fixed, so a later run with this cause will be flagged" if bug.fixed_at else ""
     return [

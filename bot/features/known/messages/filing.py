@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 from bot.failures.build import quote_of
 from bot.features.known.messages.entries import bug_spans
 from bot.features.known.messages.recall import day
-from bot.features.known.records import BugState, Frequency, KnownIssue, SeenFailure
+from bot.features.known.records import Frequency, KnownBug, KnownIssue, SeenFailure
 from bot.model.errors import BadRequest, TriageError, Unavailable, Unread
 from bot.model.evidence import MOST_QUOTES
 from bot.render import jira as markup
@@ -59,7 +59,7 @@ def bug_text(seen: SeenFailure, often: Frequency | None, earlier: KnownIssue | N
 
 
 def offer(
-    seen: SeenFailure, body: list[Paragraph], similar: Sequence[BugState], unread: Sequence[Unread], create_url: str
+    seen: SeenFailure, body: list[Paragraph], similar: Sequence[KnownBug], unread: Sequence[Unread], create_url: str
 ) -> list[Paragraph]:
     searched = [line("It may be filed already:"), *map(_candidate, similar)] if similar else []
     searched += [line(Span(f"{item.source} could not be searched. {item.reason}", "faint")) for item in unread]
@@ -73,7 +73,7 @@ def offer(
     ]
 
 
-def it_is(bug: BugState) -> str:
+def it_is(bug: KnownBug) -> str:
     return f"It is {bug.key}"
 
 
@@ -81,11 +81,11 @@ def confirmation(project: str, seen: SeenFailure) -> str:
     return f"The bot will create a public {project} bug: {summary(seen)}"
 
 
-def already_filed(bug: BugState) -> Paragraph:
+def already_filed(bug: KnownBug) -> Paragraph:
     return [line("It is already filed as ", *bug_spans(bug), f": {clip(bug.summary, 150)}" if bug.summary else ".")]
 
 
-def created(bug: BugState, is_known: bool) -> Paragraph:
+def created(bug: KnownBug, is_known: bool) -> Paragraph:
     return [line("Filed ", *bug_spans(bug), ". Verdicts with this cause will name it." if is_known else ".")]
 
 
@@ -118,7 +118,7 @@ def _tests(tests: Sequence[str]) -> Paragraph:
     return [line(Span("Failed tests", "bold")), *named, *more] if tests else []
 
 
-def _candidate(bug: BugState) -> OutlineLine:
+def _candidate(bug: KnownBug) -> OutlineLine:
     return bullet(*bug_spans(bug), f": {clip(bug.summary, 120)}" if bug.summary else "")
 
 

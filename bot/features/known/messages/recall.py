@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
-from bot.features.known.records import BugState, Recalled
+from bot.features.known.records import KnownBug, Recalled
 from bot.features.run.analysis.advice import RunReason, can_be_rerun
 from bot.model.diagnosis import Advice
 from bot.model.errors import Unread
@@ -41,7 +41,7 @@ def day(moment: float) -> str:
     return f"{datetime.fromtimestamp(moment, UTC):%Y-%m-%d}"
 
 
-def with_status(bug: BugState) -> str:
+def with_status(bug: KnownBug) -> str:
     return f"{bug.key} ({bug.status})" if bug.status else bug.key
 
 
