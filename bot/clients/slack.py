@@ -149,6 +149,14 @@ class Slack:
         """The first message of a thread."""
         return slack_call(self._retry, lambda: next(self._messages(post.channel, post.ts, 0), {}))
 
+    def own_messages(self, thread: SlackPost) -> list[Message]:
+        """The bot's messages in a thread, oldest first."""
+
+        def read() -> list[Message]:
+            return [m for m in self._messages(*thread, 0) if m.get("bot_id") and m["bot_id"] == self._bot_id]
+
+        return slack_call(self._retry, read)
+
     def time_zone(self, user: str) -> str | None:
         try:
             zone = slack_call(self._retry, lambda: self._web.users_info(user=user))["user"].get("tz")

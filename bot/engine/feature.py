@@ -8,6 +8,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bot.clients.sources import Sources
+from bot.config.policy import Policy
 from bot.config.settings import Settings
 from bot.engine.question import Question
 from bot.model.errors import BadRequest
@@ -43,7 +44,10 @@ class QuestionKind(NamedTuple):
 
 
 class SlackCommand(NamedTuple):
-    """A word after `/triage`, with its help. Without `parse`, it asks the kind of question that has its name."""
+    """A word after `/triage`, with its help. Without `parse`, it asks the kind of question that has its name.
+
+    Text that reads as a log is a paste that happens to start with the word, unless the command `takes_any_text`.
+    """
 
     name: str
     usage: str
@@ -52,6 +56,7 @@ class SlackCommand(NamedTuple):
     parse: OrderParser | None = None
     needs_argument: bool = True
     examples_in_overview: bool = True
+    takes_any_text: bool = False
 
 
 class ButtonText(NamedTuple):
@@ -105,7 +110,8 @@ class Feature(NamedTuple):
     """`targets` answers by the type of a link or key. `parse_target` finds a type that only this feature knows.
 
     `fresh_seconds` is how long an answer is reused, by the kind of its report's subject. `annotate` adds what the
-    feature knows to every report, whichever feature made it.
+    feature knows to every report, whichever feature made it. `slack_credits` gives pairs of the feature's own words
+    and a user's id for a verdict's last line in Slack, since a report goes to Jira too and must name nobody.
     """
 
     questions: Mapping[str, QuestionKind] = {}
@@ -116,6 +122,7 @@ class Feature(NamedTuple):
     buttons: tuple[SlackButton, ...] = ()
     annotate: Callable[[Report, Sources], Report] | None = None
     workflows: Callable[[], Workflows] = Workflows
+    slack_credits: Callable[[Report, Sources], Iterable[tuple[str, str]]] | None = None
 
 
 class Routes(NamedTuple):
@@ -125,3 +132,5 @@ class Routes(NamedTuple):
     answer: Callable[[Question, Sources], Iterable[Report]]
     has_target: Callable[[Question], bool]
     about: Callable[[Question, str], Question]
+    find_target: Callable[[str], object | None]
+    references: Callable[[str, Policy], list[str]]

@@ -24,6 +24,7 @@ from bot.render import slack as render
 from bot.render.outline import detail, line
 from bot.store.answers import Answer
 from bot.store.posts import SlackPost
+from bot.store.verdicts import Verdicts, slack_place
 from bot.text.wording import clip
 
 log = logging.getLogger(__name__)
@@ -73,7 +74,7 @@ def _show(plain: Any, final: bool) -> Any:
     answer = analysis.wait(progress.answer_id, final)
     if final and answer.report and answer.report.timeline:
         begin_drawing(answer.report.timeline)
-    message = _root_message(progress, answer)
+    message = verdict_message(progress.answer_id, answer, progress.origin.user)
     if short_hash(message) == progress.shown:
         return plain
     try:
@@ -117,16 +118,24 @@ def _with_root(progress: _Progress, message: Message, name: str) -> _Progress:
     except SlackRefused as refusal:
         log.warning("Could not post in %s: %s", origin.channel, refusal)
         return msgspec.structs.replace(progress, root=None, refusal=refusal.code)
+    Verdicts(runtime().database).add(slack_place(root.channel, origin.thread_ts or root.ts), progress.answer_id)
     return msgspec.structs.replace(progress, root=root)
 
 
-def _root_message(progress: _Progress, answer: Answer) -> Message:
-    footer = render.asked_by(progress.origin.user, "" if answer.final else " · still looking…")
+def verdict_message(answer_id: str, answer: Answer, asker: str) -> Message:
+    """The headline with its buttons, or the error."""
+    footer = render.asked_by(asker, _credits(answer.report) + ("" if answer.final else " · still looking…"))
     if answer.report is None:
         return render.message([[line(str(answer.error))]], footer)
-    offered = _feature_buttons(answer.report, progress.answer_id) if answer.final else ()
-    wrong = render.button("Wrong?", render.WRONG_ACTION, progress.answer_id)
+    offered = _feature_buttons(answer.report, answer_id) if answer.final else ()
+    wrong = render.button("Wrong?", render.WRONG_ACTION, answer_id)
     return render.verdict_message(answer.report, render.buttons(*offered, wrong), footer)
+
+
+def _credits(report: Report | None) -> str:
+    givers = [feature.slack_credits for feature in runtime().routes.features if feature.slack_credits]
+    pairs = [pair for give in givers for pair in give(report, runtime().sources)] if report else []
+    return "".join(f" · {words} <@{render.escape(user)}>" for words, user in pairs)
 
 
 def _feature_buttons(report: Report, answer_id: str) -> Iterator[render.Block]:

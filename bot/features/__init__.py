@@ -2,10 +2,10 @@
 
 # A feature may import only those after it. Routing, the worker, Slack's help and the import check read this list.
 FEATURE_NAMES = [
-    "followup",
     "digest",
     "status",
     "bug",
+    "followup",
     "issue",
     "paste",
     "payload",

@@ -17,6 +17,11 @@ def message_text(message: Mapping[str, Any]) -> str:
     return "\n".join(dict.fromkeys(parts)).strip()
 
 
+def button_value(message: Mapping[str, Any], action: str) -> str:
+    rows = (block["elements"] for block in message.get("blocks") or () if block["type"] == "actions")
+    return next((button.get("value", "") for row in rows for button in row if button.get("action_id") == action), "")
+
+
 def _strings(node: object, depth: int) -> Iterator[str]:
     if depth and isinstance(node, list):
         for item in node:

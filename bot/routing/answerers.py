@@ -4,16 +4,21 @@ import re
 from collections.abc import Iterable
 from importlib import import_module
 
+from msgspec.structs import replace
+
 from bot.clients.sources import Sources
+from bot.config.policy import Policy
 from bot.engine.feature import Feature, QuestionKind, Routes
 from bot.engine.question import ANYTHING, Question
 from bot.features import FEATURE_NAMES
 from bot.features.paste.answer import triage_pasted
 from bot.features.paste.text import find_in_text
+from bot.features.regression.answer import triage_regression
 from bot.formats import links
-from bot.formats.links import BugLink, DeadLink, RunLink, Target
+from bot.formats.links import BugLink, DeadLink, RunLink
 from bot.model.errors import Unreadable
 from bot.model.report import Report
+from bot.routing import names
 
 NO_TEXT = "There is nothing here to look at. Give a Prow link, a PR, a bug key or the failing lines."
 
@@ -23,11 +28,12 @@ def features() -> list[Feature]:
 
 
 def routes() -> Routes:
-    return Routes(features(), answer, has_target, about)
+    return Routes(features(), answer, has_target, about, find_target, references)
 
 
 def answer(question: Question, sources: Sources) -> Iterable[Report]:
     """One report, or several that each improve on the last."""
+    question = replace(question, text=names.in_full(question.text))
     reports = _kind(question).answer(question, sources)
     return (annotated(report, sources) for report in (_anything(question, sources) if reports is None else reports))
 
@@ -39,14 +45,32 @@ def annotated(report: Report, sources: Sources) -> Report:
 
 
 def find_target(text: str) -> object | None:
-    """What a request that is one reference names: a link, a key, or something that one feature knows."""
-    parsers = [links.parse_target, *(feature.parse_target for feature in features() if feature.parse_target)]
-    return next(filter(None, (parse(text) for parse in parsers)), None)
+    """What a request that is one reference names: a link, a key, a name, or something that one feature knows."""
+    own = (feature.parse_target for feature in features() if feature.parse_target)
+    parsers = [links.parse_target, names.parse_job, *own, names.find_test]
+    return next(filter(None, (parse(names.in_full(text)) for parse in parsers)), None)
+
+
+def references(text: str, policy: Policy) -> list[str]:
+    """The links in any text, and then the keys and names in a sentence, each spelled so that `find_target` knows it."""
+    found = [url for url in links.find_urls(text) if links.parse_link(url)]
+    keys = re.findall(r"\b[A-Z][A-Z0-9]{1,19}-[0-9]{1,9}\b", text)
+    found += [key for key in keys if key.rpartition("-")[0] in policy.jira.projects]
+    if test := names.find_test(text):
+        return [*found, test.name]
+    words = names.in_full(text).split() if names.is_sentence(text) else []
+    for word in (word.strip("`\"'()*.,;:!?") for word in words if "://" not in word):
+        # "utf-8" has the shape of a key.
+        target = find_target(word)
+        if target and (not isinstance(target, BugLink) or target.key.rpartition("-")[0] in policy.jira.projects):
+            found.append(word)
+    return list(dict.fromkeys(found))
 
 
 def has_target(question: Question) -> bool:
     """Whether the question says what it is about."""
-    return bool(question.text and _kind(question).named_in_words) or any(map(find_target, question.text.split()))
+    named = bool(question.text and _kind(question).named_in_words) or bool(names.find_test(question.text))
+    return named or any(map(find_target, question.text.split()))
 
 
 def about(question: Question, topic: str) -> Question:
@@ -68,6 +92,8 @@ def _anything(question: Question, sources: Sources) -> Iterable[Report]:
     target = find_target(question.text) or _mentioned(question.text, sources)
     if isinstance(target, DeadLink):
         raise Unreadable(target.reason)
+    if isinstance(target, names.NamedTest):
+        return _of_test(target, question.text, sources)
     if target:
         answerers = {kind: answerer for feature in features() for kind, answerer in feature.targets.items()}
         return answerers[type(target)](target, sources)
@@ -76,11 +102,19 @@ def _anything(question: Question, sources: Sources) -> Iterable[Report]:
     return triage_pasted(question.text, sources)
 
 
-def _mentioned(text: str, sources: Sources) -> Target | None:
+def _of_test(test: names.NamedTest, text: str, sources: Sources) -> Iterable[Report]:
+    """A name that Sippy cannot answer for may be one with its error after it."""
+    try:
+        return [triage_regression(test.name, sources)]
+    except Unreadable:
+        if find_in_text(text, sources.policy) is None:
+            raise
+        return triage_pasted(text, sources)
+
+
+def _mentioned(text: str, sources: Sources) -> object | None:
     """The one thing that a sentence such as "why is OCPBUGS-1 red?" is about. Linked runs are read with the text."""
-    found = links.find_links(text)
-    if any(isinstance(link, RunLink) for link in found):
+    if any(isinstance(link, RunLink) for link in links.find_links(text)):
         return None
-    keys = re.findall(r"\b[A-Z][A-Z0-9]{1,19}-[0-9]{1,9}\b", text)
-    found += [BugLink(key) for key in keys if key.rpartition("-")[0] in sources.policy.jira.projects]
-    return found[0] if found and find_in_text(text, sources.policy) is None else None
+    named = references(text, sources.policy)
+    return find_target(named[0]) if named and find_in_text(text, sources.policy) is None else None

@@ -16,6 +16,7 @@ class Feedback(Struct, frozen=True):
     at: float
     user: str
     report: Report
+    answer_id: str
 
 
 class RetestClick(Struct, frozen=True):
@@ -44,8 +45,8 @@ class Clicks:
         )
 
     def feedback(self) -> list[Feedback]:
-        rows = self._database.run("SELECT at, slack_user, report FROM triage_feedback ORDER BY at DESC")
-        return [Feedback(row.at, row.slack_user, decode_report(row.report)) for row in rows]
+        rows = self._database.run("SELECT * FROM triage_feedback ORDER BY at DESC")
+        return [Feedback(row.at, row.slack_user, decode_report(row.report), row.answer_id) for row in rows]
 
     def claim_retest(self, marker: str, click: RetestClick) -> RetestClick:
         """The first click for this marker, which is the one that posts."""

@@ -2,7 +2,14 @@
 
 from bot.store.database import Database
 
-AGEING_TABLES = ("triage_answers", "triage_failures_seen", "triage_posts", "triage_sightings", "triage_workers")
+AGEING_TABLES = (
+    "triage_answers",
+    "triage_failures_seen",
+    "triage_posts",
+    "triage_sightings",
+    "triage_verdicts",
+    "triage_workers",
+)
 # What was said on a bug must outlast the bug's usual life, or a late edit would repeat the news on it.
 BUG_SECONDS = 365 * 86_400
 

@@ -15,7 +15,6 @@ from bot.config.settings import Settings
 from bot.engine.feature import BadEntry, Order, SlackButton
 from bot.engine.inbox import Inbox, short_hash
 from bot.engine.question import LONGEST_MESSAGE
-from bot.engine.slack_buttons import FEEDBACK, Click
 from bot.engine.slack_origin import NOTICE, Notice, SlackOrigin
 from bot.formats.slack_message import message_text
 from bot.model.errors import BadRequest
@@ -121,9 +120,7 @@ class _Listeners:
         thread = (body.get("message") or {}).get("thread_ts") or container["message_ts"]
         origin = SlackOrigin(container["channel_id"], body["user"]["id"], time.time(), thread, body["response_url"])
         name, value = _named("click", origin.user, action["action_ts"]), action.get("value") or ""
-        if action["action_id"] == render.WRONG_ACTION:
-            self._take_or_tell(name, origin, Order(FEEDBACK, Click(origin, value)))
-        elif action["action_id"] == render.TRIAGE_ACTION:
+        if action["action_id"] == render.TRIAGE_ACTION:
             self._take_or_tell(name, origin, self._understand(value, origin))
         elif button := self._buttons.get(action["action_id"]):
             reply = self._clicked(name, button, value, origin, body["trigger_id"])

@@ -6,14 +6,22 @@ from difflib import get_close_matches
 from bot.config.policy import SlackPolicy
 from bot.engine.feature import Order, SlackCommand
 from bot.engine.question import ANYTHING, Question
-from bot.engine.slack_origin import SlackOrigin
+from bot.engine.slack_origin import NOTICE, Notice, SlackOrigin
 from bot.engine.slack_reply import REPLY, ReplyOrder
-from bot.formats.links import DeadLink
+from bot.failures.cues import TROUBLE
+from bot.features.followup.analysis.intents import Intent, intent_of
+from bot.features.followup.messages.notices import ONLY_IN_SLACK, QUESTIONS
+from bot.features.followup.thread import follow_up
+from bot.formats.links import DeadLink, find_links
 from bot.model.errors import BadRequest
 from bot.render import slack as render
 from bot.render.outline import OutlineLine, Paragraph, Span, bullet, line
 from bot.routing.answerers import features, find_target
+from bot.routing.names import in_full, is_sentence
 
+MOST_PLAIN_WORDS = 3
+
+_HELP = ("help", "h", "?")
 _RUN = "https://prow.ci.openshift.org/view/gs/test-platform-results-public/logs/JOB/1975758174606594048"
 
 TRIAGE = SlackCommand(
@@ -31,6 +39,7 @@ def commands() -> list[SlackCommand]:
 
 def order_for(command: SlackCommand, text: str, origin: SlackOrigin) -> Order:
     """The work that `text`, typed after the command's name, asks for."""
+    text = in_full(text)
     if command.parse:
         return command.parse(text, origin)
     if isinstance(target := find_target(text), DeadLink):
@@ -41,12 +50,45 @@ def order_for(command: SlackCommand, text: str, origin: SlackOrigin) -> Order:
 def understand(text: str, origin: SlackOrigin, names: SlackPolicy) -> Order | render.Message:
     """Work to do, or the message with which to answer at once. Raises BadRequest as a command does."""
     text = re.sub(r"(?i)^/?triage(?:\s+|$)", "", text)  # as in "@bot triage <link>"
+    if not _may_follow_up(text, origin):
+        return _on_its_own(text, origin, names)
+    try:
+        outcome = _on_its_own(text, origin, names)
+    except BadRequest as error:
+        outcome = render.notice(str(error))
+    return follow_up(text, origin, outcome if isinstance(outcome, Order) else Order(NOTICE, Notice(origin, outcome)))
+
+
+def _may_follow_up(text: str, origin: SlackOrigin) -> bool:
+    """Only the worker can tell whether the thread has a verdict. A command or a link is never about one."""
+    intent, (word, rest) = intent_of(text), _split(text)
+    if not origin.under_topic:
+        return intent is Intent.THANKS and origin.response_url is None
+    if intent is Intent.KNOWN:
+        return True
+    spelled = [*(command.name for command in commands()), *_HELP]
+    is_mistyped = not intent and _is_mistyped(word, rest) and get_close_matches(word, spelled, cutoff=0.8)
+    is_output = any(command.name == word and _is_output(command, rest) for command in commands())
+    is_a_command = is_mistyped or (word in spelled and intent is not Intent.RETEST and not is_output)
+    return not is_a_command and not find_links(text)
+
+
+def _split(text: str) -> tuple[str, str]:
+    """The first word as a command's name, and the rest."""
     first, rest = [*text.split(maxsplit=1), "", ""][:2]
-    word = first.lower().lstrip("/-—")
+    return first.lower().lstrip("/-—").rstrip("?") or first[:1], rest
+
+
+def _on_its_own(text: str, origin: SlackOrigin, names: SlackPolicy) -> Order | render.Message:
+    first, (word, rest) = next(iter(text.split()), ""), _split(text)
     by_name = {command.name: command for command in commands()}
-    if word in ("help", "h", "?") or not (text or origin.under_topic):
+    if word in _HELP and (asked := by_name.get(rest.lower())):
+        return render.message([[_usage(asked, names)], _examples([asked], names)])
+    if (word in _HELP and not (find_links(rest) or "\n" in rest)) or not (text or origin.under_topic):
         return _help(names, [line("The bot says why a CI job failed and what to do next.")])
     if command := by_name.get(word):
+        if _is_output(command, rest):
+            return order_for(TRIAGE, text, origin)
         if (rest or origin.under_topic or not command.needs_argument) and rest.lower() != "help":
             return order_for(command, rest, origin)
         return render.message([[_usage(command, names)], _examples([command], names)])
@@ -54,7 +96,8 @@ def understand(text: str, origin: SlackOrigin, names: SlackPolicy) -> Order | re
         guess = get_close_matches(word, [*by_name, "help"], n=1, cutoff=0.7)
         if guess or not (rest or origin.under_topic):
             hint = f" Did you mean {names.command} {guess[0]}?" if guess else ""
-            return _help(names, [line(f'"{first}" is not a command, a link or a bug key.{hint}')])
+            mistake = f'"{first}" is not a command, a link or a bug key.{hint}'
+            return render.notice(mistake) if origin.under_topic else _help(names, [line(mistake)])
     return order_for(TRIAGE, text, origin)
 
 
@@ -65,7 +108,24 @@ def typed(command: SlackCommand, names: SlackPolicy) -> str:
 def _is_mistyped(first: str, rest: str) -> bool:
     """A plain word followed by little, or by a link, is meant as a command. Anything longer is pasted text."""
     words = rest.split()
-    return first.isalpha() and len(first) < 20 and (len(words) <= 2 or bool(find_target(words[0])))
+    is_short = len(words) <= 2 and not _reads_as_a_log(rest)
+    return first.isalpha() and len(first) < 20 and (is_short or bool(find_target(words[0])))
+
+
+def _is_output(command: SlackCommand, rest: str) -> bool:
+    """Whether the command's name only happens to open a paste, as in "digest mismatch: expected …"."""
+    words = rest.lower().split()
+    own = re.findall(r"[\w.-]{3,}", " ".join([command.usage, *command.examples]).lower())
+    if not words or command.takes_any_text or find_target(rest.split()[0]) or (command.parse and words[0] in own):
+        return False
+    if is_sentence(rest) and ": " not in rest and any(map(find_target, rest.split())):
+        return False
+    is_near = command.parse and get_close_matches(words[0], [*own, *re.findall(r"\w{3,}", command.summary)], cutoff=0.8)
+    return _reads_as_a_log(rest) or (len(words) > MOST_PLAIN_WORDS and not is_near)
+
+
+def _reads_as_a_log(text: str) -> bool:
+    return not is_sentence(text) or ": " in text or bool(TROUBLE.names(text))
 
 
 def _help(names: SlackPolicy, opening: Paragraph) -> render.Message:
@@ -73,7 +133,8 @@ def _help(names: SlackPolicy, opening: Paragraph) -> render.Message:
     examples = _examples([command for command in listed if command.examples_in_overview], names)
     usages = [bullet(*_usage(command, names).spans) for command in listed]
     in_threads = line("In a thread, mention the bot or use the message shortcut: slash commands do not work there.")
-    return render.message([[*opening, *usages, in_threads], examples])
+    about_it = line(f"Under a verdict, mention it with: {', '.join((*QUESTIONS, *ONLY_IN_SLACK))}.")
+    return render.message([[*opening, *usages, in_threads, about_it], examples])
 
 
 def _usage(command: SlackCommand, names: SlackPolicy) -> OutlineLine:

@@ -36,6 +36,8 @@ def open_form(
     """Raises BadRequest with what to tell the person who clicked."""
     assert button.form
     if (report := answers.read(answer_id).report) is None:
+        if button.parse:  # its own work says so
+            return
         raise BadRequest(TOO_OLD)
     metadata = msgspec.json.encode(_Opening(origin, answer_id)).decode()
     view = modal(button.form.build(report, settings), button.action, metadata)

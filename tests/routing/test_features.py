@@ -25,7 +25,7 @@ def test_a_listed_feature_gets_its_commands_button_and_schedule(with_lamps, bot,
     bot.ask("lamps")
     bot.send(click(slack, slack.posted(CHANNEL)[0], "Dim"))
     bot.ask("switch on")
-    bot.ask("lamp.7")
+    bot.ask("is lamp.7 on?")
     bot.at(5e9)
 
     said = [message["text"].splitlines()[-1] for message in slack.posted(CHANNEL)]
@@ -69,7 +69,7 @@ def test_every_kind_of_link_has_a_feature():
         (lambda feature: feature.questions, ["triage"]),
         (lambda feature: feature.targets, [DeadLink]),
         (lambda feature: [command.name for command in feature.commands], ["help"]),
-        (lambda feature: [button.action for button in feature.buttons], ["wrong", "triage"]),
+        (lambda feature: [button.action for button in feature.buttons], ["triage"]),
     ],
     ids=["questions", "targets", "commands", "buttons"],
 )

@@ -16,7 +16,7 @@ from bot.store.database import Database
 from bot.store.migrations import MIGRATIONS, migrate
 from handlers.demo.standins.jira import stamp
 from handlers.demo.transcript import words_of
-from testbed.slack_requests import USER, click
+from testbed.slack_requests import USER, click, mention, submission
 from tests.upgrade import scene
 
 DUMP = (Path(__file__).parent / "829de4a.sql").read_text()
@@ -156,3 +156,18 @@ def test_old_buttons_and_bug_records_still_work(pulls, bot, slack, jira, cli, da
     bot.hear(jira.comment("OCPBUGS-1", "/triage"))
     assert [comment["id"] for comment in jira.bot_comments("OCPBUGS-1")] == [old["id"]]
     assert len(jira.writes) == writes + 1
+
+
+def test_an_old_verdict_takes_follow_ups_and_a_correction(pulls, bot, slack, jira, database_url):
+    bot.stage.settle()
+    [root] = slack.posted("run-button")
+
+    for text, said in {"why?": LEASE, "is it mine": "Probably not.", "look again": "e2e-aws-ovn"}.items():
+        bot.send(mention(slack.say("run-button", f"<@U0BOT> {text}", thread_ts=root["ts"])))
+        assert said in words_of(slack.posted("run-button", root)[-1])
+        assert text == "look again" or "[Wrong?]" not in words_of(slack.posted("run-button", root)[-1])
+    bot.send(clicked := click(slack, root, "Wrong?"))
+    bot.send(submission(slack.views[clicked["trigger_id"]], advice="wait"))
+    assert "will show your correction" in slack.responses[clicked["trigger_id"]][-1]["text"]
+    bot.hear(jira.comment("OCPBUGS-1", "/triage why"))
+    assert "matches the known failure" in jira.bot_comments("OCPBUGS-1")[1]["body"]

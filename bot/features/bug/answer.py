@@ -26,7 +26,7 @@ MOST_COMMENT_LINKS = 3
 def triage_bug(key: str, sources: Sources) -> Iterator[Report]:
     """For readers outside Jira, who must not see what it restricts."""
     projects = sources.policy.jira.projects
-    outside = Denied(messages.outside_projects(projects))
+    outside = Denied(messages.outside_projects(key, projects))
     if key.rpartition("-")[0] not in projects:
         raise outside
     if sources.offline:

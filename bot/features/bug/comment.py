@@ -1,6 +1,7 @@
 """One look at a Jira issue, which ends in one comment, an edit of it, or nothing. Looks at one issue take turns."""
 
 import logging
+import time
 from typing import Any
 
 import msgspec
@@ -12,16 +13,21 @@ from bot.engine import analysis
 from bot.engine.inbox import JIRA, Inbox, Work, short_hash
 from bot.engine.pictures import timeline_picture
 from bot.engine.runtime import runtime
+from bot.engine.slack_buttons import TOO_OLD
 from bot.features.bug import messages
 from bot.features.bug.analysis import CommentOccasion, plan_comment
 from bot.features.bug.answer import bug_triage
-from bot.features.bug.tasks import MAIN, Task, plan
+from bot.features.bug.tasks import HELP, MAIN, Task, plan
+from bot.features.followup.answer import reply_to
+from bot.features.followup.messages.notices import jira_help
 from bot.formats.jira_events import SIGNATURE
 from bot.model.errors import Missing, TriageError, Unavailable
 from bot.model.report import Report
 from bot.render import jira as render
+from bot.render.outline import Paragraph, line
 from bot.store.answers import Answer
 from bot.store.bugs import BugRecord, Bugs
+from bot.store.verdicts import Verdicts, jira_place
 
 log = logging.getLogger(__name__)
 
@@ -65,13 +71,14 @@ def _plan(request_id: str, order: dict[str, Any]) -> Any:
 @DBOS.step(name="comment")
 def _comment(task_id: str, plain: dict[str, Any]) -> None:
     task, bugs = msgspec.convert(plain, Task), Bugs(runtime().database)
-    answer = analysis.wait(analysis.start(task.question, task_id, shared=False), final=True)
     record = bugs.read(task.issue_id)
     try:
-        if task.slot == MAIN:
-            record = _refresh_main(task, answer, record)
+        if task.remark:
+            _put(task, task.slot, render.comment([_reply(task_id, task)]))
+        elif task.slot == MAIN:
+            record = _refresh_main(task, *_analyzed(task_id, task), record)
         else:
-            _put_answer(task, answer)
+            _put_verdict(task, *_analyzed(task_id, task))
     except Unavailable as error:
         log.error("Could not comment on %s, and will look again tomorrow: %s", task.key, error)
         record, task = _to_retry(record), replace(task, ask="")
@@ -81,7 +88,23 @@ def _comment(task_id: str, plain: dict[str, Any]) -> None:
     bugs.write(task.issue_id, task.key, replace(record, asks=asks))
 
 
-def _refresh_main(task: Task, answer: Answer, record: BugRecord) -> BugRecord:
+def _analyzed(task_id: str, task: Task) -> tuple[str, Answer]:
+    answer_id = analysis.start(task.question, task_id, shared=False)
+    return answer_id, analysis.wait(answer_id, final=True)
+
+
+def _reply(task_id: str, task: Task) -> Paragraph:
+    """A comment can outlast its stored answer, and the first release recorded none. The bug is then read again."""
+    if task.remark == HELP:
+        return jira_help()
+    answer = runtime().answers.read(task.about.answer_id) if task.about else _analyzed(task_id, task)[1]
+    if answer.report is None:
+        return [line(answer.error or TOO_OLD)]
+    age = time.time() - task.about.at if task.about else 0
+    return reply_to(task.remark, answer.report, age, runtime().sources, in_slack=False)
+
+
+def _refresh_main(task: Task, answer_id: str, answer: Answer, record: BugRecord) -> BugRecord:
     if (report := answer.report) is None:
         _explain(task, answer.error)
         return _to_retry(record) if answer.outage else record
@@ -96,7 +119,7 @@ def _refresh_main(task: Task, answer: Answer, record: BugRecord) -> BugRecord:
             return record
         case "skip":
             return replace(record, read=task.read)
-    _put_answer(task, answer)
+    _put_verdict(task, answer_id, answer)
     if planned.announce:
         _put(task, short_hash(triage.state, task.question.fixed_at), messages.news_comment(report), edit=False)
     follow_seconds = runtime().settings.policy.jira.follow_days * 86_400
@@ -120,6 +143,11 @@ def _explain(task: Task, error: str | None) -> None:
 def _to_retry(record: BugRecord) -> BugRecord:
     """Has the daily check come back to it."""
     return replace(record, follow_until=max(record.follow_until, runtime().clock() + RETRY_SECONDS))
+
+
+def _put_verdict(task: Task, answer_id: str, answer: Answer) -> None:
+    _put_answer(task, answer)
+    Verdicts(runtime().database).add(jira_place(task.issue_id, task.visibility), answer_id)
 
 
 def _put_answer(task: Task, answer: Answer) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from difflib import get_close_matches
 
 from bot.model.report import Report
 from bot.render import jira as render
@@ -12,7 +13,10 @@ NEEDS_NETWORK = "A bug key needs the network, and --offline reads only files and
 _NEWS = {"failing-after-fix": "Failing again after the fix.", "fixed": "Enough clean runs to close."}
 
 
-def outside_projects(projects: Sequence[str]) -> str:
+def outside_projects(key: str, projects: Sequence[str]) -> str:
+    project, _, number = key.rpartition("-")
+    if project not in projects and (guess := get_close_matches(project, projects, n=1, cutoff=0.8)):
+        return f"The bot reads only {', '.join(projects)} issues. Did you mean {guess[0]}-{number}?"
     return f"The bot reads only {', '.join(projects)} issues; add others to jira.projects in the config file."
 
 
@@ -30,5 +34,5 @@ def error_comment(error: str) -> str:
 
 
 def with_footer(body: str, now: float, marker: str, revision: str) -> str:
-    how_to_ask = "To ask again, comment with /triage on a line of its own."
+    how_to_ask = "To ask again, comment with /triage on a line of its own, or /triage help."
     return f"{body}\n\n_As of {datetime.fromtimestamp(now, UTC):%F %H:%M} UTC. {how_to_ask} {marker} {revision}_"

@@ -8,19 +8,30 @@ from msgspec.structs import replace
 from bot.engine.inbox import short_hash
 from bot.engine.question import ANYTHING, Question
 from bot.engine.runtime import runtime
-from bot.features.bug.answer import bug_question
+from bot.engine.verdicts import question_of
+from bot.features.bug.answer import BUG_TEXT, bug_question
+from bot.features.followup.analysis.intents import Intent, intent_of, plain_words
+from bot.features.followup.answer import is_pasted
 from bot.formats.jira_events import asked
-from bot.formats.jira_issue import JiraComment, JiraIssue
-from bot.formats.links import IssueLink, PullLink, find_urls, parse_link
+from bot.formats.jira_issue import JiraComment
+from bot.formats.links import BugLink, IssueLink, JobLink, PullLink, RunLink, find_urls, parse_link, parse_target
 from bot.store.bugs import BugRecord, Bugs
+from bot.store.verdicts import GivenVerdict, Verdicts, jira_place
 
 MAIN = "main"
+HELP = "help"
 MOST_ASKS = 3
+MOST_WORDS = 500
 OLDEST_ASK_SECONDS = 7 * 86_400
+
+_COMMON_IN_PROSE = (BugLink, JobLink, PullLink, RunLink)
 
 
 class Task(Struct, frozen=True):
-    """One comment to add or edit. `slot` names it; `ask` is a digest of the `/triage` comment that it answers."""
+    """One comment to add or edit. `slot` names it; `ask` is a digest of the `/triage` comment that it answers.
+
+    With a `remark`, the comment replies to that, about the verdict `about` or else a fresh answer to `question`.
+    """
 
     issue_id: str
     key: str
@@ -32,6 +43,8 @@ class Task(Struct, frozen=True):
     closed: bool = False
     restricted: bool = False
     visibility: dict[str, Any] | None = None
+    remark: str = ""
+    about: GivenVerdict | None = None
 
 
 def plan(key: str, daily: bool) -> list[Task]:
@@ -45,11 +58,12 @@ def plan(key: str, daily: bool) -> list[Task]:
     question = bug_question(issue, comments, jira)
     # Links in comments are left out of the digest, or polling would answer comments that a webhook ignores.
     read = short_hash(issue.summary, issue.description, policy.dry_run)
-    tasks = [_answer_to(comment, issue, question, read) for comment in _open_asks(comments, record)]
+    main = Task(issue.id, issue.key, question, read=read)
+    tasks = [task for comment in _open_asks(comments, record) if (task := _answer_to(comment, main, record))]
     closed = issue.status.lower() == "closed"
     changed = read != record.read and (not closed or record.gist)
     if (changed or daily) and all(task.slot != MAIN for task in tasks):
-        tasks.insert(0, Task(issue.id, issue.key, question, read=read, daily=not changed))
+        tasks.insert(0, replace(main, daily=not changed))
     return [replace(task, closed=closed, restricted=issue.restricted or bool(task.visibility)) for task in tasks]
 
 
@@ -59,21 +73,48 @@ def _open_asks(comments: list[JiraComment], record: BugRecord) -> list[JiraComme
     return [comment for comment in asks[-MOST_ASKS:] if _digest(comment) not in record.asks]
 
 
-def _answer_to(comment: JiraComment, issue: JiraIssue, question: Question, read: str) -> Task:
+def _answer_to(comment: JiraComment, main: Task, record: BugRecord) -> Task | None:
     """A bare, unrestricted ask refreshes the main comment. Any other gets a comment with the ask's own restriction."""
-    links = " ".join(url for url in find_urls(comment.body) if _may_repeat(url, comment))
-    if links:
-        question = Question(ANYTHING, links)
-    slot = short_hash(links, comment.visibility) if links or comment.visibility else MAIN
-    return Task(issue.id, issue.key, question, slot, read, _digest(comment), visibility=comment.visibility)
+    remark, visibility = asked(comment.body) or "", comment.visibility
+    words, intent = plain_words(remark), intent_of(remark)
+    task = replace(main, ask=_digest(comment), visibility=visibility)
+    refresh = replace(task, slot=short_hash("", visibility)) if visibility else task
+
+    def asking(question: Question) -> Task:
+        return replace(task, question=question, slot=short_hash(question.text, visibility))
+
+    if (named := _named_in(comment, remark, main.key)) and intent is not Intent.KNOWN:
+        shown = " ".join(reference for reference in named if _may_repeat(reference, comment))
+        return asking(Question(ANYTHING, shown)) if shown else refresh
+    if words == HELP or remark == "?":
+        return replace(task, slot=short_hash(HELP, visibility), remark=HELP)
+    if is_pasted(remark, runtime().settings.policy):
+        return asking(Question(ANYTHING, remark))
+    if intent is Intent.THANKS:
+        return None
+    given = Verdicts(runtime().database).latest(jira_place(main.issue_id), jira_place(main.issue_id, visibility))
+    if intent is Intent.AGAIN and given and (earlier := question_of(given.answer_id)) and earlier.kind != BUG_TEXT:
+        return asking(earlier)
+    if not words or intent is Intent.AGAIN or not (given or record.gist):
+        return refresh
+    return replace(task, slot=task.ask, remark=remark, about=given)
 
 
-def _may_repeat(url: str, comment: JiraComment) -> bool:
+def _named_in(comment: JiraComment, remark: str, own_key: str) -> list[str]:
+    """Links and payloads count anywhere in the comment. Other names are common in prose, so only the ask's do."""
+    routes, policy = runtime().routes, runtime().settings.policy
+    links = [url for url in find_urls(comment.body) if parse_link(url)]
+    names = (name for word in comment.body.split()[:MOST_WORDS] for name in routes.references(word, policy))
+    anywhere = [name for name in names if not isinstance(routes.find_target(name), _COMMON_IN_PROSE)]
+    on_its_line = [name for name in routes.references(remark, policy) if name.upper() != own_key]
+    return links or on_its_line[:1] or anywhere[:1]
+
+
+def _may_repeat(reference: str, comment: JiraComment) -> bool:
     """The config opens private repositories to Slack's users, not to everyone who can comment on a public bug."""
-    link, private = parse_link(url), [name.lower() for name in runtime().settings.policy.github.private_repos]
-    if isinstance(link, PullLink | IssueLink) and f"{link.org}/{link.repo}".lower() in private:
-        return bool(comment.visibility)
-    return link is not None
+    link, private = parse_target(reference), [name.lower() for name in runtime().settings.policy.github.private_repos]
+    is_private = isinstance(link, PullLink | IssueLink) and f"{link.org}/{link.repo}".lower() in private
+    return not is_private or bool(comment.visibility)
 
 
 def _digest(comment: JiraComment) -> str:

@@ -24,6 +24,7 @@ FEATURE = Feature(
             "<Sippy link, test name or counts>",
             "Is it real, since when, and is it still failing?",
             ("27/3/0 83/0/0",),
+            takes_any_text=True,
         ),
     ),
 )

@@ -1,0 +1,1 @@
+"""What a remark asks for, and what a stored diagnosis says to it."""

@@ -1,0 +1,70 @@
+"""Takes the "Wrong?" form, and saves it as a correction and as a case to replay."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+from dbos import DBOS
+from msgspec import Struct
+from msgspec.structs import replace
+
+from bot.engine.feature import BadEntry, Order
+from bot.engine.inbox import REPLIES, Work
+from bot.engine.runtime import runtime
+from bot.engine.slack_buttons import TOO_OLD
+from bot.engine.slack_origin import SlackOrigin, tell
+from bot.engine.verdicts import question_of
+from bot.failures.build import failure_from_line
+from bot.failures.key import failure_key
+from bot.features.followup.fetch import read_excerpt
+from bot.features.followup.messages import corrections as messages
+from bot.features.followup.records import VERDICT_WAS_RIGHT, Correction, ReplayCase, diagnosis_of
+from bot.features.followup.store import Corrections
+from bot.formats.links import BugLink, parse_target
+from bot.model.report import Report
+from bot.render.slack import notice
+from bot.text.masking import mask
+
+CORRECT = Work("slack_correction", REPLIES)
+
+
+class CorrectionOrder(Struct, frozen=True):
+    origin: SlackOrigin
+    answer_id: str
+    correction: Correction
+
+
+def correction_order(answer_id: str, entries: Mapping[str, str], origin: SlackOrigin) -> Order:
+    if not any(entries.values()):
+        raise BadEntry("line", messages.NOTHING_ENTERED)
+    bug = parse_target(entries["bug"])
+    if entries["bug"] and not isinstance(bug, BugLink):
+        raise BadEntry("bug", messages.NOT_A_BUG)
+    line, key = failure_from_line(entries["line"]).error, bug.key if isinstance(bug, BugLink) else ""
+    correction = Correction(origin.user, origin.at, line, entries["advice"], key)
+    return Order(CORRECT, CorrectionOrder(origin, answer_id, correction))
+
+
+@DBOS.workflow(name=CORRECT.name)
+def slack_correction(order: dict[str, Any]) -> None:
+    _store_correction(str(DBOS.workflow_id), order)
+
+
+@DBOS.step(name="store_correction")
+def _store_correction(request_id: str, plain: dict[str, Any]) -> None:
+    order = msgspec.convert(plain, CorrectionOrder)
+    if (report := runtime().answers.read(order.answer_id).report) is None:
+        tell(order.origin, notice(TOO_OLD), request_id)
+        return
+    correction = replace(order.correction, failure=diagnosis_of(report).cause.failure)
+    Corrections(runtime().database).put(order.answer_id, correction, _case(order.answer_id, report, correction))
+    tell(order.origin, notice(messages.saved(correction, bool(failure_key(correction.failure)))), request_id)
+
+
+def _case(answer_id: str, report: Report, correction: Correction) -> ReplayCase | None:
+    """None if the correction says nothing that a replay could check."""
+    question = question_of(answer_id)
+    if not question or correction.advice == VERDICT_WAS_RIGHT or not (correction.line or correction.advice):
+        return None
+    excerpt = read_excerpt(report, runtime().sources)
+    return ReplayCase(question.kind, mask(question.text), correction.line, correction.advice, excerpt)

@@ -1,0 +1,65 @@
+"""What a stored report lacks: the text around its quote, and other sightings of its failure."""
+
+from collections.abc import Iterator
+
+from bot.clients.artifacts import RunFiles
+from bot.clients.sources import Sources
+from bot.failures.key import failure_key
+from bot.failures.sighting import Sighting
+from bot.features.followup.analysis.lines import lines_around
+from bot.features.followup.records import Surroundings, diagnosis_of
+from bot.features.run.answer import locate_run
+from bot.features.run.fetch import EXCERPT_SIZE, read_run_deeply
+from bot.formats.links import RunLink, parse_link
+from bot.model.errors import Unread, Unreadable
+from bot.model.evidence import Evidence
+from bot.model.report import Report
+from bot.text.cleaning import decode
+from bot.text.masking import mask
+
+TAIL_BYTES = 1_000_000
+
+
+def read_surroundings(report: Report, sources: Sources) -> Surroundings:
+    if not (found := _quoted_run(report)):
+        return Surroundings()
+    quote, link = found
+    try:
+        around = (lines_around(quote.text, text) for text in _texts(locate_run(link, sources), link.file, sources))
+        return Surroundings(quote, next(filter(None, around), ()))
+    except Unreadable as error:
+        return Surroundings(quote, unread=Unread.because(quote.source, error))
+
+
+def read_excerpt(report: Report, sources: Sources) -> str:
+    """The text around the cause in the run that the report quotes. Empty if there is none, or it cannot be read."""
+    if not (found := _quoted_run(report)):
+        return ""
+    _, link = found
+    try:
+        return next(filter(None, _texts(locate_run(link, sources), link.file, sources)), "")[-2 * EXCERPT_SIZE :]
+    except Unreadable:
+        return ""
+
+
+def read_sightings(report: Report, sources: Sources) -> list[Sighting] | None:
+    """The other runs in which the bot has met the failure, oldest first. None if it is too vague to look for."""
+    if not (key := failure_key(diagnosis_of(report).cause.failure)):
+        return None
+    own = report.run.id if report.run else ""
+    return sorted((seen for seen in sources.memory.sightings(key, 0) if seen.run_id != own), key=lambda seen: seen.at)
+
+
+def _quoted_run(report: Report) -> tuple[Evidence, RunLink] | None:
+    quotes = (*report.verdict.evidence, *(quote for finding in report.findings for quote in finding.evidence))
+    linked = ((quote, parse_link(quote.url)) for quote in quotes if quote.url)
+    return next(((quote, link) for quote, link in linked if isinstance(link, RunLink)), None)
+
+
+def _texts(files: RunFiles, quoted_file: str, sources: Sources) -> Iterator[str]:
+    """Masked, and the cached ones first."""
+    reading = read_run_deeply(files, sources)
+    yield reading.excerpt
+    yield from reading.failure_texts.values()
+    if quoted_file and not quoted_file.endswith((".xml", ".json")):
+        yield mask(decode(files.tail(quoted_file, TAIL_BYTES)))

@@ -1,0 +1,1 @@
+"""The answers to follow-ups, and the words around corrections."""

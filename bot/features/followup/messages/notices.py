@@ -1,0 +1,34 @@
+"""What the bot says when a remark is not a question that it can answer."""
+
+from bot.render.outline import Paragraph, Span, bullet, line
+from bot.text.wording import duration
+
+QUESTIONS = ("why", "more", "is it mine", "whose", "since when", "can I retest", "look again")
+ONLY_IN_SLACK = ("file a bug", "known <bug>")
+
+NO_VERDICT = "There is no verdict in this thread yet. Mention the bot with the run's link first."
+SAY_WHAT_IS_WRONG = [line("Say what it should have been, and later verdicts on this failure will show it.")]
+USE_SLACK = "That is done in Slack, in the thread of a verdict on this bug or its run."
+
+
+def what_to_ask(guess: str, in_slack: bool) -> Paragraph:
+    if guess:
+        return [line(f'Did you mean "{guess}"?')]
+    *most, last = (f'"{words}"' for words in (*QUESTIONS, *(ONLY_IN_SLACK if in_slack else ())))
+    return [line(f"About this verdict you can say {', '.join(most)} or {last}. For another, give its link.")]
+
+
+def jira_help() -> Paragraph:
+    usages = {
+        "/triage": "Looks at this bug again.",
+        "/triage <link, repo#123, payload, job or test>": "Answers about that, in a comment of its own.",
+        "/triage <question>": f"Asks about the bot's latest verdict here: {', '.join(QUESTIONS)}.",
+    }
+    opening = line(
+        "The bot says why a CI job failed and what to do next. Comment with one of these on a line of its own:"
+    )
+    return [opening, *(bullet(Span(usage, "code"), f" {effect}") for usage, effect in usages.items())]
+
+
+def age(seconds: float) -> Paragraph:
+    return [line(Span(f'The verdict is {duration(seconds)} old. Say "look again" for a fresh one.', "faint"))]

@@ -1,0 +1,121 @@
+"""A mention in a Slack thread: a follow-up if the thread has a verdict, and otherwise what it would be anywhere."""
+
+import logging
+import time
+from typing import Any
+
+import msgspec
+from dbos import DBOS
+from msgspec import Struct
+from msgspec.structs import replace
+
+from bot.clients.slack import SlackRefused
+from bot.engine import analysis
+from bot.engine.feature import Order
+from bot.engine.inbox import REPLIES, Work
+from bot.engine.question import ANYTHING, Question
+from bot.engine.runtime import runtime
+from bot.engine.slack_buttons import TOO_OLD
+from bot.engine.slack_origin import SlackOrigin, tell
+from bot.engine.slack_reply import REPLY, ReplyOrder, verdict_message
+from bot.engine.verdicts import question_of, verdict_in_thread
+from bot.features.followup.analysis.intents import Intent, intent_of
+from bot.features.followup.answer import is_pasted, is_same_verdict, reply_to
+from bot.features.followup.messages import answers, notices
+from bot.features.known.orders import file_bug, mark_known
+from bot.model.errors import BadRequest
+from bot.model.report import Report
+from bot.render import slack as render
+from bot.store.verdicts import GivenVerdict, Verdicts, slack_place
+
+log = logging.getLogger(__name__)
+
+FOLLOW_UP = Work("slack_follow_up", REPLIES)
+
+
+class Remark(Struct, frozen=True):
+    """`work` and `details` are the order that the text gives if it turns out not to be about a verdict."""
+
+    origin: SlackOrigin
+    text: str
+    work: Work
+    details: Any
+
+
+def follow_up(text: str, origin: SlackOrigin, otherwise: Order) -> Order:
+    return Order(FOLLOW_UP, Remark(origin, text, otherwise.work, otherwise.details))
+
+
+@DBOS.workflow(name=FOLLOW_UP.name)
+def slack_follow_up(order: dict[str, Any]) -> None:
+    _reply(str(DBOS.workflow_id), order, _find_verdict(order))
+
+
+@DBOS.step(name="find_verdict")
+def _find_verdict(order: dict[str, Any]) -> Any:
+    """A step of its own, so that a second try at the reply is about the same verdict."""
+    origin = msgspec.convert(order, Remark).origin
+    try:
+        return msgspec.to_builtins(verdict_in_thread(origin)) if origin.under_topic else None
+    except SlackRefused as refusal:
+        log.warning("Could not read the thread: %s", refusal)
+        return None
+
+
+@DBOS.step(name="reply")
+def _reply(request_id: str, order: dict[str, Any], found: Any) -> None:
+    remark, given = msgspec.convert(order, Remark), msgspec.convert(found, GivenVerdict | None)
+    try:
+        outcome = _outcome(request_id, remark, given)
+    except BadRequest as error:
+        outcome = render.notice(str(error))
+    if isinstance(outcome, Order):
+        runtime().inbox.submit(outcome.work, f"{request_id}-next", outcome.details)
+        DBOS.wake_queue(outcome.work.queue)
+    elif outcome:
+        tell(remark.origin, outcome, request_id)
+
+
+def _outcome(request_id: str, remark: Remark, given: GivenVerdict | None) -> Order | render.Message | None:
+    services, text, intent = runtime(), remark.text, intent_of(remark.text)
+    policy, otherwise = services.settings.policy, Order(remark.work, remark.details)
+    if intent is not Intent.KNOWN and services.routes.references(text, policy):
+        return otherwise
+    if intent is not Intent.KNOWN and is_pasted(text, policy):
+        alone = ReplyOrder(replace(remark.origin, under_topic=False), Question(ANYTHING, text))
+        return Order(REPLY, alone) if given else otherwise
+    if intent is Intent.THANKS:
+        return None
+    if given is None:
+        return render.notice(notices.NO_VERDICT) if intent in (Intent.KNOWN, Intent.FILE) else otherwise
+    return _about(request_id, remark, given)
+
+
+def _about(request_id: str, remark: Remark, given: GivenVerdict) -> Order | render.Message:
+    services, text, intent = runtime(), remark.text, intent_of(remark.text)
+    answer = services.answers.read(given.answer_id)
+    if not answer.final and question_of(given.answer_id):
+        answer = analysis.wait(given.answer_id, final=True)
+    # An answer that ended in an error may succeed now.
+    if intent is Intent.AGAIN or answer.report is None:
+        return _look_again(request_id, remark.origin, given, answer.report)
+    match intent:
+        case Intent.KNOWN:
+            return mark_known(given.answer_id, text, remark.origin)
+        case Intent.FILE:
+            return file_bug(given.answer_id, remark.origin)
+        case Intent.WRONG:
+            wrong = render.buttons(render.button("Wrong?", render.WRONG_ACTION, given.answer_id))
+            return render.message([notices.SAY_WHAT_IS_WRONG], wrong)
+    return render.message([reply_to(text, answer.report, time.time() - given.at, services.sources, in_slack=True)])
+
+
+def _look_again(request_id: str, origin: SlackOrigin, given: GivenVerdict, earlier: Report | None) -> render.Message:
+    if (question := question_of(given.answer_id)) is None:
+        return render.notice(TOO_OLD)
+    answer_id = analysis.start(question, request_id, shared=False)
+    Verdicts(runtime().database).add(slack_place(origin.channel, origin.thread_ts or ""), answer_id)
+    answer = analysis.wait(answer_id, final=True)
+    if earlier and answer.report and is_same_verdict(earlier, answer.report):
+        return render.message([answers.unchanged(answer.report)])
+    return dict(verdict_message(answer_id, answer, origin.user))
