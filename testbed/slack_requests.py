@@ -4,14 +4,14 @@ import time
 import uuid
 
 from handlers.demo.standins.slack import DemoSlack
-from handlers.demo.standins.slack_requests import CHANNEL, USER, Json, command, signed, ways_back
+from handlers.demo.standins.slack_requests import CHANNEL, USER, Json, command, mention, signed, ways_back
 
-__all__ = ["CHANNEL", "USER", "click", "command", "mention", "shortcut", "signed", "submission"]
+__all__ = ["CHANNEL", "USER", "channel_message", "click", "command", "mention", "shortcut", "signed", "submission"]
 
 
-def mention(message: Json, **parts: object) -> Json:
-    event = {"type": "app_mention", "user": USER, **message, **parts}
-    return {"type": "event_callback", "team_id": "T0", "event_id": uuid.uuid4().hex, "event": event}
+def channel_message(message: Json, **parts: object) -> Json:
+    event = mention(message, **{"type": "message", "channel_type": "channel", **parts})
+    return {**event, "authorizations": [{"team_id": "T0", "user_id": "U0BOT", "is_bot": True}]}
 
 
 def shortcut(slack: DemoSlack, message: Json) -> Json:

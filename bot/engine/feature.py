@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from bot.engine.inbox import Submission, Work
     from bot.engine.slack_origin import SlackOrigin
     from bot.render.slack_forms import Form
+    from bot.store.database import Database
 
 
 class Order(NamedTuple):
@@ -112,6 +113,8 @@ class Feature(NamedTuple):
     `fresh_seconds` is how long an answer is reused, by the kind of its report's subject. `annotate` adds what the
     feature knows to every report, whichever feature made it. `slack_credits` gives pairs of the feature's own words
     and a user's id for a verdict's last line in Slack, since a report goes to Jira too and must name nobody.
+    `overhear` gets each channel message that is not for the bot, before Slack is acknowledged. It gives the work to
+    save, by a name under which that work is done once in a thread.
     """
 
     questions: Mapping[str, QuestionKind] = {}
@@ -123,6 +126,7 @@ class Feature(NamedTuple):
     annotate: Callable[[Report, Sources], Report] | None = None
     workflows: Callable[[], Workflows] = Workflows
     slack_credits: Callable[[Report, Sources], Iterable[tuple[str, str]]] | None = None
+    overhear: Callable[[str, "SlackOrigin", "Database"], Mapping[str, Order]] | None = None
 
 
 class Routes(NamedTuple):

@@ -2,6 +2,7 @@
 
 # A feature may import only those after it. Routing, the worker, Slack's help and the import check read this list.
 FEATURE_NAMES = [
+    "watch",
     "digest",
     "status",
     "bug",

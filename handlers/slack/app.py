@@ -56,7 +56,7 @@ def slack_app(settings: Settings, inbox: Inbox, admission: Admission) -> App:
     app.command(names.command)(listeners.command)
     app.command(names.retest_command)(listeners.command)
     app.event("app_mention")(listeners.mention)
-    app.event("message")(listeners.mention)
+    app.event("message")(listeners.message)
     app.shortcut(SHORTCUT)(listeners.shortcut)
     app.action(re.compile(".*"))(listeners.button)
     app.view(re.compile(".*"))(listeners.form)
@@ -71,6 +71,7 @@ class _Listeners:
         self._answers = Answers(inbox.database)
         self._admission = admission
         self._buttons = {button.action: button for feature in features() for button in feature.buttons}
+        self._overhearers = [feature.overhear for feature in features() if feature.overhear]
         for feature in features():
             feature.workflows()  # loaded now, so that no acknowledgement waits for an import
 
@@ -93,9 +94,7 @@ class _Listeners:
 
     def mention(self, event: Payload) -> None:
         """A mention or a direct message. If it cannot be saved, the error makes Slack send it again."""
-        elsewhere = event["type"] == "message" and event.get("channel_type") != "im"
-        edited = event.get("edited") or event.get("subtype") not in (None, "file_share", "thread_broadcast")
-        if elsewhere or edited or event.get("bot_id"):
+        if not _is_a_persons_post(event):
             return
         thread = event.get("thread_ts")
         origin = SlackOrigin(
@@ -104,6 +103,19 @@ class _Listeners:
         outcome = self._understand(from_slack(re.sub(r"<@[^<>]{1,80}>[:,]?", "", event.get("text") or "")), origin)
         # Not by event id: one post can arrive as two events.
         self._take_or_tell(_named("mention", event["channel"], event["ts"]), origin, outcome)
+
+    def message(self, event: Payload, body: Payload) -> None:
+        """Nobody asked for an answer to a channel's message, so nothing is said if the bot is too busy for it."""
+        if event.get("channel_type") == "im":
+            self.mention(event)
+            return
+        if not _is_a_persons_post(event) or _mentions_the_bot(event, body):
+            return
+        thread, text = event.get("thread_ts") or event["ts"], message_text(event)[:LONGEST_MESSAGE]
+        origin = SlackOrigin(event["channel"], event["user"], time.time(), thread)
+        for overhear in self._overhearers:
+            for name, order in overhear(text, origin, self._inbox.database).items():
+                self._take(_named("overheard", origin.channel, thread, name), origin, order)
 
     def shortcut(self, ack: Ack, shortcut: Payload) -> None:
         message = shortcut["message"]
@@ -182,6 +194,18 @@ class _Listeners:
     def _take_or_tell(self, name: str, origin: SlackOrigin, outcome: Order | render.Message) -> None:
         if reply := self._take(name, origin, outcome):
             self._inbox.submit(NOTICE, f"{name}-notice", Notice(origin, reply))
+
+
+def _is_a_persons_post(event: Payload) -> bool:
+    is_new = not event.get("edited") and event.get("subtype") in (None, "file_share", "thread_broadcast")
+    return is_new and bool(event.get("user")) and not event.get("bot_id")
+
+
+def _mentions_the_bot(event: Payload, body: Payload) -> bool:
+    """If the envelope does not say who the bot is, any mention may be of it."""
+    mentioned = set(re.findall(r"<@(\w{1,80})[|>]", event.get("text") or ""))
+    bots = {grant.get("user_id") for grant in body.get("authorizations") or () if grant.get("is_bot")}
+    return bool(mentioned & bots if bots else mentioned)
 
 
 def _named(kind: str, *delivery: str) -> str:

@@ -11,12 +11,13 @@ SCOPES = {
     "commands": "slash commands and the shortcut",
     "chat:write": "answers",
     "app_mentions:read": "mentions",
-    "channels:history": "finding its own earlier post in a public channel",
-    "groups:history": "finding its own earlier post in a private channel",
+    "channels:history": "watch here, and finding its own earlier post in a public channel",
+    "groups:history": "watch here, and finding its own earlier post in a private channel",
     "im:history": "direct messages",
     "files:write": "pictures",
     "users:read": "a digest subscriber's time zone",
 }
+EVENTS = ("app_mention", "message.im", "message.channels", "message.groups")
 
 
 def manifest(names: SlackPolicy, public_url: str | None) -> dict[str, Any]:
@@ -38,7 +39,7 @@ def manifest(names: SlackPolicy, public_url: str | None) -> dict[str, Any]:
         },
         "oauth_config": {"scopes": {"bot": list(SCOPES)}},
         "settings": {
-            "event_subscriptions": {"bot_events": ["app_mention", "message.im"], **request_url},
+            "event_subscriptions": {"bot_events": list(EVENTS), **request_url},
             "interactivity": {"is_enabled": True, **request_url},
             "socket_mode_enabled": not public_url,
             "org_deploy_enabled": False,

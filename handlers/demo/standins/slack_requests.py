@@ -1,4 +1,4 @@
-"""A slash command as Slack sends it, and the signature on any of Slack's requests."""
+"""A slash command and a mention as Slack sends them, and the signature on any of Slack's requests."""
 
 import hashlib
 import hmac
@@ -18,6 +18,11 @@ USER = "U0ASKER"
 
 def command(slack: DemoSlack, text: str, name: str = "/triage", channel: str = CHANNEL, user: str = USER) -> Json:
     return {"command": name, "text": text, "channel_id": channel, "user_id": user, "team_id": "T0", **ways_back(slack)}
+
+
+def mention(message: Json, **parts: object) -> Json:
+    event = {"type": "app_mention", "user": USER, **message, **parts}
+    return {"type": "event_callback", "team_id": "T0", "event_id": uuid.uuid4().hex, "event": event}
 
 
 def signed(payload: Json, secret: str = SIGNING_SECRET, at: float | None = None) -> tuple[bytes, dict[str, str]]:

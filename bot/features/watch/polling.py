@@ -1,0 +1,104 @@
+"""Looks at whatever is due, once for all the channels that watch it, and fills their outboxes."""
+
+import logging
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import msgspec
+from dbos import DBOS
+from msgspec import Struct
+
+from bot.engine.inbox import DIGESTS, Submission, Work
+from bot.engine.runtime import runtime
+from bot.features.watch import delivery, messages
+from bot.features.watch.analysis import news_of, news_of_trouble, poll_seconds, settled
+from bot.features.watch.fetch import look_at
+from bot.features.watch.records import News, NewsKind, Told, Watched, WatchKind
+from bot.features.watch.store import OwedPost, Watches
+from bot.model.errors import TriageError
+from bot.render import slack as render
+from bot.text.masking import mask
+
+log = logging.getLogger(__name__)
+
+# This queue runs one workflow of a partition at a time, across all replicas.
+SWEEP = Work("watch_sweep", DIGESTS)
+POLLED: tuple[WatchKind, ...] = ("pull", "job", "stream")
+SWEEP_SECONDS = 60
+# Keeps a backlog below GitHub's limit of 900 calls a minute.
+MOST_A_SWEEP = 200
+AT_ONCE = 4
+
+
+class Sweep(Struct, frozen=True):
+    kind: WatchKind
+    at: float
+
+
+def seconds_between_looks(kind: WatchKind, new_pulls: int = 0) -> float:
+    pulls = len(Watches(runtime().database).pulls()) + new_pulls if kind == "pull" else 0
+    return poll_seconds(kind, pulls, bool(runtime().settings.github_token))
+
+
+def due(now: float) -> Iterator[Submission]:
+    for kind in POLLED if runtime().settings.slack_bot_token else ():
+        if Watches(runtime().database).due(kind, now, 1):
+            name = f"watch-sweep-{kind}"
+            yield Submission(SWEEP, f"{name}-{now // SWEEP_SECONDS:.0f}", Sweep(kind, now), partition=name)
+
+
+@DBOS.workflow(name=SWEEP.name)
+def watch_sweep(order: dict[str, Any]) -> None:
+    _sweep(order)
+
+
+@DBOS.step(name="sweep_watches")
+def _sweep(order: dict[str, Any]) -> None:
+    """What it does not reach in a minute is left for the next sweep."""
+    sweep, now = msgspec.convert(order, Sweep), runtime().clock()
+    if now - sweep.at > 2 * SWEEP_SECONDS:  # a later one is in the queue
+        return
+    seconds, deadline = seconds_between_looks(sweep.kind), time.monotonic() + SWEEP_SECONDS
+    watches = Watches(runtime().database)
+
+    def poll(name: str) -> None:
+        if time.monotonic() < deadline:
+            _poll(watches, sweep.kind, name)
+            watches.postpone(sweep.kind, name, now + seconds)
+
+    with ThreadPoolExecutor(AT_ONCE) as pool:
+        list(pool.map(poll, watches.due(sweep.kind, now, MOST_A_SWEEP)))
+    for submission in delivery.due(runtime().clock()):
+        runtime().inbox.submit(*submission)
+
+
+def _poll(watches: Watches, kind: WatchKind, name: str) -> None:
+    """The watches are read first, so that none is compared with a look older than its start.
+
+    One that is still owed posts sits this look out, which keeps its news in order.
+    """
+    ready = [watch for watch in watches.on(kind, name) if not watch.outbox]
+    for watched in {watch.watched for watch in ready}:
+        sharing, look, trouble = [watch for watch in ready if watch.watched == watched], None, ""
+        try:
+            look = runtime().analyst.call(look_at, watched, settled([watch.told for watch in sharing]))
+        except TriageError as error:
+            log.warning("Could not look at %s: %s", name, error)
+            trouble = mask(str(error))
+        now = runtime().clock()
+        for watch in sharing:
+            news, told = news_of(kind, watch.told, look, now) if look else news_of_trouble(watch.told, trouble, now)
+            if news or told != watch.told:
+                watches.note(watch, told, [_post(watched, item, told) for item in news])
+
+
+def _post(watched: Watched, news: News, told: Told) -> OwedPost:
+    brief = render.message([messages.in_brief(watched, news, told)])
+    if news.kind != NewsKind.FAILED or not news.endings[0].is_readable:
+        return OwedPost(brief, ends_watch=news.ends_watch)
+    first, note = news.endings[0], messages.beside_verdict(news)
+    return OwedPost(
+        brief, first.id if watched.kind == "stream" else first.url, render.message([note]) if note else None
+    )

@@ -1,0 +1,104 @@
+"""What is watched, what a look at it finds, and what a channel has been told."""
+
+from enum import StrEnum, auto
+from typing import Literal
+
+from msgspec import Struct
+
+from bot.model.diagnosis import Action
+
+WatchKind = Literal["pull", "job", "stream", "here"]
+
+
+class Watched(Struct, frozen=True):
+    """`name` is `org/repo#number` in lower case, a job's or a stream's. Only a job may have a `bucket`."""
+
+    kind: WatchKind
+    name: str = ""
+    bucket: str = ""
+
+
+class WatchRequest(Struct, frozen=True):
+    """Stopping with nothing `watched` stops all of the channel's."""
+
+    action: Literal["start", "stop", "list"]
+    watched: Watched | None = None
+
+
+class MarkedCause(Struct, frozen=True):
+    """`mark` is the failure's key or, if it `is_vague`, stands for where it happened. `words` are only ever shown."""
+
+    mark: str
+    words: str
+    jobs: tuple[str, ...]
+    is_vague: bool = False
+
+
+class WatchedEnding(Struct, frozen=True):
+    """A run or a payload that has ended. A `void` one is no news: it was aborted, or its job is optional.
+
+    `advice` is None if some of what it rests on could not be read. `is_readable` says that a verdict can be given.
+    """
+
+    id: str
+    state: Literal["passed", "failed", "void"]
+    name: str = ""
+    url: str = ""
+    causes: tuple[MarkedCause, ...] = ()
+    advice: Action | None = "none"
+    command: str | None = None
+    outage_ended: bool = False
+    is_readable: bool = True
+
+
+class WatchLook(Struct, frozen=True):
+    """`endings` are oldest first. Nothing older than `oldest` was looked at. The rest is a PR's."""
+
+    endings: tuple[WatchedEnding, ...] = ()
+    oldest: str = ""
+    closed: Literal["", "merged", "closed"] = ""
+    sha: str = ""
+    running: int = 0
+
+
+class Told(Struct, frozen=True):
+    """What one channel knows. `causes` has when each mark was last seen, and `waiting` the runs that await a fix.
+
+    Endings before `floor` are old news. `is_failing` is what the channel last heard, and `streak` counts the failures
+    since the last pass. `trouble` is why the latest look failed, and `has_warned` whether the channel has heard that.
+    """
+
+    seen: tuple[str, ...] = ()
+    causes: dict[str, float] = {}
+    waiting: tuple[str, ...] = ()
+    sha: str = ""
+    floor: str = ""
+    last_failure: str = ""
+    is_failing: bool = False
+    streak: int = 0
+    trouble: str = ""
+    trouble_since: float = 0
+    has_warned: bool = False
+
+
+class NewsKind(StrEnum):
+    FAILED = auto()
+    FAILED_AGAIN = auto()
+    RETEST = auto()
+    RECOVERED = auto()
+    MERGED = auto()
+    CLOSED = auto()
+    UNREADABLE = auto()
+    GIVEN_UP = auto()
+
+
+class News(Struct, frozen=True):
+    """`endings` share it. `known` are the marks among their causes that the channel has heard of."""
+
+    kind: NewsKind
+    endings: tuple[WatchedEnding, ...] = ()
+    known: tuple[str, ...] = ()
+
+    @property
+    def ends_watch(self) -> bool:
+        return self.kind in (NewsKind.MERGED, NewsKind.CLOSED, NewsKind.GIVEN_UP)

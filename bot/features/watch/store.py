@@ -1,0 +1,127 @@
+"""Each channel's watches, with what it has been told and the posts that it is owed."""
+
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from bot.features.watch.records import Told, Watched, WatchKind
+from bot.store.database import Database
+
+
+class OwedPost(Struct, frozen=True):
+    """The verdict on `target` with `note` under it, or `brief` if there is no target or no verdict."""
+
+    brief: dict[str, Any]
+    target: str = ""
+    note: dict[str, Any] | None = None
+    ends_watch: bool = False
+
+
+class Watch(Struct, frozen=True):
+    """`turn` counts the changes of `told`. `tries` counts the failures to deliver the outbox."""
+
+    id: str
+    channel: str
+    watched: Watched
+    user: str
+    told: Told
+    turn: int = 0
+    outbox: tuple[OwedPost, ...] = ()
+    tries: int = 0
+
+
+class Watches:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, watch: Watch, due_at: float) -> None:
+        self._database.run(
+            """INSERT INTO triage_watches (id, channel, kind, name, watched, slack_user, told, due_at)
+               VALUES (:id, :channel, :kind, :name, :watched, :user, :told, :due_at) ON CONFLICT DO NOTHING""",
+            id=watch.id,
+            channel=watch.channel,
+            kind=watch.watched.kind,
+            name=watch.watched.name,
+            watched=_encoded(watch.watched),
+            user=watch.user,
+            told=_encoded(watch.told),
+            due_at=due_at,
+        )
+
+    def remove(self, watch_id: str) -> None:
+        self._database.run("DELETE FROM triage_watches WHERE id = :id", id=watch_id)
+
+    def get(self, watch_id: str) -> Watch | None:
+        return next(iter(self._where("id = :id", id=watch_id)), None)
+
+    def in_channel(self, channel: str) -> list[Watch]:
+        return self._where("channel = :channel", channel=channel)
+
+    def on(self, kind: WatchKind, name: str) -> list[Watch]:
+        return self._where("kind = :kind AND name = :name", kind=kind, name=name)
+
+    def owed(self, now: float) -> list[Watch]:
+        return self._where("outbox IS NOT NULL AND post_at <= :now", now=now)
+
+    def answers_links(self, channel: str) -> bool:
+        return bool(self._where("channel = :channel AND kind = 'here'", channel=channel))
+
+    def count(self) -> int:
+        return int(self._database.run("SELECT COUNT(*) FROM triage_watches")[0][0])
+
+    def pulls(self) -> set[str]:
+        return {row.name for row in self._database.run("SELECT name FROM triage_watches WHERE kind = 'pull'")}
+
+    def due(self, kind: WatchKind, now: float, most: int) -> list[str]:
+        """The names to look at, the longest overdue first."""
+        rows = self._database.run(
+            """SELECT name FROM triage_watches WHERE kind = :kind AND due_at <= :now
+               GROUP BY name ORDER BY MIN(due_at), name LIMIT :most""",
+            kind=kind,
+            now=now,
+            most=most,
+        )
+        return [row.name for row in rows]
+
+    def postpone(self, kind: WatchKind, name: str, due_at: float) -> None:
+        sql = "UPDATE triage_watches SET due_at = :due_at WHERE kind = :kind AND name = :name"
+        self._database.run(sql, kind=kind, name=name, due_at=due_at)
+
+    def note(self, watch: Watch, told: Told, posts: list[OwedPost]) -> None:
+        """Does nothing if the watch has changed since it was read."""
+        self._database.run(
+            """UPDATE triage_watches SET told = :told, outbox = :outbox, turn = turn + 1, tries = 0, post_at = 0
+               WHERE id = :id AND turn = :turn AND outbox IS NULL""",
+            id=watch.id,
+            turn=watch.turn,
+            told=_encoded(told),
+            outbox=_encoded(posts) if posts else None,
+        )
+
+    def delivered(self, watch: Watch) -> None:
+        sql = "UPDATE triage_watches SET outbox = NULL WHERE id = :id AND turn = :turn"
+        self._database.run(sql, id=watch.id, turn=watch.turn)
+
+    def deliver_later(self, watch: Watch, post_at: float) -> None:
+        sql = "UPDATE triage_watches SET tries = tries + 1, post_at = :post_at WHERE id = :id AND turn = :turn"
+        self._database.run(sql, id=watch.id, turn=watch.turn, post_at=post_at)
+
+    def _where(self, condition: str, **values: object) -> list[Watch]:
+        return [
+            Watch(
+                row.id,
+                row.channel,
+                msgspec.json.decode(row.watched, type=Watched),
+                row.slack_user,
+                msgspec.json.decode(row.told, type=Told),
+                row.turn,
+                msgspec.json.decode(row.outbox or "[]", type=tuple[OwedPost, ...]),
+                row.tries,
+            )
+            for row in self._database.run(f"SELECT * FROM triage_watches WHERE {condition} ORDER BY name", **values)
+        ]
+
+
+def _encoded(record: object) -> str:
+    return msgspec.json.encode(record).decode()
