@@ -56,7 +56,7 @@ def link(target: Link) -> Span:
 def headline(report: Report) -> Paragraph:
     """The cause, where it happened, proof, whose it is, next step."""
     verdict, subject = report.verdict, report.subject
-    title, note = Span(subject.title, "bold", subject.url), _note(verdict)
+    title, note = Span(subject.title, "bold", subject.url), "" if subject.kind == "status" else _note(verdict)
     if report.cause:
         where = [title._replace(style="plain"), Span(report.place.removesuffix(".")), Span(note, "faint")]
         opening = [line(Span(report.cause, "bold")), _joined(where)]

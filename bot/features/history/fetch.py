@@ -1,6 +1,7 @@
 """Reads the JUnit files of a job's recent runs, within a budget. Finished runs are cached."""
 
 import time
+from functools import partial
 
 import msgspec
 from msgspec.structs import replace
@@ -100,7 +101,7 @@ class _RunReader:
                 break
             self.downloaded.append(file.size)
             try:
-                parsed = files.scan(file.path, parse_junit)
+                parsed = files.scan(file.path, partial(parse_junit, budget=0))
             except Unavailable:
                 raise
             except Unreadable:

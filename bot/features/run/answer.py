@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from bot.clients.artifacts import RunFiles
 from bot.clients.sources import Sources
+from bot.failures.changes import FailureText
 from bot.features.cluster.answer import ClusterReading, read_cluster, triage_intervals
 from bot.features.cluster.messages import assessment_report
 from bot.features.run.analysis.advice import RunReason, command_for, fitted
@@ -76,7 +77,7 @@ def _final_report(reading: RunReading, cluster: ClusterReading, context: RunCont
         return assessment_report(cluster.found, reading.report.subject)
     run = reading.run
     found, effect = with_conclusions(reading.found, cluster.found.conclusions)
-    compared = compare(run, context)
+    compared = compare(run, context, FailureText([found.failure], reading.excerpt, [run.job]))
     found = with_owner(found.advised(final_advice(found, run, context, compared)), context.tests)
     report = diagnosis_report(found, run, effect, newest_commit(run, context))
     report = with_context_findings(with_cluster_findings(report, cluster.found, effect), run, context, compared)

@@ -13,11 +13,13 @@ from bot.features.run.fetch import RunReading
 from bot.features.run.fetch_other_runs import Neighbours
 from bot.features.run.fetch_sippy import track_records
 from bot.features.run.messages import unread
-from bot.model.errors import Unread, Unreadable
+from bot.features.suspects.fetch import read_change
+from bot.model.errors import Missing, Unread, Unreadable
 from bot.model.run import Pull
 
 MOST_TESTS = 3
 
+_RUNS_THE_CHANGE = ("build", "pre", "test", "job")
 _GITHUB, _SIPPY = "GitHub", "Sippy"
 
 
@@ -31,6 +33,9 @@ def read_context(files: RunFiles, reading: RunReading, sources: Sources) -> RunC
     reads: dict[str, Callable[[], Any]] = {}
     if run.pull:
         reads[_GITHUB] = partial(_present_state, run.pull, sources)
+        # An evicted pod or an empty pool of accounts is nobody's change. An outside service's error can be.
+        if failures and (found.diagnosis.category != "infrastructure" or found.place.phase in _RUNS_THE_CHANGE):
+            reads[unread.CHANGE] = partial(read_change, run.pull.name, sources, run.pull.sha)
     if run.id.isdecimal():
         reads |= {unread.OWN_RUNS: neighbours.of_this_pull} if run.pull else {}
         reads |= {unread.OTHER_RUNS: neighbours.of_the_job} if failures and run.type != "batch" else {}
@@ -38,13 +43,17 @@ def read_context(files: RunFiles, reading: RunReading, sources: Sources) -> RunC
     if tests and files.bucket in ProwPolicy().buckets:  # Sippy knows only OpenShift's Prow
         reads[_SIPPY] = partial(track_records, tests, run, sources)
     results = dict(zip(reads, in_parallel(lambda read: read(), reads.values()), strict=True))
+    # GitHub being down is said once, and a commit that it no longer has was replaced by a newer one.
+    if isinstance(results.get(_GITHUB), Unreadable) or isinstance(results.get(unread.CHANGE), Missing):
+        results.pop(unread.CHANGE, None)
     missed = [Unread.because(name, result) for name, result in results.items() if isinstance(result, Unreadable)]
     missed += [unread.other_runs(neighbours.errors)] if neighbours.errors else []
     answers: dict[str, Any] = {name: result for name, result in results.items() if not isinstance(result, Unreadable)}
     closed, head_sha = answers.get(_GITHUB, ("", ""))
     records, sippy_unread = answers.get(_SIPPY, ((), ()))
     own, others = answers.get(unread.OWN_RUNS, ()), answers.get(unread.OTHER_RUNS, ())
-    return RunContext(failures, closed, head_sha, own, others, tests=records, unread=(*missed, *sippy_unread))
+    change = answers.get(unread.CHANGE)
+    return RunContext(failures, closed, head_sha, own, others, (), records, change, (*missed, *sippy_unread))
 
 
 def _present_state(pull: Pull, sources: Sources) -> tuple[Literal["", "merged", "closed"], str]:

@@ -14,7 +14,7 @@ from bot.features.run.analysis.verdict import PROWJOB, RunFacts, step_to_blame
 from bot.features.run.messages import unread
 from bot.features.run.reads import RunReads, label
 from bot.formats.ci_operator import BUILD_LOG, OPERATOR_JUNIT, Step, read_step_graph
-from bot.formats.junit import JUnit, parse_junit
+from bot.formats.junit import JUnit, parse_junit, text_share
 from bot.formats.prowjob import Finished, ProwJob, Started, clone_failure, describe_job, parse_record
 from bot.formats.streams import MEGABYTE
 from bot.model.errors import Unavailable
@@ -81,7 +81,9 @@ def logs_of(step: Step) -> list[str]:
 
 def _second_round(reads: RunReads, step: Step, wanted: list[File]) -> tuple[Step, dict[str, JUnit]]:
     files = reads.files
-    junit = {path: partial(files.scan, path, parse_junit) for path in _within_budget(reads, wanted)}
+    paths = _within_budget(reads, wanted)
+    parse = partial(parse_junit, budget=text_share(len(paths)))
+    junit = {path: partial(files.scan, path, parse) for path in paths}
     logs = {path: partial(reads.log, path, STEP_LOG_TAIL) for path in logs_of(step)}
     clone = {} if step.name else {_CLONE_RECORDS: lambda: clone_failure(files.read(_CLONE_RECORDS, RECORD_LIMIT))}
     found = reads.all({**junit, **logs, **clone})

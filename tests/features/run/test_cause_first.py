@@ -21,7 +21,7 @@ def test_a_long_chain_is_summed_up_by_its_end(step):
     report = step("error: " + "while doing a thing: " * 20 + "the volume data-7 is read-only")
     assert (
         report["verdict"]["summary"]
-        == "while doing a thing: " * 2 + "the volume data-7 is read-only. Step deploy failed."
+        == "while doing a thing: " * 3 + "the volume data-7 is read-only. Step deploy failed."
     )
 
 
@@ -238,3 +238,40 @@ def test_a_tests_symptom_gives_way_to_its_detail(triage, failure, output):
 def test_a_test_with_a_specific_error_leads_one_with_a_vague_error(triage):
     report = triage(s.failed_tests({"a": "context deadline exceeded", "b": "the router rejects the wildcard host"}))
     assert report["failed_tests"] == ["b", "a"]
+
+
+COMPILE = "pkg/a.go:4:2: undefined: newWidget"
+NO_TAG = "failed to wait for importing imagestreamtags: quay.example/a:b: manifest unknown"
+# Each of these holds when its own rule is there, and only then.
+RULES = {
+    "a compile error": (s.build_log("bin", COMPILE), "fix", "Fix the quoted line"),
+    "a unit test, whatever its error says": (
+        s.container_log("unit", "--- FAIL: TestA (0.0s)\n    a_test.go:9: got: access denied\nFAIL"),
+        "fix",
+        "Run the test locally",
+    ),
+    "a refusal in a lint step": (s.container_log("lint", "error: fetching the rules: access denied"), "wait", "permi"),
+    "an install's unfamiliar error": (
+        steps_log(("pre", "ipi-install", "level=error msg=the load balancer has two listeners")),
+        "retest",
+        "Rerun once",
+    ),
+    "a lost connection to the cluster": (
+        steps_log(("test", "deploy", "error: dial tcp 10.0.0.1:6443: connection refused")),
+        "retest",
+        "Rerun once",
+    ),
+    "the job's configuration": (s.summary("tests[0]: no", reason="validating_config"), "wait", "openshift/release"),
+}
+
+
+@pytest.mark.parametrize(("log", "advice", "words"), RULES.values(), ids=RULES)
+def test_each_rule_gives_its_own_reason(triage, log, advice, words):
+    retest = triage(failed_with(log))["retest"]
+    assert (retest["advice"], words in retest["reason"]) == (advice, True)
+
+
+def test_a_lasting_error_outweighs_the_retest_of_a_symptoms_signature(triage, configure):
+    configure("")
+    report = triage(failed_with(s.graph_log("[release:latest]", NO_TAG, "importing_release")))
+    assert (report["verdict"]["rule"], report["retest"]["advice"]) == ("input-image-unavailable", "wait")

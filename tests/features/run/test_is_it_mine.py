@@ -386,3 +386,65 @@ def test_a_payload_run_is_compared_with_the_periodic_that_it_copies(world):
         world.gcs.put_run(s.periodic_path(hours), failed_tests(SAME, kind="periodic"))
     report = payload_run(world)
     assert (report["retest"]["advice"], len(finding(report, "seen-elsewhere")["links"])) == ("wait", 2)
+
+
+def reason(world):
+    retest = world.ask()["retest"]
+    return retest["advice"], retest["reason"]
+
+
+def test_an_open_bug_allows_an_override_before_six_hours(world):
+    world.sippy.answers["/tests/bugs"] = [{"key": "OCPBUGS-1", "status": "New", "url": "https://j.example/1"}]
+    for number in (1, 2, 3):
+        world.failed(number, -number / 2)
+    assert world.advice()[0] == "override"
+
+
+def test_an_outage_of_cis_own_is_never_overridden(world):
+    world.gcs.objects.clear()
+    for number, hours in ((7, 0), (1, -4), (2, -8), (3, -12)):
+        world.broke(number, hours, s.LEASE_LOG)
+    assert world.advice()[0] == "wait"
+
+
+@pytest.mark.parametrize(
+    "also",
+    [lambda world: (world.failed(1, -1), world.ended(2, -0.5)), lambda world: world.rated(4, ERROR)],
+    ids=["on another PR", "in Sippy"],
+)
+def test_a_failure_that_repeats_here_and_elsewhere_is_not_the_changes(world, also):
+    world.failed(7, -3)
+    also(world)
+    assert reason(world) == ("wait", "Stop rerunning. The cause is probably outside your change: find or file its bug.")
+
+
+def test_an_outage_that_keeps_hitting_this_pr_is_not_the_changes(world):
+    world.gcs.objects.clear()
+    for hours in (0, -3):
+        world.broke(7, hours, s.LEASE_LOG)
+    assert world.advice()[0] == "wait"
+
+
+@pytest.mark.parametrize(("pass_at", "words"), [(1, "later runs have passed"), (-2, "so one rerun is worth it")])
+def test_the_same_error_on_one_other_pr(world, pass_at, words):
+    world.failed(1, -1)
+    world.ended(2, pass_at)
+    world.rated(99.9)
+    advice, said = reason(world)
+    assert (advice, words in said) == ("retest", True)
+
+
+def test_a_compile_error_that_the_bot_met_on_other_prs_in_other_jobs_suggests_the_base_branch(world):
+    world.gcs.objects.clear()
+    for number in (1, 2):
+        elsewhere = s.pull_path(number, -number, f"pull-ci-openshift-widget-main-images-{number}")
+        world.gcs.put_run(elsewhere, failed_with(COMPILE_LOG, number=number))
+        world.ask(elsewhere)
+    world.broke(7, 0, COMPILE_LOG)
+    assert reason(world) == ("wait", "It is probably not your change. Check whether the base branch is broken.")
+
+
+def test_a_signatures_advice_is_not_overturned_by_a_pass_rate(world):
+    world.failed(7, 0, {TEST: "race detected during execution of test"})
+    world.rated(99.9)
+    assert world.advice() == RETEST

@@ -41,6 +41,8 @@ class RunReason(StrEnum):
     PASSED_SINCE = "passed-since"
     RUN_AGAIN = "run-again"
     NOT_REPLACED = "not-replaced"
+    CHANGE_MATCHES = "change-matches"
+    MERGED_WITH_IT = "merged-with-it"
     OUTAGE_ENDED = "outage-ended"
     SEEN_ELSEWHERE = "seen-elsewhere"
     JOB_RECOVERED = "job-recovered"

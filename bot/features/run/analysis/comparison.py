@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
+from bot.failures.changes import ChangeMatch, FailureText, match_changes
 from bot.failures.key import failure_key, same_failure
 from bot.features.run.analysis.context import OtherRun, RunContext
 from bot.features.run.analysis.repeats import Repeat, repeats
@@ -26,6 +27,7 @@ class RunComparison(NamedTuple):
     """`alike` are other runs with this run's first failure. `streak` are those of them that no pass has followed.
 
     `judged` are the nearby runs that passed or failed. `unexplained` counts this run's other failures that none has.
+    `match` is what the failure has in common with the PR's change.
     """
 
     alike: list[OtherRun]
@@ -36,6 +38,12 @@ class RunComparison(NamedTuple):
     unexplained: int
     is_specific: bool
     breakage: Breakage | None
+    match: ChangeMatch | None
+
+    @property
+    def blames_the_change(self) -> bool:
+        """The same error without this change clears it, however well the two match."""
+        return bool(self.match and self.match.is_strong and not self.alike)
 
     @property
     def streak_sources(self) -> int:
@@ -47,7 +55,7 @@ class RunComparison(NamedTuple):
         return len({run.pull for run in self.alike if run.pull})
 
 
-def compare(run: Run, context: RunContext) -> RunComparison:
+def compare(run: Run, context: RunContext, failure: FailureText) -> RunComparison:
     judged = [other for other in context.others if other.state in ("passed", "failed")]
     same = [other for other in judged if context.failures and has_failure(other, context.failures[0])]
     streak = [other for other in takewhile(lambda other: other.state != "passed", judged) if other in same]
@@ -60,7 +68,10 @@ def compare(run: Run, context: RunContext) -> RunComparison:
     )
     is_specific = any(map(failure_key, context.failures[:1]))
     breakage = None if run.pull else _breakage(run, judged, same)
-    return RunComparison(same, streak, judged, passed_since, _repeat(run, context), unexplained, is_specific, breakage)
+    match = next(iter(match_changes(failure, [context.change])), None) if context.change else None
+    return RunComparison(
+        same, streak, judged, passed_since, _repeat(run, context), unexplained, is_specific, breakage, match
+    )
 
 
 def has_failure(run: OtherRun, failure: Failure) -> bool:

@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from bot.failures.changes import Change
 from bot.model.errors import Unread
 from bot.model.evidence import Link
 from bot.model.failure import Failure
@@ -42,7 +43,7 @@ class RunContext(Struct, frozen=True):
     """Runs are newest first. `own` are of this PR; `others` are of other PRs or, for a job with no PR, of the job.
 
     `seen` are runs of any job in which the bot met the same failure. `failures` are this run's, as its first verdict
-    has them, since other runs are read no deeper than that.
+    has them, since other runs are read no deeper than that. `change` is the PR as this run tested it.
     """
 
     failures: tuple[Failure, ...] = ()
@@ -52,4 +53,5 @@ class RunContext(Struct, frozen=True):
     others: tuple[OtherRun, ...] = ()
     seen: tuple[OtherRun, ...] = ()
     tests: tuple[TrackRecord, ...] = ()
+    change: Change | None = None
     unread: tuple[Unread, ...] = ()

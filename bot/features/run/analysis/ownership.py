@@ -26,7 +26,12 @@ def final_advice(found: RunDiagnosis, run: Run, context: RunContext, compared: R
     first = found.diagnosis.advice
     if not run.pull:
         return _without_pull(first, compared) if context.failures else first
-    if moot := _moot(run, context):
+    moot = _moot(run, context)
+    if compared.blames_the_change and not moot:
+        return Advice("fix", RunReason.CHANGE_MATCHES)
+    if compared.blames_the_change and context.closed == "merged" and run.pull.sha in ("", context.head_sha):
+        return Advice("fix", RunReason.MERGED_WITH_IT)
+    if moot:
         return moot
     if found.diagnosis.cause.kind == RunCause.ABORTED and context.head_sha and not context.unread:
         return Advice("retest", RunReason.NOT_REPLACED)

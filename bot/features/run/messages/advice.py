@@ -27,6 +27,8 @@ _REASONS = {
     RunReason.PASSED_SINCE: "The job has passed since on this PR. Go by that run.",
     RunReason.RUN_AGAIN: "The job has run again on this PR. Go by that run.",
     RunReason.NOT_REPLACED: "No newer run has replaced it, so it needs a rerun.",
+    RunReason.CHANGE_MATCHES: "Fix the change. A rerun will fail the same way.",
+    RunReason.MERGED_WITH_IT: "The PR has merged with this failure. Fix it in a new PR, or revert it.",
     RunReason.OUTAGE_ENDED: "It is not your change, and later runs have passed, so a rerun probably will.",
     RunReason.SEEN_ELSEWHERE: "It is probably not your change, so one rerun is worth it.",
     RunReason.JOB_RECOVERED: "Nothing to do: the job has passed since.",

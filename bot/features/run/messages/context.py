@@ -7,6 +7,8 @@ from bot.failures.names import short_test_name
 from bot.features.run.analysis.comparison import Breakage, RunComparison, seconds_spanned
 from bot.features.run.analysis.context import OtherRun, RunContext, TrackRecord
 from bot.features.run.analysis.ownership import EVERYONE
+from bot.features.suspects.messages import reasons
+from bot.model.diagnosis import Action
 from bot.model.evidence import Link
 from bot.model.report import Finding
 from bot.model.run import Run
@@ -15,13 +17,31 @@ from bot.text.wording import counted, duration
 MOST_LINKS = 5
 
 
-def context_lines(run: Run, context: RunContext, compared: RunComparison, room: int) -> tuple[list[str], list[Finding]]:
+def context_lines(
+    run: Run, context: RunContext, compared: RunComparison, room: int, advice: Action
+) -> tuple[list[str], list[Finding]]:
     """At most `room` lines for the headline, and the thread's findings."""
+    change = _change_finding(context, compared, advice)
     others = _broken_since(compared.breakage) if compared.breakage else _others_line(run, compared)
-    lines = list(filter(None, [_own_line(context, compared), others]))
+    lines = [change.summary if change and change.in_headline else "", _own_line(context, compared), others]
+    lines = list(filter(None, lines))
     rated = next((record for record in context.tests if record.runs), None) if len(lines) < room else None
     lines += [_track_record(rated, context)] if rated else []
-    return lines[:room], list(_findings(context, compared, rated))
+    return lines[:room], [*filter(None, [change]), *_findings(context, compared, rated)]
+
+
+def _change_finding(context: RunContext, compared: RunComparison, advice: Action) -> Finding | None:
+    if not context.change:
+        return None
+    why = reasons(compared.match) if compared.match else []
+    data = {"strong": compared.blames_the_change, "reasons": why}
+    if compared.blames_the_change:
+        return Finding("change-match", f"Probably this PR: {'; '.join(why)}.", data=data, in_headline=True)
+    if why:
+        return Finding("change-match", f"This PR may be involved, though that proves nothing: {why[0]}.", data=data)
+    part = "this PR's change" if context.change.is_whole else "the part of this PR that could be read"
+    summary = f"Nothing in {part} overlaps with the failure, which is only weak evidence that it is not the cause."
+    return Finding("change-match", summary, data=data) if advice != "fix" else None
 
 
 def _has_one_test(context: RunContext) -> bool:

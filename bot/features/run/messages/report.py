@@ -78,7 +78,9 @@ def with_cluster_findings(report: Report, assessment: ClusterAssessment, effect:
 
 
 def with_context_findings(report: Report, run: Run, context: RunContext, compared: RunComparison) -> Report:
-    lines, findings = context_lines(run, context, compared, MOST_CONTEXT_LINES - len(report.context))
+    lines, findings = context_lines(
+        run, context, compared, MOST_CONTEXT_LINES - len(report.context), report.retest.advice
+    )
     return replace(
         report,
         context=(*report.context, *lines),

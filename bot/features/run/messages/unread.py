@@ -7,6 +7,7 @@ from bot.text.wording import counted
 LISTING = "the list of artifacts"
 OWN_RUNS = "This PR's other runs"
 OTHER_RUNS = "Other runs of the job"
+CHANGE = "The PR's change, on GitHub"
 PASSING_RUN = "a passing run's log"
 
 
