@@ -25,6 +25,7 @@ _INTERNAL = (
     "place",
     "diagnosis",
     "linked",
+    "bug",
     "offer",
     "regression_state",
     "tests_named",
@@ -137,6 +138,8 @@ class Report(Struct, frozen=True):
     tests_named: int = 0
     diagnosis: Diagnosis | None = None
     linked: tuple[Diagnosis, ...] = ()
+    # The key of the Jira bug that was triaged, even where the subject is a run that it links to.
+    bug: str = ""
     offer: RetestOffer | None = None
     regression_state: RegressionState = ""
 

@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> None:
         raise Missing(f"There is no file or folder {args.baseline} to use as the baseline.")
     with open_sources(args.offline) as sources:
         sources.baseline = args.baseline
-        for report in _reports(args.target, sources):
+        for report in reports_of(args.target, sources):
             if sources.progress:
                 _show_so_far(report, sources.progress)
     print_report(report, args.json)
@@ -50,7 +50,7 @@ def _show_so_far(report: Report, progress: object) -> None:
         progress.so_far(fit_to_share(report).verdict.summary)
 
 
-def _reports(target: str, sources: Sources) -> Iterator[Report]:
+def reports_of(target: str, sources: Sources) -> Iterator[Report]:
     if target == "-":
         with tempfile.TemporaryDirectory() as folder:
             yield from triage_path(_spooled_stdin(Path(folder, "pasted text")), sources)

@@ -12,7 +12,7 @@ from bot.config.settings import load_settings
 from bot.model.errors import Missing
 from bot.model.report import fit_to_share
 from bot.text.cleaning import clean
-from handlers.cli.analyze import _reports
+from handlers.cli.analyze import reports_of
 from handlers.cli.console import Subcommands, open_sources, print_json, print_paragraphs
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def _add(args: argparse.Namespace) -> None:
 
     bug = bug_key(clean(args.bug))
     with open_sources() as sources:
-        *_, report = _reports(args.target, sources)
+        *_, report = reports_of(args.target, sources)
     seen = failure_in_report(fit_to_share(report))
     with _store(create=True) as store:
         print_paragraphs([add_entry(seen, bug, _user(), store, sources, time.time())])

@@ -89,6 +89,25 @@ def test_one_person_cannot_hold_every_slot(database_url, bot, configure, slack, 
     release_all(bot, github)
 
 
+def test_a_stalled_run_does_not_hold_up_another(bot, configure, slack, gcs, run_link):
+    configure(limits="request_seconds = 80")
+    stall(bot, slack, gcs, ["U1"])
+    wait_until(lambda: gcs.downloads)
+
+    bot.stage.slack(command(slack, run_link, user="U2"))
+    wait_until(lambda: "lease" in shown(slack), 30)
+
+    assert "Looking at" in shown(slack, "C0")
+    release_all(bot, gcs)
+
+
+def test_a_credential_in_a_bug_is_never_stored(bot, jira):
+    bot.hear(jira.add_issue("OCPBUGS-1", f"error: could not log in to frobnicator with password={SECRET}"))
+
+    assert b"frobnicator with password=[masked]" in everything_stored(bot)
+    assert SECRET.encode() not in everything_stored(bot)
+
+
 def test_an_analysis_ends_at_its_deadline_with_what_it_read(bot, configure, slack, gcs, outage_link, caplog):
     configure(limits="analysis_seconds = 3")
     gcs.deliveries["e2e-timelines"] = "trickle"

@@ -16,8 +16,9 @@ STATE = "apiVersion: config.openshift.io/v1\nkind: ClusterOperator\nstatus:\n  c
         ("e2e-events.json", '{"items": [' + "[1," * DEEP),
         ("prowjob.json", '{"spec":' * DEEP),
         ("clusteroperators.yaml", STATE + "\n    " + "- " * DEEP),
+        ("clusteroperators.yaml", STATE + "[" * DEEP),
     ],
-    ids=["suites", "tags", "arrays", "objects", "yaml"],
+    ids=["suites", "tags", "arrays", "objects", "block", "flow"],
 )
 def test_deep_nesting_is_named_as_the_reason(cli, tmp_path, name, text):
     (file := tmp_path / f"{name}.gz").write_bytes(gzip.compress(text.encode()))

@@ -5,12 +5,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-from bot.formats.jira_issue import JiraIssue
 from bot.model.diagnosis import Confidence
 
 # From ON_QA the fix is in a nightly, which is when runs can begin to show it.
-FIXED_STATUSES = ("on_qa", "verified", "release pending", "closed")
-FIXED_RESOLUTIONS = ("", "done", "done-errata", "errata", "current release")
 
 # The only changes worth a new comment, which notifies everyone who watches the bug.
 _NEWS_STATES = ("failing-after-fix", "fixed")
@@ -59,10 +56,6 @@ class CommentPlan(Struct, frozen=True):
     action: Literal["retry", "keep", "skip", "write"]
     announce: bool = False
     follow: bool = False
-
-
-def is_fixed(issue: JiraIssue) -> bool:
-    return issue.status.lower() in FIXED_STATUSES and issue.resolution.lower() in FIXED_RESOLUTIONS
 
 
 def plan_comment(triage: BugTriage, occasion: CommentOccasion) -> CommentPlan:

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from bot.clients.sources import Sources
 from bot.engine.question import Question
 from bot.features.bug import messages
-from bot.features.bug.analysis import FIXED_STATUSES, BugTriage, is_fixed
+from bot.features.bug.analysis import BugTriage
 from bot.features.paste.answer import triage_pasted
-from bot.formats.jira_issue import JiraComment, JiraIssue
+from bot.formats.jira_issue import FIXED_STATUSES, JiraComment, JiraIssue
 from bot.formats.links import RunLink, find_urls, parse_link
 from bot.model.errors import Denied
 from bot.model.report import Report, Subject
@@ -44,7 +44,7 @@ def bug_question(issue: JiraIssue, comments: Sequence[JiraComment], jira: "Jira"
     added = [c.body for c in comments if not c.visibility and c.author != jira.me]
     urls = [url for body in added for url in find_urls(body) if isinstance(parse_link(url), RunLink)]
     text = "\n\n".join([issue.summary, issue.description, *list(dict.fromkeys(urls))[-MOST_COMMENT_LINKS:]])
-    fixed_at = (jira.status_reached_at(issue.key, FIXED_STATUSES) or issue.resolved_at) if is_fixed(issue) else None
+    fixed_at = (jira.status_reached_at(issue.key, FIXED_STATUSES) or issue.resolved_at) if issue.fixed else None
     return Question(BUG_TEXT, text, Subject("bug", issue.key, jira.browse_url(issue.key)), fixed_at)
 
 
@@ -52,7 +52,7 @@ def triage_bug_text(question: Question, sources: Sources) -> Iterator[Report]:
     bug = question.subject or Subject("bug")
     for report in triage_pasted(question.text, sources, question.fixed_at, bug.title):
         # A run keeps its own title and link, which the verdict refers to.
-        yield report if report.subject.kind == "run" else replace(report, subject=bug)
+        yield replace(report, subject=report.subject if report.subject.kind == "run" else bug, bug=bug.title)
 
 
 def bug_triage(report: Report) -> BugTriage:

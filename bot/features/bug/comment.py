@@ -28,6 +28,7 @@ from bot.render.outline import Paragraph, line
 from bot.store.answers import Answer
 from bot.store.bugs import BugRecord, Bugs
 from bot.store.verdicts import Verdicts, jira_place
+from bot.text.masking import mask_all
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +63,7 @@ def _plan(request_id: str, order: dict[str, Any]) -> Any:
         if look.issue.isdecimal():  # looks take turns by key, so one that came by id goes round again
             submit_look(runtime().inbox, replace(look, issue=runtime().jira.issue(look.issue).key), request_id)
             return []
-        return msgspec.to_builtins(plan(look.issue, look.daily))
+        return mask_all(msgspec.to_builtins(plan(look.issue, look.daily)))
     except Missing as error:
         log.info("Nothing to do: %s", error)
         return []

@@ -31,6 +31,7 @@ DIGEST = Work("digest", DIGESTS)
 
 RETRY_SECONDS = 20 * 60
 GIVE_UP_SECONDS = 3600
+LONGEST_FETCH_SECONDS = 600
 BUTTON_VALUE_LIMIT = 2000
 
 
@@ -83,7 +84,8 @@ def _prepare(order: dict[str, Any]) -> Any:
         return None
     ledger = digests.ledger(state.id) if state else None
     try:
-        made = make_digest(subscription, ledger, subscription.local(now), runtime().sources)
+        today = subscription.local(now)
+        made = runtime().analyst.call(make_digest, subscription, ledger, today, seconds=LONGEST_FETCH_SECONDS)
     except TriageError as error:
         log.warning("No digest of %s: %s", messages.title_of(subscription), error)
         if state and delivery.date and not isinstance(error, BadRequest) and _will_try_again(state, delivery.date, now):

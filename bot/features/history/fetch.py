@@ -1,7 +1,7 @@
 """Reads the JUnit files of a job's recent runs, within a budget. Finished runs are cached."""
 
 import time
-from functools import partial
+from functools import lru_cache, partial
 
 import msgspec
 from msgspec.structs import replace
@@ -17,12 +17,15 @@ from bot.formats.prowjob import Finished, parse_record
 from bot.formats.streams import MEGABYTE
 from bot.model.errors import Missing, Unavailable, Unreadable
 from bot.store.memory import recall
+from bot.text.masking import mask
 
 MOST_RUNS = 60
 RECENT_SECONDS = 60 * 86_400
 BATCH = 10
 CACHE_SECONDS = 30 * 86_400
 
+# The marks are cached, and every run has much the same names.
+_masked_name = lru_cache(maxsize=20_000)(mask)
 _FINISHED = "finished.json"
 _WANTED = "{finished.json,**junit**.xml,**e2e-monitor-tests*.xml}"
 # A non-blocking failure is left out, like a skip.
@@ -111,6 +114,6 @@ class _RunReader:
                 faults.add("file-cut-short")
             for case in parsed.cases:
                 if case.outcome in _MARKS:
-                    marks = suites.setdefault(case.suite, {})
-                    marks[case.name] = worst(marks.get(case.name, PASS), _MARKS[case.outcome])
+                    marks, name = suites.setdefault(case.suite, {}), _masked_name(case.name)
+                    marks[name] = worst(marks.get(name, PASS), _MARKS[case.outcome])
         return replace(results, suites=suites, faults=tuple(sorted(faults)))

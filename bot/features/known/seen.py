@@ -17,7 +17,7 @@ _ONE_CAUSE = ("run", "text", "file", "bug", "regression")
 
 def own_bug(report: Report) -> str:
     """The key of the bug that the report is about, if it is about one."""
-    return report.subject.title if report.subject.kind == "bug" else ""
+    return report.subject.title if report.subject.kind == "bug" else report.bug
 
 
 def failure_in_report(report: Report) -> SeenFailure:

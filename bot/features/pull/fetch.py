@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from copy import copy
 from typing import TypeVar
 
@@ -9,6 +10,7 @@ from msgspec.structs import replace
 
 from bot.clients.artifacts import in_parallel
 from bot.clients.sources import Sources
+from bot.features.known.annotate import with_known_issues
 from bot.features.pull.analysis.bugs import TitleBug, rules_in_force
 from bot.features.pull.analysis.jobs import MOST_RUNS, FailedJob, RunGap, UnreadRun
 from bot.features.pull.analysis.state import PullState
@@ -63,10 +65,14 @@ def read_state(link: PullLink, sources: Sources) -> PullState:
             return []
 
     with ThreadPoolExecutor(AT_ONCE) as pool:
-        statuses = pool.submit(github.statuses, org, repo, pull.head_sha)
-        comments = pool.submit(optional, "comments", lambda: github.comments(org, repo, link.number))
-        reviews = pool.submit(optional, "reviews", lambda: github.reviews(org, repo, link.number))
-        checks = pool.submit(optional, "checks", lambda: github.check_runs(org, repo, pull.head_sha))
+        statuses = pool.submit(copy_context().run, github.statuses, org, repo, pull.head_sha)
+        comments = pool.submit(
+            copy_context().run, optional, "comments", lambda: github.comments(org, repo, link.number)
+        )
+        reviews = pool.submit(copy_context().run, optional, "reviews", lambda: github.reviews(org, repo, link.number))
+        checks = pool.submit(
+            copy_context().run, optional, "checks", lambda: github.check_runs(org, repo, pull.head_sha)
+        )
     description = Comment(user=pull.user, body=pull.body, html_url=pull.html_url, created_at=pull.created_at)
     return PullState(
         link,
@@ -83,7 +89,8 @@ def read_state(link: PullLink, sources: Sources) -> PullState:
 def read_jobs(jobs: Sequence[FailedJob], sources: Sources) -> tuple[list[FailedJob], RunReports]:
     """The jobs with what their runs show, and the runs' reports. Only the first of very many are read."""
     links = list(dict.fromkeys(link for job in jobs if (link := job.status.run)))[:MOST_RUNS]
-    outcomes = dict(zip(links, in_parallel(lambda link: run_report(link, sources), links, AT_ONCE), strict=True))
+    reports = in_parallel(lambda link: with_known_issues(run_report(link, sources), sources), links, AT_ONCE)
+    outcomes = dict(zip(links, reports, strict=True))
 
     def explained(job: FailedJob) -> FailedJob:
         if link := job.status.run:

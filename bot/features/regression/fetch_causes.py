@@ -10,6 +10,7 @@ from bot.clients.artifacts import RunFiles, in_parallel
 from bot.clients.sources import Sources
 from bot.failures.build import failure_in
 from bot.features.cluster import messages as cluster_words
+from bot.features.cluster.analysis.assessment import ClusterAssessment
 from bot.features.cluster.answer import read_cluster
 from bot.features.regression.analysis.diagnosis import Investigation
 from bot.features.regression.analysis.duplicates import Duplicate, find_duplicates, with_other_bugs, worth_comparing
@@ -129,10 +130,10 @@ def _failures(
 
 
 def _read(run: RunResult, test: str, sources: Sources, with_intervals: bool) -> tuple[RunFailure, ClusterNote | None]:
-    """The daily check meets the same runs for weeks, so a result is cached, unless it has a note, which is worded."""
+    """The daily check meets the same runs for weeks, so a result is cached."""
     key = f"regression-run:{run.id}:{with_intervals}:{sha256(test.encode()).hexdigest()}"
-    if kept := recall(sources.memory, key, RunFailure):
-        return kept, None
+    if kept := recall(sources.memory, key, tuple[RunFailure, ClusterAssessment]):
+        return kept[0], _cluster_note(kept[1], run.started)
     if not isinstance(link := parse_link(run.url), RunLink):
         raise Missing(problems.NO_RUN_LINK)
     files = locate_run(link, sources)
@@ -145,28 +146,31 @@ def _read(run: RunResult, test: str, sources: Sources, with_intervals: bool) -> 
     # A run's category is the test's only where no other test could have decided it.
     category = report.verdict.category if len(report.failed_tests) <= 1 else "test"
     result = RunFailure(failure, run.id, run.url, run.started, category, text[:TEXT_KEPT])
-    note, is_whole = _cluster_note(files, report, test, text, run.started) if with_intervals else (None, True)
-    if is_whole and not report.unread and not note:
-        sources.memory.cache(key, msgspec.json.encode(result), CACHE_SECONDS)
-    return result, note
+    found = _cluster_around(files, report, test, text) if with_intervals else ClusterAssessment()
+    if not found.unread and not report.unread:
+        sources.memory.cache(key, msgspec.json.encode((result, found)), CACHE_SECONDS)
+    return result, _cluster_note(found, run.started)
 
 
-def _cluster_note(
-    files: RunFiles, report: Report, test: str, text: str, started: float
-) -> tuple[ClusterNote | None, bool]:
+def _cluster_around(files: RunFiles, report: Report, test: str, text: str) -> ClusterAssessment:
+    """Only the conclusion that bears on this test, and its picture."""
     texts = {test: text} if report.failed_tests else {}
     found = read_cluster(files, replace(report, failed_tests=tuple(texts)), texts).found
-    told = next((c for c in found.conclusions if c.bears_on_a_run and (test in c.tests or not texts)), None)
-    if not told:
-        return None, not found.unread
-    note = ClusterNote(
+    told = [c for c in found.conclusions if c.bears_on_a_run and (test in c.tests or not texts)][:1]
+    return ClusterAssessment(conclusions=tuple(told), chart=found.chart if told else None, unread=found.unread)
+
+
+def _cluster_note(found: ClusterAssessment, started: float) -> ClusterNote | None:
+    if not found.conclusions:
+        return None
+    told = found.lead
+    return ClusterNote(
         started,
         cluster_words.aside(told),
         cluster_words.suggestions(told),
         told.diagnosis.owner.component,
         cluster_words.timeline(found),
     )
-    return note, not found.unread
 
 
 def _duplicates(

@@ -1,7 +1,7 @@
 """A run's diagnosis at two depths, each kept for a day: from its own logs, and after following the trail."""
 
 from collections.abc import Mapping
-from functools import cached_property, partial
+from functools import partial
 from hashlib import sha256
 
 import msgspec
@@ -83,9 +83,16 @@ class RunReader:
         policy = sources.policy
         rules = sha256(msgspec.json.encode([KEY_VERSION, policy.builtin_signatures, policy.signatures])).hexdigest()
         self._key = f"run:{rules[:12]}:{files.bucket}/{files.path}"
+        # Not cached_property: in Python 3.11 all instances share its lock, so one stalled run would hold up every run.
+        self._first: RunReading | None = None
+        self._gathered: RunFacts | None = None
 
-    @cached_property
+    @property
     def first(self) -> RunReading:
+        self._first = self._first or self._read_first()
+        return self._first
+
+    def _read_first(self) -> RunReading:
         partly = f":only:{self._only_step}"
         if kept := self._recalled("") or (self._only_step and self._recalled(partly)):
             return kept
@@ -127,9 +134,10 @@ class RunReader:
             found = follow_trail(self._against_a_pass(first), leading, self._reads, catalog)
         return self._kept(first, found, ":deep")
 
-    @cached_property
+    @property
     def _facts(self) -> RunFacts:
-        return gather(self._reads, self._sources.policy.prow, self._only_step)
+        self._gathered = self._gathered or gather(self._reads, self._sources.policy.prow, self._only_step)
+        return self._gathered
 
     def _against_a_pass(self, first: RunReading) -> RunDiagnosis:
         """A test's own failure text, an operator's message and a stated cause need no comparison."""

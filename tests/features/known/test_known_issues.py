@@ -125,6 +125,14 @@ def test_a_triaged_bug_is_recalled_as_probable_unless_restricted_or_removed(data
     assert BUG not in words_of(verdict(ERROR))
 
 
+def test_a_bug_that_only_links_a_run_is_learned_and_is_not_told_of_itself(bot, jira, failed_run, verdict):
+    bot.hear(jira.add_issue(BUG, f"The e2e job fails: {failed_run(1)}"))
+    bot.at(time.time())
+    assert f"Probably {BUG} (New)" in words_of(verdict(failed_run(2)))
+    verdict(f"known add {ERROR} {BUG}")
+    assert f"{BUG} (New)" not in words_of(verdict(BUG))
+
+
 def test_a_new_key_version_keys_the_stored_failure_again(database_url, bot, jira, verdict):
     jira.add_issue(BUG)
     verdict(f"known add {ERROR} {BUG}")

@@ -235,3 +235,10 @@ def test_the_diagnosis_has_one_failure_for_each_group_of_jobs(fail, triage, ask,
     fail("c", "fix", required=False)
     errors = sorted(failure.error for failure in triage(ask).diagnosis.failures if failure.error)
     assert errors == ["error: the cloud account is suspended", "error: the widget does not compile"]
+
+
+def test_a_job_that_fails_for_a_known_issue_needs_no_fix(fail, cli, analyze):
+    fail("unit", "fix")
+    assert cli("known", "add", "-", "OCPBUGS-41", stdin="error: the widget does not compile").status == 0
+    report = analyze("acme/widgets#7")
+    assert (report["retest"]["advice"], report["context"][0]) == ("wait", "Known issue OCPBUGS-41.")

@@ -287,14 +287,20 @@ def test_later_runs_settle_thin_evidence(world, ask):
     assert (verdict.summary.endswith("Since then, 4 of 12 runs failed."), verdict.confidence) == (True, "proven")
 
 
-def test_the_intervals_of_its_runs_are_read(world, ask, gcs):
+def test_the_intervals_of_its_runs_are_read(world, make_sources, gcs):
     happenings = [*samples.passing(), samples.ran(TEST, 1000), samples.not_ready(990, 100)]
     for run in world.add(runs(CLEAN + "xxxx")).runs[60:]:
         files = {samples.EVENTS: samples.written(happenings)}
         gcs.put_run(run.path, samples.job_run({TEST: ERROR, "unrelated test": "boom"}, "periodic", files))
-    report = ask(world.link())
+    sources = make_sources()
+    report = triage_regression(world.link(), sources)
     assert "was not ready" in finding(report, "regression-errors").details[0]
     assert report.timeline
+    again = triage_regression(world.link(), sources)
+    assert (finding(again, "regression-errors"), again.timeline) == (
+        finding(report, "regression-errors"),
+        report.timeline,
+    )
     assert sum(name.endswith(samples.EVENTS) for name in gcs.downloads) == 2
 
 

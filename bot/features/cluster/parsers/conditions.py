@@ -12,6 +12,7 @@ from msgspec import Struct
 from bot.features.cluster.parsers.json_items import embedded_objects
 from bot.features.cluster.parsers.origin import QuoteOrigin
 from bot.formats.clock import ISO_STAMP, iso_time
+from bot.formats.nesting import too_deep
 from bot.formats.streams import MEGABYTE
 from bot.model.errors import Unreadable
 
@@ -119,6 +120,8 @@ def _yaml_documents(text: str) -> list[Any]:
                 raise Unreadable("its YAML has aliases or is nested too deeply; use the output of oc get")
         return list(yaml.load_all(body, loader))
     except yaml.YAMLError as error:
+        if "nesting depth" in str(error):  # libyaml's scanner looks ahead, and can meet its own limit first
+            raise too_deep("YAML") from error
         raise Unreadable("its YAML is cut short or damaged; fetch it again") from error
 
 

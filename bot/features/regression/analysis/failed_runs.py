@@ -8,38 +8,13 @@ from msgspec import Struct
 
 from bot.failures.grouping import Tie, group_by_cause
 from bot.failures.key import failure_key
+from bot.failures.operators import known_operators, operators_named
 from bot.features.regression.analysis.signals import MASS_FAILURE
 from bot.formats.readiness import RunResult
 from bot.model.diagnosis import Owner
 from bot.model.failure import Failure
 
 MOST_READ = 4
-
-_OPERATOR = re.compile(
-    r"(?:clusteroperator/|cluster ?operator\W{1,2}|operator\W{1,2})([a-z][a-z-]{2,50})", re.IGNORECASE
-)
-# The OCPBUGS components that own the cluster operators.
-_OWNERS = {
-    "authentication": "apiserver-auth",
-    "baremetal": "Bare Metal Hardware Provisioning",
-    "cloud-credential": "Cloud Credential Operator",
-    "console": "Management Console",
-    "dns": "Networking / DNS",
-    "etcd": "Etcd",
-    "image-registry": "Image Registry",
-    "ingress": "Networking / router",
-    "insights": "Insights Operator",
-    "kube-apiserver": "kube-apiserver",
-    "kube-controller-manager": "kube-controller-manager",
-    "kube-scheduler": "kube-scheduler",
-    "machine-config": "Machine Config Operator",
-    "monitoring": "Monitoring",
-    "network": "Networking / cluster-network-operator",
-    "node-tuning": "Node Tuning Operator",
-    "openshift-apiserver": "openshift-apiserver",
-    "operator-lifecycle-manager": "OLM",
-    "storage": "Storage",
-}
 
 
 class RunFailure(Struct, frozen=True):
@@ -105,8 +80,8 @@ def find_owner(test: str, component: str, runs: Sequence[RunFailure]) -> OwnerEv
     broken_ci = sum(run.category == "infrastructure" for run in runs)
     if 2 * broken_ci > len(runs):
         return OwnerEvidence(Owner("ci", component), len(runs), broken_ci)
-    named = Counter(name for run in runs for name in set(_OPERATOR.findall(run.failure.error)) if name in _OWNERS)
+    named = Counter(name for run in runs for name in operators_named(run.failure.error))
     blamed = [name for name, count in named.items() if 2 * count > len(runs)]
-    if len(blamed) == 1 and _OWNERS[blamed[0]] != component and blamed[0] not in test:
-        return OwnerEvidence(Owner("product", _OWNERS[blamed[0]]), len(runs), named[blamed[0]], blamed[0])
+    if len(blamed) == 1 and blamed[0] not in test and (theirs := known_operators()[blamed[0]].component) != component:
+        return OwnerEvidence(Owner("product", theirs), len(runs), named[blamed[0]], blamed[0])
     return OwnerEvidence(Owner(component=component))

@@ -55,10 +55,10 @@ def regression_report(
         findings.append(Finding("regression-more", f"{counted(unexamined, 'more regression')} of it went unexamined."))
     onset = onset_sentence(found.onset, found.changes) if found.onset else ""
     whose = blame_sentence(found.suspects) or failed_runs.owner_sentence(owner)
-    suggestions = [
-        *(() if results.robustness.doubt else labels(results.assessment)),
-        *failed_runs.owner_suggestions(owner, notes),
-    ]
+    of_owner = failed_runs.owner_suggestions(owner, notes)
+    suggestions = [*(() if results.robustness.doubt else labels(results.assessment)), *of_owner]
+    if any(suggestion.label == "test-flake" for suggestion in of_owner):  # the test is at fault, not its component
+        suggestions = [suggestion for suggestion in suggestions if suggestion.label != "component-regression"]
     report = Report(
         replace(
             _verdict(diagnosis, verdict_summary(diagnosis, results)), evidence=errors[0].evidence[:1] if errors else ()

@@ -15,7 +15,7 @@ from bot.model.run import Run
 ELSEWHERE_IN_THE_JOB = 4
 
 
-class Breakage(NamedTuple):
+class BrokenSince(NamedTuple):
     """A job's present run of failures. `runs` have this failure, oldest first, and `passes` came just before them."""
 
     runs: list[OtherRun]
@@ -37,7 +37,7 @@ class RunComparison(NamedTuple):
     repeat: Repeat | None
     unexplained: int
     is_specific: bool
-    breakage: Breakage | None
+    breakage: BrokenSince | None
     match: ChangeMatch | None
 
     @property
@@ -87,7 +87,7 @@ def seconds_spanned(run: Run, others: Sequence[OtherRun]) -> float:
     return max(times) - min(times) if times else 0
 
 
-def _breakage(run: Run, judged: Sequence[OtherRun], same: Sequence[OtherRun]) -> Breakage | None:
+def _breakage(run: Run, judged: Sequence[OtherRun], same: Sequence[OtherRun]) -> BrokenSince | None:
     """None if the job has passed since, or if no other run since its last pass has this failure."""
     own = OtherRun(run.id, "", "failed", started=run.started)
     runs = sorted([*judged, own], key=lambda other: (len(other.id), other.id), reverse=True)
@@ -96,7 +96,7 @@ def _breakage(run: Run, judged: Sequence[OtherRun], same: Sequence[OtherRun]) ->
     if own not in alike or len(alike) < 2:
         return None
     passes = list(takewhile(lambda other: other.state == "passed", runs[len(failed) :]))
-    return Breakage(alike, passes, len(failed) - len(alike))
+    return BrokenSince(alike, passes, len(failed) - len(alike))
 
 
 def _repeat(run: Run, context: RunContext) -> Repeat | None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
 from bot.failures.names import short_test_name
-from bot.features.run.analysis.comparison import Breakage, RunComparison, seconds_spanned
+from bot.features.run.analysis.comparison import BrokenSince, RunComparison, seconds_spanned
 from bot.features.run.analysis.context import OtherRun, RunContext, TrackRecord
 from bot.features.run.analysis.ownership import EVERYONE
 from bot.features.suspects.messages import reasons
@@ -80,7 +80,7 @@ def _others_line(run: Run, compared: RunComparison) -> str:
     return f"The same error hit {hit}{span}{', and the job has passed since' if compared.passed_since else since}."
 
 
-def _broken_since(breakage: Breakage) -> str:
+def _broken_since(breakage: BrokenSince) -> str:
     first, passes = breakage.runs[0], len(breakage.passes)
     when = f" of {datetime.fromtimestamp(first.started, UTC):%-d %b %H:%M} UTC" if first.started else ""
     failed = f"{len(breakage.runs)} runs have this error"
