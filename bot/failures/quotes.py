@@ -23,6 +23,8 @@ _BULK = (
 )
 # ci-operator's openings for a pod's failure and for its events, whose time and count it often lacks.
 _WRAPPER = re.compile(r"^(?:failed: )?(?:could not watch pod: )?(?:\* \S+Z \d+x \S*: )?")
+# A test cluster's address, of which only the first label says anything.
+_CLUSTER_HOST = re.compile(r"\bhttps?://([\w-]{1,63}\.apps)(?:\.[\w-]{1,63}){3,8}")
 _POLLED = re.compile(r"\w+\.go:\d+: Failed to (?!wait )\w+ \w+")
 
 
@@ -46,7 +48,7 @@ def distinct_quotes(lines: Iterable[SourceLine], most: int = MOST_QUOTES) -> tup
 
 def cause_words(error: str, limit: int) -> str:
     """The error without its label, or only its last clauses if that is too long."""
-    text = without_label(_WRAPPER.sub("", error))
+    text = _CLUSTER_HOST.sub(r"\1…", without_label(_WRAPPER.sub("", error)))
     if len(text) > limit:
         text = last_clauses(text, limit)
         text = text.removesuffix('"') if text.count('"') % 2 else text

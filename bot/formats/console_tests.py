@@ -67,7 +67,8 @@ def _aggregated(lines: Sequence[str]) -> Iterator[tuple[str, str]]:
         if match := _AGGREGATED.match(line):
             block = takewhile(bool, lines[index + 1 : index + MOST_LINES_OF_A_TEST])
             own = takewhile(lambda text: not text.startswith(("Test Failed!", "time=")), block)
-            yield match[1], "\n".join(own).removeprefix("Message: ")
+            # Without its message, what follows a test is a scrap of its wrapped name.
+            yield match[1], "\n".join(own).partition("Message: ")[2]
 
 
 def _openshift_tests(lines: Sequence[str]) -> Iterator[tuple[str, str]]:

@@ -275,3 +275,29 @@ def test_a_lasting_error_outweighs_the_retest_of_a_symptoms_signature(triage, co
     configure("")
     report = triage(failed_with(s.graph_log("[release:latest]", NO_TAG, "importing_release")))
     assert (report["verdict"]["rule"], report["retest"]["advice"]) == ("input-image-unavailable", "wait")
+
+
+def test_the_installers_own_shutdown_is_not_the_cause(step):
+    report = step(
+        "level=warning msg=process cluster-api-provider-azure exited with error: signal: killed\n"
+        "level=error msg=failed to initialize the cluster: Cluster operator dns is not available"
+    )
+    assert "operator dns is not available" in report["verdict"]["summary"]
+    assert not any("killed" in quote for quote in quotes(report))
+
+
+def test_a_clusters_address_is_short_in_the_summary_and_whole_in_the_quote(step):
+    host = "oauth-openshift.apps.ci-op-k2x9-1f3a.ci.example.test"
+    report = step(f"error: route https://{host}/healthz returns 503 Service Unavailable")
+    assert "oauth-openshift.apps…/healthz returns 503" in report["verdict"]["summary"]
+    assert host in quotes(report)[0]
+
+
+def test_an_aggregated_test_without_its_message_gives_way_to_one_with_it(analyze):
+    log = (
+        "Test Failed! suite=[root], testCase=[sig-node] pods should not hit a manifest unknown error\n"
+        "  manifest unknown error'\n"
+        "Test Failed! suite=[root], testCase=[sig-cli] oc works\n"
+        "Message: Passed 2 times, failed 0 times, skipped 0 times: we require at least 6 attempts\n"
+    )
+    assert analyze("-", "--offline", stdin=log)["verdict"]["summary"].startswith("Too few child runs")
