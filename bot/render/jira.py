@@ -20,6 +20,8 @@ _MARKUP = re.compile(r"[][{}|*+^~!?#]|(?<![^\W_])[-_]|[-_](?![^\W_])")
 _ICON = re.compile(r"\((?=(?:[xyni/]|on|off|flag|flagoff)\))|[:;](?=[()]|[DPp]\b)")
 _ENTITY = re.compile(r"&(?=\w+;)")
 _HEADING = re.compile(r"^(\s*(?:h[1-6]|bq))\.", re.IGNORECASE)
+# Cloud ends a link's label at one of these, escaped or not.
+_ENDS_LABEL = re.compile(r"[][|]")
 _NOFORMAT = re.compile(r"\{(?=noformat)", re.IGNORECASE)
 
 
@@ -67,8 +69,9 @@ def _span(span: Span) -> str:
     before, text, after = span.text.partition(span.text.strip()) if span.text.strip() else (span.text, "", "")
     if not text or text == "·":
         return span.text
-    text = escape(text)
+    breaks_label, text = _ENDS_LABEL.search(text), escape(text)
     if span.url and span.url.startswith(("https://", "http://")):
-        text = f"[{text}|{quote(span.url, safe='%/:?&=#+,;@')}]"
+        url = quote(span.url, safe="%/:?&=#+,;@")
+        text, after = (text, f" ([link|{url}]){after}") if breaks_label else (f"[{text}|{url}]", after)
     form = {"plain": "{}", "bold": "*{}*", "code": "{{{{{}}}}}", "faint": "_{}_"}[span.style]
     return before + form.format(text) + after
