@@ -8,10 +8,22 @@ from collections.abc import Sequence
 from bot.model.errors import BadRequest, TriageError
 from bot.text.cleaning import printable
 from bot.text.masking import mask
-from handlers.cli import analyze, demo, digest, doctor, feedback, history, known, manifest, regression, serve
+from handlers.cli import (
+    analyze,
+    copy_database,
+    demo,
+    digest,
+    doctor,
+    feedback,
+    history,
+    known,
+    manifest,
+    regression,
+    serve,
+)
 
 # Each has `add_to(subcommands)`, and imports what is slow to load only when it runs.
-COMMANDS = (analyze, regression, history, digest, known, serve, demo, doctor, manifest, feedback)
+COMMANDS = (analyze, regression, history, digest, known, serve, demo, doctor, manifest, feedback, copy_database)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
