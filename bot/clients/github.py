@@ -117,9 +117,9 @@ class GitHub:
     def issue(self, org: str, repo: str, number: int) -> Issue:
         return self._find(f"{_repo(org, repo)}/issues/{number}", Issue, f"issue {org}/{repo}#{number}")
 
-    def is_private(self, org: str, repo: str) -> bool:
-        """Of a repository from which something has been read: without a token, it can only be public."""
-        return not self._anonymous and self._get(_repo(org, repo), Repository).private
+    def repository(self, org: str, repo: str) -> Repository:
+        """Under its present name, if it was renamed."""
+        return self._get(_repo(org, repo), Repository)
 
     def statuses(self, org: str, repo: str, sha: str) -> list[Status]:
         """The latest status of each context."""

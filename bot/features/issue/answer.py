@@ -4,6 +4,7 @@ import time
 
 from msgspec.structs import replace
 
+from bot.clients.repositories import read_issue
 from bot.clients.sources import Sources
 from bot.features.issue.analysis import flake_source, idle_issue
 from bot.features.issue.fetch import read_content
@@ -21,7 +22,7 @@ NO_FAILURE = ("passed", "running", "aborted")
 
 def triage_issue(link: IssueLink, sources: Sources) -> Report:
     sources = for_one_report(sources)
-    issue = sources.github.issue(link.org, link.repo, link.number)
+    issue = read_issue(link, sources)
     if issue.pull_request is not None:
         *_, report = triage_pull(PullLink(link.org, link.repo, link.number), sources)
         return report

@@ -5,7 +5,6 @@ from typing import NamedTuple
 from bot.clients.artifacts import in_parallel
 from bot.clients.sources import Sources
 from bot.features.issue import messages
-from bot.features.pull.fetch import refuse_unless_listed
 from bot.features.run.answer import run_report
 from bot.formats.github import Comment, Issue
 from bot.formats.links import IssueLink, RunLink, find_links
@@ -28,8 +27,6 @@ class IssueContent(NamedTuple):
 
 
 def read_content(link: IssueLink, issue: Issue, sources: Sources) -> IssueContent:
-    if sources.github.is_private(link.org, link.repo):
-        refuse_unless_listed(f"{link.org}/{link.repo}", sources)
     comments, unread = [], []
     try:
         posted = sources.github.comments(link.org, link.repo, link.number)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from bot.clients.artifacts import in_parallel
+from bot.clients.repositories import is_public
 from bot.clients.sources import Sources
 from bot.failures.key import failure_key
 from bot.features.known.analysis import holds_words, release_in, search_words
@@ -47,14 +48,16 @@ def similar_bugs(failure: Failure, sources: Sources) -> tuple[list[KnownBug], li
 
 
 def is_private(pull: str, sources: Sources) -> bool:
-    """The bot reads no private repository that the config does not list."""
-    return pull.partition("#")[0].lower() in map(str.lower, sources.policy.github.private_repos)
+    """`pull` is `org/repo`, with or without a number, or empty. Raises Unreadable if GitHub cannot say."""
+    return bool(pull) and not is_public(pull.partition("#")[0], sources)
 
 
 def frequency(failure: Failure, sources: Sources) -> Frequency | None:
     key = failure_key(failure)
-    seen = [one for one in sources.memory.sightings(key, 0) if not is_private(one.pull, sources)] if key else []
-    if not seen:
+    seen = sources.memory.sightings(key, 0) if key else []
+    repos = list({one.pull.partition("#")[0] for one in seen})
+    private = dict(zip(repos, in_parallel(lambda repo: is_private(repo, sources), repos), strict=True))
+    if not (seen := [one for one in seen if private[one.pull.partition("#")[0]] is False]):
         return None
     seen.sort(key=lambda one: -one.at)
     links = tuple(Link(messages.run_name(one.job, one.pull), one.url) for one in seen if one.url)[:MOST_RUN_LINKS]

@@ -41,7 +41,7 @@ def _offer_bug(request_id: str, plain: dict[str, Any]) -> None:
     order = msgspec.convert(plain, OfferOrder)
     try:
         _offer(_to_file(order.about), order.origin, request_id)
-    except BadRequest as error:
+    except TriageError as error:
         tell(order.origin, render.notice(str(error)), request_id)
 
 

@@ -9,6 +9,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from bot.clients.artifacts import in_parallel
+from bot.clients.repositories import read_pull, refuse_unless_allowed
 from bot.clients.sources import Sources
 from bot.features.known.annotate import with_known_issues
 from bot.features.pull.analysis.bugs import TitleBug, rules_in_force
@@ -18,7 +19,7 @@ from bot.features.pull.messages import errors
 from bot.features.pull.messages.jobs import RunReports
 from bot.features.pull.parsers.pull_title import parse_title
 from bot.features.run.answer import run_report
-from bot.formats.github import Comment
+from bot.formats.github import Comment, Repository
 from bot.formats.links import DeadLink, PullLink, RunLink, parse_link
 from bot.model.errors import Missing, Unavailable, Unread, Unreadable
 from bot.model.report import Report
@@ -38,16 +39,13 @@ def for_one_report(sources: Sources) -> Sources:
 
 
 def refuse_unless_listed(private_repo: str, sources: Sources) -> None:
-    if private_repo.lower() not in map(str.lower, sources.policy.github.private_repos):
-        raise errors.private_repository(private_repo)
+    refuse_unless_allowed(Repository(private_repo, private=True), private_repo, sources)
 
 
 def read_state(link: PullLink, sources: Sources) -> PullState:
     """Raises if the PR or its statuses cannot be read, since no answer would then be worth giving."""
     github, policy = sources.github, sources.policy.github
-    pull = github.pull(link.org, link.repo, link.number)
-    if pull.base.repo.private:
-        refuse_unless_listed(pull.base.repo.full_name, sources)
+    pull = read_pull(link, sources)
     # The link may use an old name of the repository.
     org, _, repo = pull.base.repo.full_name.partition("/")
     link, rules = PullLink(org, repo, link.number), policy.rules_for(org, repo, pull.base.ref)

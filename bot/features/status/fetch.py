@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from bot.clients.artifacts import RunFiles, in_parallel
+from bot.clients.repositories import may_repeat
 from bot.clients.sources import Sources
 from bot.failures.key import same_failure
 from bot.failures.sighting import Sighting
@@ -20,6 +21,15 @@ from bot.model.run import Pull, Run
 MOST_JOBS = 3
 MOST_LATER_RUNS = 12
 AT_ONCE = 3
+
+
+def without_private(
+    seen: Sequence[Sighting], causes: Sequence[tuple[Sighting, ...]], sources: Sources
+) -> list[Sighting]:
+    """GitHub is asked only about the causes' repositories. If it is down they stay: their bucket is open."""
+    repos = list({one.pull.partition("#")[0] for cause in causes for one in cause if one.pull})
+    allowed = dict(zip(repos, in_parallel(lambda repo: may_repeat(repo, sources), repos), strict=True))
+    return [one for one in seen if allowed.get(one.pull.partition("#")[0]) is not False]
 
 
 def check_causes(

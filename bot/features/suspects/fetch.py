@@ -8,6 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from bot.clients.artifacts import in_parallel
+from bot.clients.repositories import read_pull
 from bot.clients.sources import Sources
 from bot.failures.change_records import FileRole, role_of
 from bot.failures.changes import Change, ChangedFile, FailureText, changed_file, match_changes
@@ -86,10 +87,7 @@ def _by_promise(changes: list[Change], failure_texts: Sequence[FailureText]) -> 
 
 def _fetched(pull: str, sha: str, sources: Sources) -> Change:
     link = _link(pull)
-    found = sources.github.pull(link.org, link.repo, link.number)
-    repo = found.base.repo
-    if repo.private and repo.full_name.lower() not in map(str.lower, sources.policy.github.private_repos):
-        raise messages.private_repository(repo.full_name)
+    found = read_pull(link, sources)
     if kept := not sha and _recalled(pull, found.head_sha, sources):
         return kept
     change = _at_older_commit(pull, found, sha, sources) if sha and sha != found.head_sha else None
@@ -97,7 +95,7 @@ def _fetched(pull: str, sha: str, sources: Sources) -> Change:
     change = change or _with_files(pull, _listed(link, MOST_FILES, sources), MOST_FILES)
     change = replace(change, title=mask(found.title), author=found.user.login if found.user else "")
     # Whether a private repository may be repeated is decided anew each time.
-    if not repo.private:
+    if not found.base.repo.private:
         _keep(change, sha or found.head_sha, sources)
         if found.merged and is_latest:
             _keep(change, "", sources)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from bot.failures.changes import ChangeMatch, Clue, MatchReason
 from bot.failures.names import short_test_name
-from bot.model.errors import Denied, Missing, Unavailable, Unread, Unreadable
+from bot.model.errors import Missing, Unavailable, Unread, Unreadable
 from bot.text.wording import clip
 
 MOST_REASONS = 3
@@ -88,7 +88,3 @@ def no_files() -> Missing:
 
 def not_a_pull() -> Unreadable:
     return Unreadable("That is not the name of a pull request, such as openshift/origin#31006.")
-
-
-def private_repository(name: str) -> Denied:
-    return Denied(f"{name} is private, and not in the config file's github.private_repos.")

@@ -132,6 +132,13 @@ def test_a_version_that_jira_lacks_is_left_out_and_a_refusal_can_be_retried(bot,
     assert "Version: 3.9" in fields["description"]
 
 
+def test_github_decides_whether_a_repository_is_private(jira, github, configure, monkeypatch, failed_run, offer):
+    configure(MAY_CREATE)
+    monkeypatch.setenv("GITHUB_TOKEN", github.token)
+    github.private.add(github.add_pull("sample-org/sample-operator", 1).repo)
+    assert "private repository" in offer(failed_run(1))["text"]
+
+
 def test_nothing_from_a_private_repository_reaches_jira(jira, configure, failed_run, offer):
     configure(f"{MAY_CREATE}\n[github]\nprivate_repos = ['Sample-Org/sample-operator']")
     assert "private repository" in offer(failed_run(1))["text"]

@@ -139,3 +139,18 @@ def test_in_slack(ci, bot, slack):
     bot.ask(ci.run(2, 4))
     bot.ask("status")
     assert any("2 runs of 1 job on 2 PRs" in words_of(message) for message in slack.messages)
+
+
+@pytest.mark.parametrize(("listed", "causes"), [("", 0), ("'openshift/widget'", 1)])
+def test_a_private_repositorys_runs_count_only_if_it_is_listed(
+    gcs, github, sippy, make_sources, configure, monkeypatch, listed, causes
+):
+    monkeypatch.setenv("GITHUB_TOKEN", github.token)
+    configure(f"[github]\nprivate_repos = [{listed}]")
+    github.private.add(github.add_pull("openshift/widget", 3).repo)
+    ci = Ci(gcs, make_sources())
+    ci.run(1, 5)
+    ci.run(2, 4)
+    ci.asked(3, 3)
+
+    assert len(ci.causes()) == causes
