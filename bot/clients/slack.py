@@ -133,21 +133,29 @@ class Slack:
     def respond(self, response_url: str, message: Message) -> None:
         """Answers only the person who asked. This works where the bot is not a member."""
 
-        def attempt() -> None:
+        def attempt(content: Message) -> None:
             with network_faults():
                 answer = requests.post(
                     response_url,
-                    json={"response_type": "ephemeral", "replace_original": False, **message},
+                    json={"response_type": "ephemeral", "replace_original": False, **content},
                     timeout=self._web.timeout,
                     allow_redirects=False,
                 )
+            # The status for bad blocks is not documented, and the code comes as text or in JSON.
+            code = next((code for code in _MISSHAPEN if code in answer.text), None)
+            if code or answer.status_code == 400:
+                raise SlackRefused(code or "invalid_blocks")
             check_status("Slack", answer.status_code, answer.headers.get("Retry-After"))
 
-        self._retry.call("Slack", attempt)
+        _or_plain(message, lambda content: self._retry.call("Slack", lambda: attempt(content)))
 
     def message(self, post: SlackPost) -> Message:
         """The first message of a thread."""
         return slack_call(self._retry, lambda: next(self._messages(post.channel, post.ts, 0), {}))
+
+    def thread(self, thread: SlackPost) -> list[Message]:
+        """A message and the replies to it, oldest first."""
+        return slack_call(self._retry, lambda: list(self._messages(*thread, 0)))
 
     def own_messages(self, thread: SlackPost) -> list[Message]:
         """The bot's messages in a thread, oldest first."""
@@ -202,7 +210,9 @@ class Slack:
             return None
 
     def _messages(self, channel: str, thread_ts: str | None, oldest: float) -> Iterator[Message]:
-        options: dict[str, Any] = {"channel": channel, "oldest": f"{oldest:.6f}", "include_all_metadata": True}
+        options: dict[str, Any] = {"channel": channel, "include_all_metadata": True}
+        if oldest > 0:
+            options["oldest"] = f"{oldest:.6f}"
         for _ in range(MOST_PAGES):
             if thread_ts:
                 page = self._web.conversations_replies(ts=thread_ts, limit=200, **options)

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from bot.formats.attachments import Attachment
 from bot.formats.links import BugLink, IssueLink, JobLink, PayloadLink, PullLink, RunLink, SippyLink, parse_target
 from bot.model.report import Subject
 
@@ -9,20 +10,23 @@ from bot.model.report import Subject
 LONGEST_MESSAGE = 40_000
 # The kind of question whose text alone decides which feature answers it.
 ANYTHING = "triage"
+# The same, from a message with attachments.
+ATTACHED = "attached"
 
 
 class Question(Struct, frozen=True):
-    """`kind` is ANYTHING or one that a feature declares. Only a bug's has the last two fields."""
+    """`kind` is ANYTHING or one that a feature declares. Only a bug's has `subject` and `fixed_at`."""
 
     kind: str
     text: str
     subject: Subject | None = None
     fixed_at: float | None = None
+    attachments: tuple[Attachment, ...] = ()
 
 
 def identity(question: Question) -> object:
     """The same for two questions that deserve one answer, such as two spellings of a link."""
-    target = parse_target(question.text)
+    target = None if question.attachments else parse_target(question.text)
     if isinstance(target, RunLink):
         return question.kind, target.bucket, target.job, target.id
     return question.kind, type(target).__name__, target or question

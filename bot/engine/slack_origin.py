@@ -46,6 +46,11 @@ def why_not_posted(code: str) -> str:
     return f"Only you can see this, because Slack refused the bot's post ({code}). Tell the bot's operator."
 
 
+def why_not_read(code: str) -> str:
+    remedy = "invite the bot to the channel" if code in NOT_INVITED else "tell the bot's operator"
+    return f"Slack did not let the bot read this thread or its files ({code}). Give the link itself, or {remedy}."
+
+
 def tell(origin: SlackOrigin, message: Message, marker: str) -> None:
     """Answers the asker alone if Slack offers a way to, and otherwise in their thread. Call it inside a step."""
     if origin.response_url:

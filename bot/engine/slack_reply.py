@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import msgspec
@@ -14,9 +14,10 @@ from bot.engine import analysis
 from bot.engine.inbox import REPLIES, Work, short_hash
 from bot.engine.metrics import SECONDS_TO_VERDICT
 from bot.engine.pictures import begin_drawing, timeline_picture
-from bot.engine.question import Question, described
+from bot.engine.question import ANYTHING, ATTACHED, Question, described
 from bot.engine.runtime import runtime
-from bot.engine.slack_origin import SlackOrigin, why_not_posted
+from bot.engine.slack_origin import SlackOrigin, tell, why_not_posted, why_not_read
+from bot.formats.attachments import slack_attachments
 from bot.formats.slack_message import message_text
 from bot.model.errors import TriageError
 from bot.model.report import Report
@@ -30,6 +31,8 @@ from bot.text.wording import clip
 log = logging.getLogger(__name__)
 
 REPLY = Work("slack_reply", REPLIES)
+# How far Slack's clock may be ahead of ours.
+CLOCK_SECONDS = 2
 
 
 class ReplyOrder(Struct, frozen=True):
@@ -59,8 +62,8 @@ def slack_reply(order: dict[str, Any]) -> None:
 @DBOS.step(name="open")
 def _open(request_id: str, order: dict[str, Any]) -> Any:
     request = msgspec.convert(order, ReplyOrder)
-    about_thread = request.origin.under_topic and not runtime().routes.has_target(request.question)
-    question = _with_topic(request) if about_thread else request.question
+    if not (question := _in_context(request, request_id)):
+        return msgspec.to_builtins(_Progress(request_id, request.origin, answer_id=""))
     progress = _Progress(request_id, request.origin, analysis.start(question, request_id))
     looking = render.message([[line(f"Looking at {described(question)}…")]], render.asked_by(request.origin.user))
     return msgspec.to_builtins(_with_root(progress, looking, "root"))
@@ -92,6 +95,8 @@ def _show(plain: Any, final: bool) -> Any:
 @DBOS.step(name="fill_thread")
 def _fill_thread(plain: Any) -> None:
     progress = msgspec.convert(plain, _Progress)
+    if not progress.answer_id:
+        return
     answer = analysis.wait(progress.answer_id, final=True)
     if progress.root is None:
         _answer_privately(progress, answer)
@@ -102,13 +107,37 @@ def _fill_thread(plain: Any) -> None:
         _add_picture(progress.id, thread, answer.report)
 
 
-def _with_topic(request: ReplyOrder) -> Question:
+def _in_context(request: ReplyOrder, request_id: str) -> Question | None:
+    """The question, with a mention's attachments and the topic of its thread. None if nothing is left to ask."""
+    origin, question, routes = request.origin, request.question, runtime().routes
+    about_thread = origin.under_topic and not routes.has_target(question)
+    is_mention = origin.response_url is None and question.kind == ANYTHING
+    if not (origin.thread_ts and (about_thread or is_mention)):
+        return question
     try:
-        text = message_text(runtime().slack.message(SlackPost(request.origin.channel, request.origin.thread_ts or "")))
+        thread = runtime().slack.thread(SlackPost(origin.channel, origin.thread_ts))
     except SlackRefused as refusal:
         log.warning("Could not read the thread: %s", refusal)
-        text = ""
-    return runtime().routes.about(request.question, text)
+        if not routes.has_target(question):
+            tell(origin, render.notice(why_not_read(refusal.code)), f"{request_id}-unread")
+        return question if question.text.strip() else None
+    topic = thread[0] if thread else {}
+    files = slack_attachments(_mention_in(thread, origin)) if is_mention else []
+    if about_thread:
+        question = routes.about(question, message_text(topic))
+        files = files or (slack_attachments(topic) if is_mention and not topic.get("bot_id") else [])
+    # A screenshot beside a link only illustrates it.
+    if not files or (all(file.is_media for file in files) and routes.has_target(question)):
+        return question
+    return Question(ATTACHED, question.text, attachments=tuple(files))
+
+
+def _mention_in(thread: Sequence[Message], origin: SlackOrigin) -> Message:
+    """An origin has only the thread's `ts`, so a reply is found as its user's last message before the request."""
+    if not origin.under_topic:
+        return thread[0] if thread else {}
+    own = [m for m in thread if m.get("user") == origin.user and float(m["ts"]) < origin.at + CLOCK_SECONDS]
+    return own[-1] if own else {}
 
 
 def _with_root(progress: _Progress, message: Message, name: str) -> _Progress:

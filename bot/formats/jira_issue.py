@@ -7,11 +7,12 @@ from typing import Any
 from msgspec import Struct
 
 from bot.formats.adf import plain_text
+from bot.formats.attachments import Attachment, jira_attachments
 from bot.text.cleaning import clean
 
 STANDARD_FIELDS = (
     "summary", "description", "status", "resolution", "resolutiondate", "updated",
-    "labels", "components", "security", "issuelinks", "versions", "fixVersions",
+    "labels", "components", "security", "issuelinks", "versions", "fixVersions", "attachment",
 )  # fmt: skip
 # Red Hat's ids, on Cloud and on Data Center.
 CUSTOM_FIELDS = {
@@ -45,6 +46,7 @@ class JiraIssue(Struct, frozen=True):
     release_note_type: str = ""
     contributors: tuple[str, ...] = ()
     depends_on: tuple[str, ...] = ()
+    attachments: tuple[Attachment, ...] = ()
 
     @property
     def project(self) -> str:
@@ -90,6 +92,7 @@ def parse_issue(raw: Mapping[str, Any], custom_ids: Mapping[str, str]) -> JiraIs
         release_note_type=_name(custom.get("release_note_type")),
         contributors=_names(custom.get("contributors")),
         depends_on=tuple(key for link in fields.get("issuelinks") or () if (key := _blocker(link))),
+        attachments=jira_attachments(fields),
     )
 
 

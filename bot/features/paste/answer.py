@@ -4,9 +4,17 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from bot.clients.artifacts import in_parallel
+from bot.clients.artifacts import RunFiles, in_parallel
 from bot.clients.sources import Sources
-from bot.features.paste.messages import further_runs, other_cause, outside_headline, unread_run, with_linked_runs
+from bot.features.paste.messages import (
+    further_runs,
+    other_cause,
+    outside_headline,
+    unread_run,
+    unreadable_runs,
+    with_linked_runs,
+    within_run,
+)
 from bot.features.paste.text import as_reply, find_in_text, merged
 from bot.features.payload.answer import triage_payload
 from bot.features.payload.pasted import payload_in
@@ -25,8 +33,8 @@ def triage_pasted(text: str, sources: Sources, fixed_at: float | None = None, ow
     found = find_in_text(text, sources.policy, regression)
     # A link to one of a run's files names the run too.
     links = list({link.id: link for link in find_links(text) if isinstance(link, RunLink)}.values())
-    located = in_parallel(lambda link: locate_run(link, sources), links[:MOST_RUNS])
-    runs = [files for files in located if not isinstance(files, Unreadable)]
+    located = in_parallel(lambda link: _read(link, sources), links[:MOST_RUNS])
+    runs = [run for run in located if not isinstance(run, Unreadable)]
     unread = [
         unread_run(link.id, error) for link, error in zip(links, located, strict=False) if isinstance(error, Unreadable)
     ]
@@ -42,19 +50,20 @@ def triage_pasted(text: str, sources: Sources, fixed_at: float | None = None, ow
     if len(links) > MOST_RUNS:
         unread.append(further_runs(len(links) - MOST_RUNS, MOST_RUNS))
     if links and not runs and not found:
-        raise next(error for error in located if isinstance(error, Unreadable))
+        raise unreadable_runs(unread, next(error for error in located if isinstance(error, Unreadable)))
+    others = [report for _, report in (runs if regression else runs[1:])]
     quoted = as_reply(found, text)
-    quoted = replace(quoted, unread=(*quoted.unread, *unread))
-    if not runs:
-        yield quoted
-        return
-    readings = in_parallel(lambda files: read_run(files, sources).report, runs if regression else runs[1:])
-    others = [report for report in readings if isinstance(report, Report)]
-    if regression:
+    quoted = replace(quoted, unread=(*quoted.unread, *unread, *(item for run in others for item in within_run(run))))
+    if regression or not runs:
         yield with_linked_runs(quoted, others)
         return
-    for stage in triage_run(runs[0], sources):
+    for stage in triage_run(runs[0][0], sources):
         yield with_linked_runs(_beside(stage, quoted), others)
+
+
+def _read(link: RunLink, sources: Sources) -> tuple[RunFiles, Report]:
+    files = locate_run(link, sources)
+    return files, read_run(files, sources).report
 
 
 def _beside(run: Report, quoted: Report) -> Report:
@@ -63,7 +72,7 @@ def _beside(run: Report, quoted: Report) -> Report:
         findings = (*run.findings, *outside_headline(quoted.findings))
         return replace(run, findings=findings, unread=(*run.unread, *quoted.unread))
     if run.verdict.confidence == "unknown" or run.verdict.category in ("passed", "running"):
-        return with_linked_runs(quoted, [run])
+        return with_linked_runs(replace(quoted, unread=(*quoted.unread, *within_run(run))), [run])
     if quoted.verdict.category != run.verdict.category:
         quoted = replace(quoted, findings=(other_cause(quoted), *quoted.findings))
     return merged([run, quoted])

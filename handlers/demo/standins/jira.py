@@ -8,6 +8,7 @@ import re
 import time
 from datetime import UTC, datetime
 from itertools import count
+from mimetypes import guess_type
 from typing import Any
 
 from handlers.demo.standins.server import Call, HttpAnswer, StandIn, json_answer
@@ -108,7 +109,14 @@ class DemoJira(StandIn):
                 return self._write_comment(key, call.json(), comment_id)
             case "POST", ["attachments"] if call.headers.get("X-Atlassian-Token") == "no-check":
                 name = re.findall(rb'filename="([^"]+)"', call.body)[0].decode()
-                fields["attachment"].append({"id": str(next(self._ids)), "filename": name, "size": len(call.body)})
+                fields["attachment"].append(
+                    {
+                        "id": str(next(self._ids)),
+                        "filename": name,
+                        "size": len(call.body),
+                        "mimeType": guess_type(name)[0],
+                    }
+                )
                 return json_answer(fields["attachment"][-1:])
         return jira_error(400, "Not supported")
 

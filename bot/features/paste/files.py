@@ -1,0 +1,143 @@
+"""A file on disk: an archive, intervals, a record that Prow, TestGrid or Sippy wrote, or else text."""
+
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from bot.clients.artifacts import FolderRun
+from bot.clients.sources import Sources
+from bot.features.cluster.parsers.interval_json import INTERVAL_LIMIT, SMALL_FILE, is_interval_file
+from bot.features.paste import messages
+from bot.features.paste.parsers import is_binary, kind_of
+from bot.formats.archives import is_archive, unpack
+from bot.formats.streams import MEGABYTE, peek
+from bot.model.errors import Unreadable
+from bot.model.report import Report
+from bot.text.cleaning import clean, decode
+
+TEXT_LIMIT = 50 * MEGABYTE
+UNPACKED_LIMIT = 1000 * MEGABYTE
+PROWJOB = "prowjob.json"
+
+
+class Unpacked(NamedTuple):
+    """`path` is the run's folder, or the archive's only file."""
+
+    path: Path
+    left_out: list[str]
+
+
+def triage_file(
+    path: Path, sources: Sources, of_text: Callable[[str], Iterable[Report]], limit: int = UNPACKED_LIMIT
+) -> Iterator[Report]:
+    """`of_text` answers what turns out to be text. `limit` is what an archive may unpack to."""
+    with unpacked(path, limit) as (inside, left_out):
+        unread = (messages.left_out(left_out),) if left_out else ()
+        for report in _of_folder(inside, sources) if inside.is_dir() else _of_plain_file(inside, sources, of_text):
+            yield replace(report, unread=(*report.unread, *unread))
+
+
+@contextmanager
+def unpacked(path: Path, limit: int = UNPACKED_LIMIT) -> Iterator[Unpacked]:
+    """What is not an archive is given back as it is."""
+    if not (path.is_file() and is_archive(path)):
+        yield Unpacked(path, [])
+        return
+    with tempfile.TemporaryDirectory(prefix="ci-triage-") as scratch:
+        folder = Path(scratch, path.name.partition(".")[0] or "archive")
+        with _naming(path):
+            left_out = unpack(path, folder, limit)
+            inside = _content_of(folder)
+        yield Unpacked(inside, left_out)
+
+
+def _content_of(folder: Path) -> Path:
+    files = [file for file in folder.rglob("*") if file.is_file()]
+    if not files:
+        raise messages.empty_archive()
+    if len(files) == 1 and files[0].name != "build-log.txt":
+        if is_archive(files[0]):
+            raise messages.archive_in_archive()
+        return files[0]
+    runs = [file.parent for file in files if file.name == PROWJOB]
+    outermost = [run for run in runs if set(run.parents).isdisjoint(runs)]
+    if len(outermost) > 1:
+        raise messages.several_runs(len(outermost))
+    if outermost:
+        return outermost[0]
+    while len(inside := list(folder.iterdir())) == 1 and inside[0].is_dir() and inside[0].name != "artifacts":
+        folder = inside[0]
+    return folder
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except Unreadable as error:
+        raise messages.UnreadableFile(path.name, error) from error
+
+
+def _of_folder(folder: Path, sources: Sources) -> Iterator[Report]:
+    from bot.features.run.answer import triage_run
+
+    return triage_run(FolderRun(folder), sources)
+
+
+def _of_plain_file(path: Path, sources: Sources, of_text: Callable[[str], Iterable[Report]]) -> Iterable[Report]:
+    files = FolderRun(path.parent)
+    with _naming(path):
+        head = files.scan(path.name, lambda chunks: peek(chunks, SMALL_FILE)[0], INTERVAL_LIMIT)
+        if is_binary(head):
+            raise messages.not_text()
+        if is_interval_file(head):
+            from bot.features.cluster.answer import triage_interval_file
+
+            return [triage_interval_file(files, path.name)]
+        text = decode(files.read(path.name, TEXT_LIMIT))
+        match kind_of(text):
+            case "prowjob":
+                return [_of_prowjob(text, sources)]
+            case "testgrid":
+                return [_of_table(text, path.name, sources)]
+            case "sippy-test":
+                return [_of_test_details(text)]
+            case "sippy-other":
+                raise messages.saved_from_sippy()
+    return of_text(clean(text))
+
+
+def _of_prowjob(text: str, sources: Sources) -> Report:
+    with tempfile.TemporaryDirectory(prefix="ci-triage-") as scratch:
+        Path(scratch, PROWJOB).write_text(text, "utf-8")
+        *_, report = _of_folder(Path(scratch), sources)
+    return messages.of_prowjob_alone(report)
+
+
+def _of_table(text: str, name: str, sources: Sources) -> Report:
+    from bot.features.history.analysis.detection import find_regressions
+    from bot.features.history.answer import table_report
+    from bot.features.history.parsers.testgrid import parse_testgrid
+
+    table = parse_testgrid(text)
+    return table_report(find_regressions(replace(table, job=table.job or name), None), sources)
+
+
+def _of_test_details(text: str) -> Report:
+    """Judged on its counts, by Sippy's default rules."""
+    from bot.features.regression.analysis.counts import CountAssessment
+    from bot.features.regression.analysis.diagnosis import RegressionResults
+    from bot.features.regression.pasted import counts_report
+    from bot.formats.readiness import Details, Rules
+
+    try:
+        details = msgspec.json.decode(text, type=Details)
+    except msgspec.DecodeError as error:
+        raise messages.saved_from_sippy() from error
+    counts = CountAssessment(details.test_name, details.analyses[0].sample, details.analyses[0].base, Rules())
+    return counts_report(RegressionResults(assessment=counts, component=details.jira_component or details.component))

@@ -1,0 +1,86 @@
+"""Archives and saved records given to `ci-triage analyze`."""
+
+import json
+import lzma
+import time
+
+import pytest
+
+from handlers.demo import sample_runs
+from tests.formats.test_archives import FORMS, packed
+
+ERROR = b'error: failed to acquire lease for "aws-quota-slice": resources not found\n'
+PROWJOB = {"kind": "ProwJob", "spec": {"type": "periodic", "job": "periodic-widget"}, "status": {"build_id": "19"}}
+
+
+@pytest.fixture
+def run_files():
+    files = sample_runs.no_lease(time.time() - 3600) | {"finished.json": '{"passed": false, "result": "FAILURE"}'}
+    return {name: data.encode() if isinstance(data, str) else data for name, data in files.items()}
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("top", ["", "./", "downloads/run/"])
+def test_an_archive_reads_as_its_folder(analyze, tmp_path, run_files, form, top):
+    for name, data in run_files.items():
+        (tmp_path / "run" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "run" / name).write_bytes(data)
+    archive = tmp_path / f"run.{form}"
+    archive.write_bytes(packed(form, {top + name: data for name, data in run_files.items()}))
+    folder = analyze(tmp_path / "run", "--offline")
+
+    assert folder["verdict"]["category"] == "infrastructure"
+    assert analyze(archive, "--offline") == folder
+    assert analyze("-", "--offline", stdin=archive.read_bytes())["verdict"] == folder["verdict"]
+
+
+@pytest.mark.parametrize("data", [packed("zip", {"logs/make.log": ERROR}), lzma.compress(ERROR)], ids=["zip", "xz"])
+def test_one_packed_log_reads_as_the_log(analyze, data):
+    assert analyze("-", "--offline", stdin=data) == analyze("-", "--offline", stdin=ERROR)
+
+
+def test_what_is_left_out_of_an_archive_is_listed(analyze):
+    [unread] = analyze("-", "--offline", stdin=packed("tar", {"make.log": ERROR, "../notes": b"x"}))["unread"]
+    assert "../notes" in unread["reason"]
+
+
+@pytest.mark.parametrize(
+    ("data", "said"),
+    [
+        (packed("zip", {}), "no plain files"),
+        (packed("zip", {"log": ERROR})[:-30], "damaged or cut short"),
+        (packed("zip", {"a/prowjob.json": b"{}", "b/prowjob.json": b"{}"}), "holds 2 runs"),
+        (packed("zip", {"inner": packed("tar", {"log": ERROR})}), "another archive"),
+        (b"\x89PNG\r\n", "not text"),
+        (b'{"rows": [{"component": "Etcd", "columns": []}]}', "ci-triage regression"),
+    ],
+    ids=range(6),
+)
+def test_a_file_that_cannot_be_answered_says_why(cli, data, said):
+    outcome = cli("analyze", "-", stdin=data)
+    assert (outcome.status, said in outcome.err) == (1, True), outcome
+
+
+@pytest.mark.parametrize(("state", "category"), [("success", "passed"), ("aborted", "aborted"), ("failure", "unknown")])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_prowjob_gives_its_job_and_state(analyze, state, category, encoding):
+    record = PROWJOB | {"status": PROWJOB["status"] | {"state": state}}
+    report = analyze("-", stdin=json.dumps(record).encode(encoding))
+    assert (report["verdict"]["category"], report["run"]["job"]) == (category, "periodic-widget")
+
+
+def test_a_testgrid_table_gives_the_jobs_history(cli, tmp_path):
+    row = {"name": "pods start", "statuses": [{"count": 10, "value": 12}, {"count": 50, "value": 1}]}
+    table = {"query": "b/logs/periodic-widget", "timestamps": [1.7e12 - n * 1e7 for n in range(60)], "tests": [row]}
+    (file := tmp_path / "table.json").write_text(json.dumps(table))
+
+    assert "pods start" in cli("analyze", file).out
+    assert cli("analyze", file) == cli("history", file)
+
+
+def test_sippys_details_of_a_test_are_judged(analyze):
+    counts = {"sample_stats": {"success_count": 33, "failure_count": 7}, "base_stats": {"success_count": 200}}
+    report = analyze("-", stdin=json.dumps({"test_name": "pods start", "analyses": [counts]}))
+
+    assert report["verdict"]["category"] == "regression"
+    assert report["findings"][0]["data"]["sample"]["failures"] == 7
