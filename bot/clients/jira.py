@@ -12,6 +12,7 @@ from requests import Response
 
 from bot.clients.http import check_status, network_faults
 from bot.clients.retry import Retry, Transient
+from bot.clients.trouble import note_refused_credential
 from bot.config.settings import Settings
 from bot.formats.jira_issue import (
     CUSTOM_FIELDS,
@@ -73,6 +74,9 @@ class Jira:
 
     @cached_property
     def me(self) -> str:
+        return self.whoami()
+
+    def whoami(self) -> str:
         """Our own account. Many reads work anonymously, so this is also what shows a token to be bad."""
         try:
             return account(self._call(lambda: self._client.myself()))
@@ -236,6 +240,9 @@ class Jira:
                     wait = None if error.response is None else error.response.headers.get("Retry-After")
                     if error.status_code == 409:
                         raise Transient("a conflicting edit") from None
+                    # Any account may read itself, so this refusal is of the credential.
+                    if error.status_code == 403 and str(error.url).endswith("/myself"):
+                        note_refused_credential("Jira")
                     check_status("Jira", error.status_code or 500, wait)
                     raise Unreadable("Jira did not accept the request.") from None
                 except (KeyError, ValueError) as error:

@@ -21,6 +21,8 @@ CACHE_SECONDS = 600
 
 def in_public(sources: Sources) -> Sources:
     """The sources for an answer that anyone may read."""
+    if not sources.policy.github.private_repos:
+        return sources
     public, policy = copy(sources), sources.policy
     policy = replace(policy, github=replace(policy.github, private_repos=()))
     public.settings = with_settings(sources.settings, policy=policy)

@@ -9,7 +9,7 @@ from bot.clients.sources import Sources
 from bot.engine.question import Question
 from bot.features.bug import messages
 from bot.features.bug.analysis import BugTriage
-from bot.features.paste.answer import triage_pasted
+from bot.features.paste.attached import triage_attached
 from bot.formats.jira_issue import FIXED_STATUSES, JiraComment, JiraIssue
 from bot.formats.links import RunLink, find_urls, parse_link
 from bot.model.errors import Denied
@@ -40,17 +40,20 @@ def triage_bug(key: str, sources: Sources) -> Iterator[Report]:
 
 
 def bug_question(issue: JiraIssue, comments: Sequence[JiraComment], jira: "Jira") -> Question:
-    """The bug's own text, and the runs that people have added in unrestricted comments."""
+    """The bug's own text and attachments, and the runs that people have added in unrestricted comments."""
     added = [c.body for c in comments if not c.visibility and c.author != jira.me]
     urls = [url for body in added for url in find_urls(body) if isinstance(parse_link(url), RunLink)]
     text = "\n\n".join([issue.summary, issue.description, *list(dict.fromkeys(urls))[-MOST_COMMENT_LINKS:]])
     fixed_at = (jira.status_reached_at(issue.key, FIXED_STATUSES) or issue.resolved_at) if issue.fixed else None
-    return Question(BUG_TEXT, text, Subject("bug", issue.key, jira.browse_url(issue.key)), fixed_at)
+    # A file that a restricted comment names may have come with it. The bot's own attachments are pictures.
+    restricted = "\n".join(comment.body for comment in comments if comment.visibility)
+    files = tuple(file for file in issue.attachments if not file.is_media and file.name not in restricted)
+    return Question(BUG_TEXT, text, Subject("bug", issue.key, jira.browse_url(issue.key)), fixed_at, files)
 
 
 def triage_bug_text(question: Question, sources: Sources) -> Iterator[Report]:
     bug = question.subject or Subject("bug")
-    for report in triage_pasted(question.text, sources, question.fixed_at, bug.title):
+    for report in triage_attached(question, sources, bug.title):
         # A run keeps its own title and link, which the verdict refers to.
         yield replace(report, subject=report.subject if report.subject.kind == "run" else bug, bug=bug.title)
 

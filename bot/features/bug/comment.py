@@ -9,6 +9,7 @@ from dbos import DBOS
 from msgspec import Struct
 from msgspec.structs import replace
 
+from bot.clients.repositories import in_public
 from bot.engine import analysis
 from bot.engine.inbox import JIRA, Inbox, Work, short_hash
 from bot.engine.pictures import timeline_picture
@@ -18,10 +19,11 @@ from bot.features.bug import messages
 from bot.features.bug.analysis import CommentOccasion, plan_comment
 from bot.features.bug.answer import bug_triage
 from bot.features.bug.tasks import HELP, MAIN, Task, plan
+from bot.features.bug.waiting import WaitingLooks
 from bot.features.followup.answer import reply_to
 from bot.features.followup.messages.notices import jira_help
 from bot.formats.jira_events import SIGNATURE
-from bot.model.errors import Missing, TriageError, Unavailable
+from bot.model.errors import Missing, TriageError, Unavailable, Unreadable
 from bot.model.report import Report
 from bot.render import jira as render
 from bot.render.outline import Paragraph, line
@@ -39,8 +41,11 @@ RETRY_SECONDS = 3 * 86_400
 
 
 class Look(Struct, frozen=True):
+    """`again` marks the retry of a look that has been waiting for Jira."""
+
     issue: str
     daily: bool = False
+    again: bool = False
 
 
 def submit_look(inbox: Inbox, look: Look, change: object) -> str:
@@ -59,14 +64,40 @@ def jira_comment(order: dict[str, Any]) -> None:
 @DBOS.step(name="plan")
 def _plan(request_id: str, order: dict[str, Any]) -> Any:
     look = msgspec.convert(order, Look)
-    try:
-        if look.issue.isdecimal():  # looks take turns by key, so one that came by id goes round again
-            submit_look(runtime().inbox, replace(look, issue=runtime().jira.issue(look.issue).key), request_id)
-            return []
-        return mask_all(msgspec.to_builtins(plan(look.issue, look.daily)))
-    except Missing as error:
-        log.info("Nothing to do: %s", error)
+    if look.again and not _jira_accepts_us():
         return []
+    try:
+        tasks = _tasks(request_id, look)
+    except Unreadable as error:
+        if isinstance(error, Unavailable) or not _jira_accepts_us():
+            _keep_waiting(look.issue, look.daily)
+            return []
+        log.log(logging.INFO if isinstance(error, Missing) else logging.WARNING, "Nothing to do: %s", error)
+        tasks = []
+    if look.again:
+        WaitingLooks(runtime().database).release(look.issue)
+    return mask_all(msgspec.to_builtins(tasks))
+
+
+def _tasks(request_id: str, look: Look) -> list[Task]:
+    if look.issue.isdecimal():  # looks take turns by key, so one that came by id goes round again
+        submit_look(runtime().inbox, Look(runtime().jira.issue(look.issue).key, look.daily), request_id)
+        return []
+    return plan(look.issue, look.daily)
+
+
+def _jira_accepts_us() -> bool:
+    """Jira may serve a bad token as it does a stranger, so any refusal can be the token's fault."""
+    try:
+        runtime().sources.jira.whoami()
+    except Unreadable:
+        return False
+    return True
+
+
+def _keep_waiting(issue: str, daily: bool) -> None:
+    log.warning("Jira is down or refuses the bot's token, so %s will be looked at again later", issue)
+    WaitingLooks(runtime().database).keep(issue, daily, runtime().clock())
 
 
 @DBOS.step(name="comment")
@@ -85,6 +116,9 @@ def _comment(task_id: str, plain: dict[str, Any]) -> None:
         record, task = _to_retry(record), replace(task, ask="")
     except TriageError as error:  # such as a restriction that we may not set; never resend without it
         log.warning("Could not comment on %s: %s", task.key, error)
+        if not _jira_accepts_us():
+            _keep_waiting(task.key, task.daily)
+            return
     asks = (*record.asks, task.ask)[-MOST_ASKS_KEPT:] if task.ask else record.asks
     bugs.write(task.issue_id, task.key, replace(record, asks=asks))
 
@@ -102,7 +136,8 @@ def _reply(task_id: str, task: Task) -> Paragraph:
     if answer.report is None:
         return [line(answer.error or TOO_OLD)]
     age = time.time() - task.about.at if task.about else 0
-    return reply_to(task.remark, answer.report, age, runtime().sources, in_slack=False)
+    sources = runtime().sources if task.visibility else in_public(runtime().sources)
+    return reply_to(task.remark, answer.report, age, sources, in_slack=False)
 
 
 def _refresh_main(task: Task, answer_id: str, answer: Answer, record: BugRecord) -> BugRecord:

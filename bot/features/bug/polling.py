@@ -1,14 +1,16 @@
-"""Looks at Jira without being told to: JQL polling, and the daily check of regressions that we commented on."""
+"""Looks at Jira without being told to: JQL polling, the daily check of regressions, and looks that had to wait."""
 
 import math
 import re
 from collections.abc import Iterator
+from weakref import WeakKeyDictionary
 
 from dbos import DBOS
 
-from bot.engine.inbox import CHORES, Submission, Work
-from bot.engine.runtime import runtime
-from bot.features.bug.comment import Look, submit_look
+from bot.engine.inbox import CHORES, Submission, Work, short_hash
+from bot.engine.runtime import Runtime, runtime
+from bot.features.bug.comment import COMMENT, Look, submit_look
+from bot.features.bug.waiting import WaitingLooks
 from bot.store.bugs import Bugs
 
 POLL = Work("jira_poll", CHORES)
@@ -19,6 +21,8 @@ OVERLAP_MINUTES = 5
 # Sippy moves its sample window at 04:00 UTC.
 CHECK_AFTER_SECONDS = 6 * 3600
 
+_started_at: WeakKeyDictionary[Runtime, float] = WeakKeyDictionary()
+
 
 def due(now: float) -> Iterator[Submission]:
     settings = runtime().settings
@@ -27,6 +31,18 @@ def due(now: float) -> Iterator[Submission]:
     yield Submission(FOLLOW, f"jira-follow-{(now - CHECK_AFTER_SECONDS) // 86_400:.0f}", now)
     if settings.policy.jira.poll_jql:
         yield Submission(POLL, f"jira-poll-{now // settings.policy.jira.poll_seconds:.0f}", now)
+
+
+def retries_due(now: float) -> Iterator[Submission]:
+    """A waiting look is also retried at each start, which is when a new token takes effect."""
+    if not runtime().settings.jira_url:
+        return
+    started_at = _started_at.setdefault(runtime(), now)
+    for look in WaitingLooks(runtime().database).all():
+        start, retries = started_at if look.since < started_at else 0, look.retries_due(now)
+        if start or retries:
+            request_id = f"jira-{look.issue}-{short_hash(look.since, retries, start)}"
+            yield Submission(COMMENT, request_id, Look(look.issue, look.daily, again=True), look.issue)
 
 
 @DBOS.workflow(name=POLL.name)
@@ -39,6 +55,7 @@ def _poll() -> None:
     services, now = runtime(), runtime().clock()
     bugs = Bugs(services.database)
     since = bugs.polled_until(now)
+    services.sources.jira.whoami()  # with a bad token the search would look empty, and its issues be passed over
     wanted = re.split(r"(?i)\border\s+by\b", services.settings.policy.jira.poll_jql)[0].strip()
     # Relative, because JQL reads a date in the account's time zone. Ordered by something that edits do not change.
     jql = f"({wanted}) AND updated >= -{math.ceil((now - since) / 60) + OVERLAP_MINUTES}m ORDER BY created ASC"
@@ -54,5 +71,6 @@ def jira_follow(due_at: float) -> None:
 
 @DBOS.step(name="follow")
 def _follow(request_id: str, due_at: float) -> None:
+    WaitingLooks(runtime().database).drop_old(due_at)
     for key in Bugs(runtime().database).followed(due_at):
         submit_look(runtime().inbox, Look(key, daily=True), request_id)

@@ -10,11 +10,13 @@ from bot.engine.question import ANYTHING, Question
 from bot.engine.runtime import runtime
 from bot.engine.verdicts import question_of
 from bot.features.bug.answer import BUG_TEXT, bug_question
+from bot.features.bug.public import IN_PUBLIC
 from bot.features.followup.analysis.intents import Intent, intent_of, plain_words
 from bot.features.followup.answer import is_pasted
 from bot.formats.jira_events import asked
 from bot.formats.jira_issue import JiraComment
-from bot.formats.links import BugLink, IssueLink, JobLink, PullLink, RunLink, find_urls, parse_link, parse_target
+from bot.formats.links import BugLink, JobLink, PullLink, RunLink, find_urls, parse_link, parse_target
+from bot.model.report import Subject
 from bot.store.bugs import BugRecord, Bugs
 from bot.store.verdicts import GivenVerdict, Verdicts, jira_place
 
@@ -57,7 +59,7 @@ def plan(key: str, daily: bool) -> list[Task]:
     comments = [comment for comment in jira.comments(issue.key) if comment.author != me]
     question = bug_question(issue, comments, jira)
     # Links in comments are left out of the digest, or polling would answer comments that a webhook ignores.
-    read = short_hash(issue.summary, issue.description, policy.dry_run)
+    read = short_hash(issue.summary, issue.description, policy.dry_run, *(file.place for file in question.attachments))
     main = Task(issue.id, issue.key, question, read=read)
     tasks = [task for comment in _open_asks(comments, record) if (task := _answer_to(comment, main, record))]
     closed = issue.status.lower() == "closed"
@@ -81,11 +83,11 @@ def _answer_to(comment: JiraComment, main: Task, record: BugRecord) -> Task | No
     refresh = replace(task, slot=short_hash("", visibility)) if visibility else task
 
     def asking(question: Question) -> Task:
+        question = question if visibility else _in_public(question)
         return replace(task, question=question, slot=short_hash(question.text, visibility))
 
     if (named := _named_in(comment, remark, main.key)) and intent is not Intent.KNOWN:
-        shown = " ".join(reference for reference in named if _may_repeat(reference, comment))
-        return asking(Question(ANYTHING, shown)) if shown else refresh
+        return asking(Question(ANYTHING, " ".join(named)))
     if words == HELP or remark == "?":
         return replace(task, slot=short_hash(HELP, visibility), remark=HELP)
     if is_pasted(remark, runtime().settings.policy):
@@ -110,11 +112,13 @@ def _named_in(comment: JiraComment, remark: str, own_key: str) -> list[str]:
     return links or on_its_line[:1] or anywhere[:1]
 
 
-def _may_repeat(reference: str, comment: JiraComment) -> bool:
-    """The config opens private repositories to Slack's users, not to everyone who can comment on a public bug."""
-    link, private = parse_target(reference), [name.lower() for name in runtime().settings.policy.github.private_repos]
-    is_private = isinstance(link, PullLink | IssueLink) and f"{link.org}/{link.repo}".lower() in private
-    return not is_private or bool(comment.visibility)
+def _in_public(question: Question) -> Question:
+    """Unless the config opens a private repository, every answer is fit for anyone. A job's history is in any case."""
+    target = runtime().routes.find_target(question.text)
+    if not runtime().settings.policy.github.private_repos or isinstance(target, JobLink):
+        return question
+    is_test = target and not parse_target(question.text)
+    return Question(IN_PUBLIC, question.text, Subject("regression") if is_test else question.subject)
 
 
 def _digest(comment: JiraComment) -> str:

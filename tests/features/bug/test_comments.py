@@ -7,6 +7,7 @@ import pytest
 
 from handlers.demo import sample_runs
 from handlers.demo.standins.jira import signed_webhook
+from handlers.demo.standins.server import HttpAnswer
 from handlers.demo.transcript import words_of
 from testbed.slack_requests import CHANNEL
 from tests.features.regression.forms import FORMS, WITH_COUNTS
@@ -213,12 +214,28 @@ def test_a_dry_run_does_not_log_a_restricted_bug(bot, jira, configure, caplog):
     assert "7 of 40" not in caplog.text
 
 
-def test_a_private_pr_is_not_repeated_in_an_unrestricted_comment(bot, jira, github, configure):
-    configure('[github]\nprivate_repos = ["acme/secret"]')
-    jira.add_issue(KEY, "It fails sometimes.")
-    bot.hear(jira.comment(KEY, "/triage https://github.com/Acme/secret/pull/1"))
+@pytest.mark.parametrize("asked", ["Acme/secret/pull/1", "acme/old/pull/1", "acme/old/issues/2"])
+def test_a_private_repo_is_repeated_only_in_a_restricted_comment(bot, jira, github, configure, monkeypatch, asked):
+    configure('[jira]\ncalls_per_second = 40\n[github]\nprivate_repos = ["acme/secret"]')
+    monkeypatch.setenv("GITHUB_TOKEN", github.token)
+    github.private.add(github.add_pull("acme/secret", 1).repo)
+    github.add_issue("acme/secret", 2, "Broken", body="error: lookup launch.example.com: no such host")
+    answer = github.answer
 
-    assert github.calls == []
+    def renamed(call):
+        moved = HttpAnswer(301, headers={"Location": github.url + call.path.replace("/old", "/secret")})
+        return moved if "/old" in call.path else answer(call)
+
+    monkeypatch.setattr(github, "answer", renamed)
+    jira.add_issue(KEY, "It fails sometimes.")
+    bot.hear(jira.comment(KEY, f"/triage https://github.com/{asked}"))
+    bot.hear(jira.comment(KEY, f"/triage https://github.com/{asked}", visibility=STAFF))
+
+    public, restricted = jira.bot_comments(KEY)
+    assert public["body"].startswith(f"{asked.rsplit('/', 2)[0]} is private")
+    assert restricted["visibility"] == STAFF
+    assert "is private" not in restricted["body"]
+    assert ("launch.example.com" if "issues" in asked else "acme/secret/pull/1") in restricted["body"]
 
 
 def test_a_bug_filed_during_an_outage_gets_its_comment_the_next_day(bot, jira, gcs, run_link):
