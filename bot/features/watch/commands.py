@@ -33,12 +33,13 @@ class WatchOrder(Struct, frozen=True):
 
 
 class _WatchPlan(Struct, frozen=True):
-    """What to say, and to do. With nothing to do, only the asker is told."""
+    """What to say, and to do. With nothing to do, only the asker is told. A long list goes on in `more`."""
 
     message: dict[str, Any]
     start: Watch | None = None
     due_at: float = 0
     stop: tuple[str, ...] = ()
+    more: tuple[dict[str, Any], ...] = ()
 
 
 @DBOS.workflow(name=WATCH_COMMAND.name)
@@ -66,7 +67,8 @@ def _carry_out(request_id: str, order: dict[str, Any], plain: Any) -> None:
     origin, plan = msgspec.convert(order, WatchOrder).origin, msgspec.convert(plain, _WatchPlan)
     watches = Watches(runtime().database)
     if not (plan.start or plan.stop):
-        tell(origin, plan.message, request_id)
+        for number, message in enumerate((plan.message, *plan.more)):
+            tell(origin, message, f"{request_id}-{number}")
         return
     for watch_id in plan.stop:
         watches.remove(watch_id)
@@ -109,7 +111,8 @@ def _about_existing(order: WatchOrder, here: list[Watch]) -> _WatchPlan:
     if order.request.action == "list":
         seconds = {kind: seconds_between_looks(kind) for kind in {watch.watched.kind for watch in chosen}}
         entries = [(watch.watched, watch.told, seconds[watch.watched.kind]) for watch in chosen]
-        return _WatchPlan(render.message([messages.listing(entries)]))
+        first, *more = render.messages([messages.listing(entries)])
+        return _WatchPlan(first, more=tuple(more))
     words = messages.stopped([watch.watched for watch in chosen])
     return _WatchPlan(render.message([words], render.asked_by(order.origin.user)), stop=tuple(w.id for w in chosen))
 

@@ -82,7 +82,7 @@ def listing(watches: Sequence[tuple[Watched, Told, float]]) -> Paragraph:
         if watched.kind == "here":
             lines.append(bullet("here: run links are answered in their thread"))
         else:
-            trouble = f". The last look failed: {told.trouble}" if told.trouble else ""
+            trouble = f". The last look failed: {clip(told.trouble, 160)}" if told.trouble else ""
             lines.append(bullet(watched.name, f", every {duration(seconds)}{trouble}"))
     return lines
 

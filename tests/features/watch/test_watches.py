@@ -2,11 +2,14 @@
 
 import time
 
+from bot.features.watch.commands import MOST_A_CHANNEL
+from bot.features.watch.records import Told, Watched
+from bot.features.watch.store import Watch, Watches
 from handlers.demo import sample_runs
 from handlers.demo.sample_payload import ERROR, STREAM, failed_step, put_periodic, tag_at
 from handlers.demo.standins.slack_requests import CHANNEL
 from handlers.demo.transcript import words_of
-from testbed.slack_requests import mention
+from testbed.slack_requests import command, mention
 
 SUSPENDED = "error: the cloud account is suspended"
 SPREAD = 'error: admission webhook "widget.example.com" denied the request: replica spread is invalid'
@@ -205,6 +208,18 @@ def test_listing_and_ending(bot, slack, job, watch, later):
     assert "1 watch" in bot.ask("watch list")["text"]
     bot.ask("unwatch all")
     assert "no watches" in bot.ask("watch list")["text"]
+
+
+def test_a_full_channel_takes_no_more_and_lists_them_all(bot, slack, job):
+    names = [f"{job.name}-ovn-serial-techpreview-{number}of99" for number in range(MOST_A_CHANNEL)]
+    for name in names:
+        watch = Watch(name, CHANNEL, Watched("job", name), "U0", Told(trouble="The bucket is down. " * 20))
+        Watches(bot.stage.worker.runtime.database).add(watch, time.time() + HOUR)
+
+    assert "can have 50 watches" in bot.ask("watch here")["text"]
+    bot.send(asked := command(slack, "watch list"))
+    shown = "".join(map(words_of, slack.responses[asked["trigger_id"]]))
+    assert all(name in shown for name in names)
 
 
 def test_what_cannot_be_watched_is_refused_with_the_reason(bot, slack, pull, run_link):
