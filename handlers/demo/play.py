@@ -14,7 +14,7 @@ from rich.text import Text
 from bot.config.settings import load_settings
 from bot.render.terminal import terminal_text
 from handlers.demo import sample_payload, sample_runs
-from handlers.demo.sample_payload import SampleGitHub
+from handlers.demo.sample_payload import SampleGitHub, failed_step
 from handlers.demo.sample_view import RELEASE, Regressed, SampleView
 from handlers.demo.stage import Stage
 from handlers.demo.standins import slack_requests
@@ -28,7 +28,7 @@ from handlers.logs import start_logging
 
 HOUR, DAY = 3600, 86_400
 PULL = 4812
-BUG = "OCPBUGS-1"
+BUG, KNOWN_BUG = "OCPBUGS-1", "OCPBUGS-3"
 WIDTH = 110
 
 
@@ -54,6 +54,7 @@ def play() -> None:
         _fill_sippy(sippy, now)
 
         _ask(console, stage, slack, _failed_run(gcs, github, now), "C0DEV")
+        _follow_up(console, stage, slack, "C0DEV", "why?")
         stage.jira(jira.add_issue(BUG, files(__package__).joinpath("sample_bug.txt").read_text()))
         stage.settle()
         console.print()
@@ -61,6 +62,10 @@ def play() -> None:
         for comment in jira.bot_comments(BUG):
             console.print(Panel(Text(comment["body"])))
         _ask(console, stage, slack, sample_payload.put_stream(releases, gcs, github, now), "C0PAYLOADS")
+        jira.add_issue(KNOWN_BUG, summary="The widget image lacks its test binary", status={"name": "POST"})
+        _follow_up(console, stage, slack, "C0PAYLOADS", f"known {KNOWN_BUG}")
+        again = sample_payload.put_periodic(gcs, "gcp-ovn", now - 3 * HOUR, failed_step(sample_payload.ERROR))
+        _ask(console, stage, slack, again, "C0GCP", "Slack: another team's job hits the same error", thread=False)
         _ask(console, stage, slack, f"digest now {RELEASE}", "C0RELEASE")
     console.print("\nTo try a real run, with no credentials: ci-triage analyze <Prow link>")
 
@@ -91,13 +96,29 @@ def _fill_sippy(sippy: DemoSippy, now: float) -> None:
     sippy.answers |= {"/tests": [], "/tests/bugs": [], "/releases": {"releases": [RELEASE]}}
 
 
-def _ask(console: Console, stage: Stage, slack: DemoSlack, text: str, channel: str) -> None:
+def _ask(
+    console: Console, stage: Stage, slack: DemoSlack, text: str, channel: str, title: str = "Slack", thread: bool = True
+) -> None:
     stage.slack(slack_requests.command(slack, text, channel=channel))
     stage.settle()
     console.print()
-    console.rule("Slack", align="left")
+    console.rule(title, align="left")
     console.print(Text(f"/triage {text}", "cyan"), overflow="ellipsis", no_wrap=True)
     for root in slack.posted(channel):
         console.print(Panel(terminal_text([outline_of(root)]), title="in the channel", title_align="left"))
-        thread = terminal_text([outline_of(reply) for reply in slack.posted(channel, root)])
-        console.print(Padding(Panel(thread, title="in its thread", title_align="left"), (0, 0, 0, 4)))
+        if thread:
+            _show_replies(console, slack.posted(channel, root), "in its thread")
+
+
+def _follow_up(console: Console, stage: Stage, slack: DemoSlack, channel: str, text: str) -> None:
+    [root] = slack.posted(channel)
+    before = len(slack.posted(channel, root))
+    stage.slack(slack_requests.mention(slack.say(channel, f"<@U0BOT> {text}", thread_ts=root["ts"])))
+    stage.settle()
+    console.print(Text(f"    @ci-triage {text}", "cyan"))
+    _show_replies(console, slack.posted(channel, root)[before:], "in the same thread")
+
+
+def _show_replies(console: Console, replies: list[slack_requests.Json], title: str) -> None:
+    text = terminal_text([outline_of(reply) for reply in replies])
+    console.print(Padding(Panel(text, title=title, title_align="left"), (0, 0, 0, 4)))

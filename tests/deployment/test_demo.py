@@ -17,4 +17,6 @@ def test_the_demo_plays_everything_and_leaves_nothing_behind(tmp_path):
     assert "Next: /test e2e-aws-ovn" in shown
     assert "*A real regression.* 7 of 40 runs failed" in shown
     assert "Probably sample-org/sample-tests#310: it added widget-tests-ext.gz" in shown
+    assert "@ci-triage why? ╭─ in the same thread" in shown
+    assert "Known issue OCPBUGS-3 (POST)" in shown.partition("another team's job")[2]
     assert "as a baseline" in shown
