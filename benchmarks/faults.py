@@ -1,8 +1,9 @@
 """Every request delivered twice, through `kill -9`s, while a fifth of all upstream calls fail.
 
-Then, at the default limits, requests whose upstream trickles or hangs, with a paste sent among them.
+Then watches and bug filing, in the same way.
+Last, at the default limits, requests whose upstream trickles or hangs, with a paste sent among them.
 
-usage: python -m benchmarks.faults [--postgres URL] [--requests N] [--kills N] [--stalled N]
+usage: python -m benchmarks.faults [--postgres URL] [--requests N] [--kills N] [--stories N] [--stalled N]
 """
 
 import argparse
@@ -14,6 +15,7 @@ from collections import Counter
 from contextlib import nullcontext
 from typing import Any, NamedTuple
 
+from benchmarks.fault_stories import filers, tell_stories
 from benchmarks.rig import Rig, fresh_postgres, send, wait_until
 from handlers.demo import sample_runs
 from testbed.faults import Delivery
@@ -83,6 +85,17 @@ def run(requests: int, kills: int, database_url: str | None, seed: int = 1) -> F
         return FaultCounts(outcomes["lost"], outcomes["doubled"], in_flight, sum(len(s.calls) for s in rig.standins))
 
 
+def run_stories(each: int, kills: int, database_url: str | None, seed: int = 1) -> tuple[int, int]:
+    """Lost and doubled, of `each` watched jobs, watched PRs and filed bugs."""
+    users = json.dumps([user for number in range(each) for user in filers(number)])
+    with Rig(CONFIG.replace("[jira]", f"[jira]\nindex_seconds = 2\nfile_users = {users}"), database_url) as rig:
+        rig.jira.index_lag = 1
+        for standin in rig.standins:
+            standin.fault_rate, standin.latency = FAULT_RATE, 0.02
+        processes = [rig.serve(role) for role in (("web", "worker", "worker") if database_url else ("all",))]
+        return tell_stories(rig, processes, each, kills, random.Random(seed))
+
+
 def stall(requests: int, matching: str, delivery: Delivery, one_user: bool, url: str | None) -> tuple[float, float]:
     """Seconds until a paste has its verdict, and until every stalled request has its last reply."""
     with Rig(database_url=url) as rig:
@@ -139,12 +152,18 @@ def main() -> int:
     parser.add_argument("--postgres", metavar="URL", help="a test server, on which a database is made and dropped")
     parser.add_argument("--requests", type=int, default=200)
     parser.add_argument("--kills", type=int, default=10)
+    parser.add_argument("--stories", type=int, default=10, help="watched jobs, watched PRs and filed bugs, of each")
     parser.add_argument("--stalled", type=int, default=16, help="requests in each case of a stalled upstream")
     args = parser.parse_args()
     with fresh_postgres(args.postgres) if args.postgres else nullcontext() as database_url:
         tally = run(args.requests, args.kills, database_url)
     print(f"{args.requests} requests: {tally.lost} lost, {tally.doubled} doubled; {tally.calls:,} upstream calls")
     print(f"unfinished workflows at each kill: {tally.in_flight_at_kills}")
+    lost = doubled = 0
+    if args.stories:
+        with fresh_postgres(args.postgres) if args.postgres else nullcontext() as database_url:
+            lost, doubled = run_stories(args.stories, args.kills, database_url)
+        print(f"{args.stories} each of watched jobs, watched PRs and filed bugs: {lost} lost, {doubled} doubled")
     slow = False
     for matching, delivery, one_user in STALLS if args.stalled else ():
         with fresh_postgres(args.postgres) if args.postgres else nullcontext() as database_url:
@@ -152,7 +171,7 @@ def main() -> int:
         case = f"{args.stalled} requests from {'one person' if one_user else 'as many people'}, {delivery} ({matching})"
         print(f"{case}: a paste answered in {paste:.1f} s, and the last of them in {last:.0f} s", flush=True)
         slow |= paste > PASTE_SECONDS or last > REPLY_SECONDS
-    return int(bool(tally.lost or tally.doubled or slow))
+    return int(bool(tally.lost or tally.doubled or lost or doubled or slow))
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -111,7 +112,6 @@ class Rig:
             "TMPDIR": str(self.folder),
             "PYTHONPATH": os.environ.get("PYTHONPATH", ""),  # so that the processes run the same code as we do
         }
-        self._inbox: Inbox | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -124,11 +124,14 @@ class Rig:
         self._stack.callback(process.kill)
         return process
 
+    @cached_property
+    def inbox(self) -> Inbox:
+        inbox = Inbox(Database(self.environment["DATABASE_URL"]))
+        self._stack.callback(inbox.close)
+        return inbox
+
     def unfinished(self) -> int:
-        if not self._inbox:
-            self._inbox = Inbox(Database(self.environment["DATABASE_URL"]))
-            self._stack.callback(self._inbox.close)
-        return len(self._inbox.client.list_queued_workflows(load_input=False, load_output=False))
+        return len(self.inbox.client.list_queued_workflows(load_input=False, load_output=False))
 
     def settle(self, seconds: float = 600) -> None:
         wait_until(lambda: not self.unfinished(), seconds, step=0.25)

@@ -1,0 +1,111 @@
+"""Watches and bug filing through `kill -9`s and failing upstream calls. `benchmarks.faults` runs this.
+
+A story is a generator. It yields the requests of each of three rounds, and then how often each thing was posted.
+"""
+
+import random
+import time
+import uuid
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from benchmarks.rig import Process, Rig, send
+from bot.features.watch.polling import POLLED, SWEEP, Sweep
+from bot.formats.links import first_id_at
+from handlers.demo import sample_runs
+from handlers.demo.sample_payload import failed_step, put_periodic
+from testbed.slack_requests import click, command
+
+Story = Iterator[list[Any]]
+
+ROUNDS = 3
+
+
+def filers(number: int) -> list[str]:
+    return [f"UFILER{number}", f"USECOND{number}"]
+
+
+def tell_stories(rig: Rig, processes: list[Process], each: int, kills: int, rng: random.Random) -> tuple[int, int]:
+    """How many posts and bugs were lost, and how many doubled. Every round has a share of the kills, at least one."""
+    stories = [story(rig, number) for story in (_watched_job, _watched_pull, _filed_bug) for number in range(each)]
+    for _ in range(ROUNDS):
+        payloads = [payload for story in stories for payload in next(story)]
+        for _ in range(max(1, kills // ROUNDS)):
+            _deliver(rig, processes, payloads)
+            time.sleep(rng.uniform(0.3, 2))
+            victim = rng.choice(processes[1:] or processes)
+            victim.kill()
+            victim.start()
+        _deliver(rig, processes, payloads)
+        rig.settle()
+        # A look that failed, or passed over a watch with posts still owed, is made up for by the next.
+        _deliver(rig, processes, [])
+        rig.settle()
+    counts = [count for story in stories for count in next(story)]
+    return counts.count(0), sum(count > 1 for count in counts)
+
+
+def _deliver(rig: Rig, processes: list[Process], payloads: list[Any]) -> None:
+    """Sends the requests, and has every watch looked at without waiting for its interval."""
+    for process in processes:
+        process.wait_ready()
+    for payload in payloads:
+        send(processes[0].url, payload).raise_for_status()
+    rig.inbox.database.run("UPDATE triage_watches SET due_at = 0")
+    for kind in POLLED:
+        rig.inbox.submit(SWEEP, uuid.uuid4().hex, Sweep(kind, time.time()), partition=f"watch-sweep-{kind}")
+
+
+def _error(number: int, kind: str) -> str:
+    """Each has a key of its own, for which digits do not count."""
+    name = kind + "".join("bcdfghjklm"[int(digit)] + "a" for digit in str(number))
+    return f'error: admission webhook "widget.example.com" denied the request: {name} spread is invalid'
+
+
+def _times_posted(rig: Rig, channel: str, *phrases: str) -> list[int]:
+    roots = rig.slack.posted(channel)
+    replies = Counter(reply["text"] for root in roots for reply in rig.slack.posted(channel, root))
+    return [*(sum(phrase in root["text"] for root in roots) for phrase in phrases), *replies.values()]
+
+
+def _watched_job(rig: Rig, number: int) -> Story:
+    job, channels = f"periodic-ci-{sample_runs.ORG}-nightly-5.0-e2e-w{number}", (f"CJOB{number}", f"CTOO{number}")
+
+    def passes(hours_ago: int) -> None:
+        path = f"logs/{job}/{first_id_at(time.time() - hours_ago * 3600)}"
+        rig.gcs.put_run(path, {"finished.json": '{"passed": true, "result": "SUCCESS"}'})
+
+    passes(9)
+    yield [command(rig.slack, f"watch {job}", channel=channel, user=f"U{channel}") for channel in channels]
+    put_periodic(rig.gcs, f"w{number}", time.time() - 6 * 3600, failed_step(_error(number, "job")))
+    yield []
+    passes(3)
+    yield []
+    yield [n for channel in channels for n in _times_posted(rig, channel, "Watching", "spread is", "has recovered")]
+
+
+def _watched_pull(rig: Rig, number: int) -> Story:
+    pull = rig.github.add_pull(f"{sample_runs.ORG}/{sample_runs.REPO}", 5000 + number, sha=f"{number:040x}")
+    channel, started = f"CPULL{number}", time.time() - 4 * 3600 - 600 * number
+    yield [command(rig.slack, f"watch {pull.url}", channel=channel, user=f"U{channel}")]
+    link = sample_runs.put_run(rig.gcs, pull.number, started, sample_runs.no_lease(started))
+    pull.status(f"ci/prow/{sample_runs.TARGET}", "failure", link)
+    yield []
+    pull.merged = True
+    yield []
+    yield _times_posted(rig, channel, "Watching", "aws-quota-slice", "was merged")
+
+
+def _filed_bug(rig: Rig, number: int) -> Story:
+    """Two people confirm the same offer."""
+    channel, error, users = f"CBUG{number}", _error(number, "bug"), filers(number)
+    link = put_periodic(rig.gcs, f"b{number}", time.time() - 6 * 3600, failed_step(error))
+    yield [command(rig.slack, link, channel=channel, user=users[0])]
+    root = rig.slack.posted(channel)[0]
+    yield [click(rig.slack, root, "File a bug", users[0])]
+    offer = rig.slack.posted(channel, root)[-1]
+    yield [click(rig.slack, offer, "Create it", user) for user in users]
+    bugs = sum(error in rig.jira.issues[key]["fields"]["description"] for key in rig.jira.created)
+    filed = sum(reply["text"].startswith("Filed ") for reply in rig.slack.posted(channel, root))
+    yield [bugs, filed, *_times_posted(rig, channel, "spread is")]
