@@ -7,6 +7,8 @@ from functools import cache
 from typing import Literal
 from zoneinfo import ZoneInfo, available_timezones
 
+from msgspec.structs import force_setattr
+
 from bot.config.section import Section
 
 Day = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
@@ -15,11 +17,24 @@ MOST_JOBS = 10
 
 
 class Scope(Section, frozen=True):
-    """What a digest covers: a Component Readiness view, perhaps one component of it, or some jobs."""
+    """What a digest covers: a Component Readiness view, perhaps only some components of it, or some jobs.
+
+    Each of `components` takes its children, as `Networking` does `Networking / router`. `component` is that one alone.
+    """
 
     view: str = ""
     jobs: tuple[str, ...] = ()
     component: str = ""
+    components: tuple[str, ...] = ()
+
+    @property
+    def named_components(self) -> tuple[str, ...]:
+        return (self.component,) if self.component else self.components
+
+    def covers(self, component: str) -> bool:
+        if self.components:
+            return any(name in self.components for name in with_parents(component))
+        return self.component in ("", component)
 
 
 class Subscription(Scope, frozen=True, kw_only=True):
@@ -28,12 +43,19 @@ class Subscription(Scope, frozen=True, kw_only=True):
     zone: str = "UTC"
     days: tuple[Day, ...] = DAYS
     quiet: bool = False
+    weekly: bool = False
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[CGD][A-Z0-9]+", self.channel):
             raise ValueError("channel must be a channel's id, such as C0123456789, from its About tab")
-        if bool(self.view) == bool(self.jobs) or (self.jobs and self.component) or len(self.jobs) > MOST_JOBS:
+        if bool(self.view) == bool(self.jobs) or (self.jobs and self.named_components) or len(self.jobs) > MOST_JOBS:
             raise ValueError(f"give either a view, with or without a component, or up to {MOST_JOBS} jobs")
+        if self.component and self.components:
+            raise ValueError("give components or component, not both")
+        if self.weekly and self.days == DAYS:
+            force_setattr(self, "days", DAYS[:1])
+        if self.weekly and len(self.days) != 1:
+            raise ValueError('a weekly digest has one day, as in days = ["fri"]')
         if not re.fullmatch(r"([01][0-9]|2[0-3]):[0-5][0-9]", self.time):
             raise ValueError('time must be like "09:00"')
         if self.zone not in _zones().values():
@@ -51,6 +73,21 @@ class Subscription(Scope, frozen=True, kw_only=True):
         """By the wall clock, so a time that a clock change skips has passed as soon as the clock has jumped."""
         local = self.local(now)
         return DAYS[local.weekday()] in self.days and f"{local:%H:%M}" >= self.time
+
+
+def with_parents(component: str) -> list[str]:
+    """`Networking` and `Networking / router`, for the latter."""
+    parts = component.split(" / ")
+    return [" / ".join(parts[: count + 1]) for count in range(len(parts))]
+
+
+def squeezed(name: str) -> str:
+    """Equal for names that differ only in case and spaces."""
+    return "".join(name.lower().split())
+
+
+def split_names(text: str) -> tuple[str, ...]:
+    return tuple(name for part in text.split(",") if (name := part.strip().strip("\"'`")))
 
 
 def find_zone(word: str) -> str | None:

@@ -12,22 +12,29 @@ def add_to(subcommands: Subcommands) -> None:
     source = parser.add_mutually_exclusive_group(required=True)
     source.add_argument("--view", default="", help="a Component Readiness view, or a release such as 5.0")
     source.add_argument("--job", action="append", default=[], help="a job to judge from its own runs; repeatable")
-    parser.add_argument("--component", default="", metavar="NAME", help="only this component of the view")
+    parser.add_argument(
+        "--component", action="append", default=[], metavar="A,B", help="only these components, and their children"
+    )
+    parser.add_argument("--all", action="store_true", help="print every cause, not only the top five")
     parser.add_argument("--json", action="store_true", help="print the digest as JSON")
     parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> None:
-    from bot.config.digests import Scope
-    from bot.features.digest.answer import make_digest
-    from bot.features.digest.messages.digest import digest_entry, digest_root
+    from bot.config.digests import Scope, split_names
+    from bot.features.digest.answer import DigestQuestion, make_digest
+    from bot.features.digest.messages.root import digest_root
+    from bot.features.digest.messages.thread import digest_entry, not_printed, watched_list
 
     if args.job and args.component:
         raise BadRequest("--component goes with --view.")
     with open_sources() as sources:
-        scope = Scope(args.view, tuple(args.job), args.component)
-        digest, _ = make_digest(scope, None, datetime.now(UTC), sources)
+        scope = Scope(args.view, tuple(args.job), components=split_names(",".join(args.component)))
+        digest, _ = make_digest(DigestQuestion(scope, datetime.now(UTC)), sources)
     if args.json:
         print_json(digest)
-    else:
-        print_paragraphs([digest_root(digest), *(digest_entry(entry) for entry in digest.entries)])
+        return
+    entries = digest.entries + digest.other_entries if args.all else digest.entries
+    rest = [] if args.all else not_printed(len(digest.other_entries))
+    paragraphs = [digest_root(digest), *map(digest_entry, entries), rest, watched_list(digest.watched)]
+    print_paragraphs([paragraph for paragraph in paragraphs if paragraph])

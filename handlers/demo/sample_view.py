@@ -20,7 +20,10 @@ HOURS_BETWEEN_RUNS = 4
 
 @dataclass
 class Regressed:
-    """Fails in `failures` runs from `began` on. Those with the same `began` fail in the same runs."""
+    """Fails in `failures` runs from `began` on. Those with the same `began` fail in the same runs.
+
+    One that is not `listed` left the list at `closed`, or else just now.
+    """
 
     test: str
     failures: int
@@ -32,6 +35,7 @@ class Regressed:
     status: int = -400
     listed: bool = True
     runs: int = RUNS
+    closed: float | None = None
 
     @property
     def id(self) -> int:
@@ -89,7 +93,7 @@ class SampleView:
             "id": one.id,
             "variants": ["Network:ovn", f"Platform:{one.platform}"],
             "opened": stamp(one.began),
-            "closed": {"Time": stamp(self.generated), "Valid": not one.listed},
+            "closed": {"Time": stamp(one.closed or self.generated), "Valid": not one.listed},
             "triages": [triage] if one.bug else None,
             "job_runs": [{"prowjob_run_id": first_id_at(at), "start_time": stamp(at)} for at in one.starts],
             "views": [{"view_name": VIEW, "active": one.listed}],

@@ -8,13 +8,13 @@ from dbos import DBOS
 from msgspec import Struct
 
 from bot.clients.slack import SlackRefused
-from bot.config.digests import Scope, Subscription, find_zone
+from bot.config.digests import Scope, Subscription, find_zone, squeezed
 from bot.engine.inbox import CHORES, Work
 from bot.engine.runtime import runtime
 from bot.engine.slack_origin import SlackOrigin, tell, why_not_posted
 from bot.features.digest.analysis.schedule import SubscriptionState
 from bot.features.digest.delivery import Delivery, delivery_job, digest_store
-from bot.features.digest.fetch import resolve
+from bot.features.digest.fetch import check_scope
 from bot.features.digest.messages import commands as messages
 from bot.features.digest.parsers.request import DigestRequest
 from bot.features.digest.store import subscription_id
@@ -48,16 +48,21 @@ def _carry_out(request_id: str, plain: dict[str, Any]) -> None:
 
 def _subscribe(order: DigestOrder, request_id: str) -> None:
     request, services, now = order.request, runtime(), runtime().clock()
-    scope = resolve(Scope(request.view, component=request.component), services.sources)
+    scope = _checked(request)
+    # A subscription to one component alone stays so when its schedule is changed.
+    scope = next((state.subscription for state in _in_channel(order) if _is_for(state.subscription, scope)), scope)
     zone = request.zone or find_zone(services.slack.time_zone(order.origin.user) or "")
     subscription = Subscription(
         view=scope.view,
+        jobs=scope.jobs,
         component=scope.component,
+        components=scope.components,
         channel=order.origin.channel,
         time=request.time,
         zone=zone or "UTC",
         days=request.days,
         quiet=request.quiet,
+        weekly=request.weekly,
     )
     name = subscription_id(subscription)
     earlier = digest_store().state(name)
@@ -79,9 +84,9 @@ def _list(order: DigestOrder, request_id: str) -> None:
 def _now(order: DigestOrder, request_id: str) -> None:
     """A view that the channel does not follow gets a baseline, and nothing is stored."""
     request = order.request
-    if request.view and not _matching(order):
-        scope = resolve(Scope(request.view, component=request.component), runtime().sources)
-        wanted = [Subscription(view=scope.view, component=scope.component, channel=order.origin.channel)]
+    if (request.view or request.jobs) and not _matching(order):
+        scope = _checked(request)
+        wanted = [Subscription(scope.view, scope.jobs, scope.component, scope.components, channel=order.origin.channel)]
     else:
         wanted = [state.subscription for state in _chosen(order)]
     for number, subscription in enumerate(wanted):
@@ -98,7 +103,7 @@ def _snooze(order: DigestOrder, request_id: str) -> None:
 
 def _unsubscribe(order: DigestOrder, request_id: str) -> None:
     states = _chosen(order)
-    if len(states) > 1 and not order.request.view:
+    if len(states) > 1 and not (order.request.view or order.request.jobs):
         raise BadRequest(messages.name_one(states))
     if not (ours := [state for state in states if not state.declared]):
         raise BadRequest(messages.remove_in_config(states))
@@ -107,18 +112,36 @@ def _unsubscribe(order: DigestOrder, request_id: str) -> None:
         digest_store().remove(state.id)
 
 
+def _checked(request: DigestRequest) -> Scope:
+    return runtime().analyst.call(check_scope, request.scope, runtime().clock())
+
+
+def _is_for(subscription: Subscription, scope: Scope) -> bool:
+    return _names(subscription) == _names(scope) and subscription.view.lower() in _views(scope)
+
+
+def _views(scope: Scope) -> tuple[str, str]:
+    return scope.view.lower(), f"{scope.view.lower()}-main"
+
+
+def _names(scope: Scope) -> set[str]:
+    return {squeezed(name) for name in (*scope.named_components, *scope.jobs)}
+
+
 def _in_channel(order: DigestOrder) -> list[SubscriptionState]:
     return [state for state in digest_store().states() if state.subscription.channel == order.origin.channel]
 
 
 def _matching(order: DigestOrder) -> list[SubscriptionState]:
-    view, component = order.request.view.lower(), order.request.component.lower().replace(" ", "")
-    return [
+    """Those of the view, and with just the components or jobs named, if any are."""
+    scope = order.request.scope
+    view, names = scope.view.lower(), _names(scope)
+    states = [
         state
         for state in _in_channel(order)
-        if view in ("", "all", *state.subscription.jobs) or state.subscription.view.lower() in (view, f"{view}-main")
-        if component in ("", state.subscription.component.lower().replace(" ", ""))
+        if view in ("", "all", *state.subscription.jobs) or state.subscription.view.lower() in _views(scope)
     ]
+    return [state for state in states if not names or _names(state.subscription) == names]
 
 
 def _chosen(order: DigestOrder) -> list[SubscriptionState]:

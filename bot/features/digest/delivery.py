@@ -7,23 +7,24 @@ from typing import Any
 import msgspec
 from dbos import DBOS
 from msgspec import Struct
+from msgspec.structs import replace
 
 from bot.clients.slack import CLOSED, NOT_INVITED, SlackRefused
 from bot.config.digests import Subscription
 from bot.engine.inbox import DIGESTS, Submission, Work
-from bot.engine.pictures import one_at_a_time
 from bot.engine.runtime import runtime
 from bot.engine.slack_origin import SlackOrigin, tell, why_not_posted
 from bot.features.digest.analysis.ledger import Ledger
+from bot.features.digest.analysis.records import Digest
 from bot.features.digest.analysis.schedule import SubscriptionState
-from bot.features.digest.analysis.summary import Digest
-from bot.features.digest.answer import make_digest
+from bot.features.digest.answer import DigestQuestion, make_digest
 from bot.features.digest.messages import digest as messages
-from bot.features.digest.store import Digests, subscription_id
+from bot.features.digest.messages.root import digest_root
+from bot.features.digest.posting import post_digest
+from bot.features.digest.store import Digests, PostedDigest, subscription_id
 from bot.model.errors import BadRequest, TriageError
 from bot.render import slack as render
 from bot.render.outline import line
-from bot.store.posts import SlackPost
 
 log = logging.getLogger(__name__)
 
@@ -31,8 +32,8 @@ DIGEST = Work("digest", DIGESTS)
 
 RETRY_SECONDS = 20 * 60
 GIVE_UP_SECONDS = 3600
-LONGEST_FETCH_SECONDS = 600
-BUTTON_VALUE_LIMIT = 2000
+# Ten jobs' histories take longer than one analysis may.
+MAKE_SECONDS = 600
 
 
 class Delivery(Struct, frozen=True):
@@ -83,15 +84,22 @@ def _prepare(order: dict[str, Any]) -> Any:
     if not (delivery.origin or (state and state.is_owed(delivery.date, now))):
         return None
     ledger = digests.ledger(state.id) if state else None
+    muted = digests.muted(state.id) if state else frozenset()
+    question = DigestQuestion(subscription, subscription.local(now), ledger, muted, subscription.weekly)
     try:
-        today = subscription.local(now)
-        made = runtime().analyst.call(make_digest, subscription, ledger, today, seconds=LONGEST_FETCH_SECONDS)
+        made, after = runtime().analyst.call(make_digest, question, seconds=MAKE_SECONDS)
     except TriageError as error:
         log.warning("No digest of %s: %s", messages.title_of(subscription), error)
         if state and delivery.date and not isinstance(error, BadRequest) and _will_try_again(state, delivery.date, now):
             return None
         return msgspec.to_builtins(PreparedDigest(trouble=str(error)))
-    return msgspec.to_builtins(PreparedDigest(*made))
+    if ledger and _is_silent(delivery, made):
+        after = replace(after, watched=ledger.watched)
+    return msgspec.to_builtins(PreparedDigest(made, after))
+
+
+def _is_silent(delivery: Delivery, made: Digest) -> bool:
+    return delivery.subscription.quiet and bool(made.since) and not (made.changes or made.notes or delivery.origin)
 
 
 def _will_try_again(state: SubscriptionState, date: str, now: float) -> bool:
@@ -110,7 +118,7 @@ def _deliver(request_id: str, order: dict[str, Any], plain: Any) -> None:
         _post(delivery, prepared, marker)
     except SlackRefused as refusal:
         if delivery.origin:
-            shown = messages.digest_root(prepared.digest) if prepared.digest else [line(prepared.trouble)]
+            shown = digest_root(prepared.digest) if prepared.digest else [line(prepared.trouble)]
             tell(delivery.origin, render.message([shown, [line(why_not_posted(refusal.code))]]), f"{marker}-refused")
         elif refusal.code in CLOSED + NOT_INVITED:
             log.warning("Paused the digest in %s: %s", delivery.subscription.channel, refusal.code)
@@ -121,33 +129,18 @@ def _deliver(request_id: str, order: dict[str, Any], plain: Any) -> None:
     if digests.state(name):
         done = {"last_date": delivery.date, "ledger": prepared.ledger}
         digests.set(name, paused="", **{column: value for column, value in done.items() if value})
+    if prepared.digest and prepared.ledger:
+        changed = {key for entry in prepared.digest.changes for key in entry.keys}
+        digests.unmute(name, changed | (digests.muted(name) - prepared.ledger.told.keys()))
 
 
 def _post(delivery: Delivery, prepared: PreparedDigest, marker: str) -> None:
-    slack, subscription, made = runtime().slack, delivery.subscription, prepared.digest
+    subscription, made, digests = delivery.subscription, prepared.digest, digest_store()
     if made is None:
-        slack.post(subscription.channel, render.message([messages.no_digest(subscription, prepared.trouble)]), marker)
-        return
-    uneventful = made.since and not made.changes and not delivery.origin
-    if uneventful and subscription.quiet and not made.notes:
-        return
-    root = slack.post(subscription.channel, render.message([messages.digest_root(made)]), marker)
-    if not uneventful:
-        _fill_thread(root, made, marker)
-
-
-def _fill_thread(root: SlackPost, made: Digest, marker: str) -> None:
-    slack = runtime().slack
-    for number, entry in enumerate(made.entries):
-        button = render.buttons(render.button(messages.TRIAGE_BUTTON, render.TRIAGE_ACTION, entry.target))
-        message = render.message([messages.digest_entry(entry)], *[button] * (len(entry.target) <= BUTTON_VALUE_LIMIT))
-        slack.post(root.channel, message, f"{marker}-{number}", root.ts)
-    if len(made.trend) > 1 and any(made.trend.values()):
-        from bot.features.digest.picture import trend_png
-
-        with one_at_a_time:
-            picture = trend_png(made.title, made.trend)
-        try:
-            slack.upload(root, f"trend-{made.date}.png", picture, messages.CHART_CAPTION, f"{marker}-chart")
-        except TriageError as error:
-            log.warning("The chart was not uploaded: %s", error)
+        trouble = render.message([messages.no_digest(subscription, prepared.trouble)])
+        runtime().slack.post(subscription.channel, trouble, marker)
+    elif not _is_silent(delivery, made):
+        state = digests.state(subscription_id(subscription))
+        posted = PostedDigest(state.id if state else "", made)
+        digests.keep(marker, posted, runtime().clock())
+        post_digest(subscription.channel, posted, marker)

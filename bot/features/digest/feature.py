@@ -1,8 +1,9 @@
-"""Declares `/triage digest` and the daily delivery."""
+"""Declares `/triage digest` the buttons of a digest, and its delivery."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
-from bot.engine.feature import Feature, Order, SlackCommand, Workflows
+from bot.engine.feature import Feature, Order, SlackButton, SlackCommand, Workflows
 
 if TYPE_CHECKING:
     from bot.engine.slack_origin import SlackOrigin
@@ -15,21 +16,30 @@ def _parse(text: str, origin: "SlackOrigin") -> Order:
     return Order(DIGEST_COMMAND, DigestOrder(origin, parse_digest_request(text)))
 
 
-def _workflows() -> Workflows:
-    from bot.features.digest import commands, delivery
+def _clicked(action: str, value: str, origin: "SlackOrigin") -> Order:
+    from bot.features.digest.buttons import click_order
 
-    return Workflows((commands, delivery), schedules=(delivery.due,))
+    return click_order(action, value, origin)
+
+
+def _workflows() -> Workflows:
+    from bot.features.digest import buttons, commands, delivery
+
+    return Workflows((buttons, commands, delivery), schedules=(delivery.due,))
 
 
 FEATURE = Feature(
     commands=(
         SlackCommand(
             "digest",
-            "subscribe <view or release> [HH:MM] [time zone] [component=NAME] [weekdays] [quiet]",
-            "This channel's daily regression digest. Also list, now, snooze [days] and unsubscribe.",
+            "subscribe <view, release or job=NAME> [component=A,B] [HH:MM] [time zone] [weekdays or weekly] [quiet]",
+            "This channel's regression digest. Also list, now, snooze [days] and unsubscribe.",
             ("subscribe 5.0 08:30 Europe/Prague weekdays", "snooze 3d"),
             _parse,
         ),
+    ),
+    buttons=tuple(
+        SlackButton(action, partial(_clicked, action)) for action in ("digest_more", "digest_mute", "digest_unmute")
     ),
     workflows=_workflows,
 )

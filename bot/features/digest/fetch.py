@@ -1,15 +1,15 @@
 """Fetches what a digest needs, in a bounded number of calls, and refuses to make one from missing or stale data."""
 
-import re
 from collections.abc import Collection, Sequence
 from difflib import get_close_matches
 from typing import Literal
 
 from msgspec.structs import replace
+from sqlalchemy.exc import SQLAlchemyError
 
 from bot.clients.artifacts import in_parallel
 from bot.clients.sources import Sources
-from bot.config.digests import Scope
+from bot.config.digests import Scope, squeezed, with_parents
 from bot.features.digest.analysis.ledger import Announcement, Ledger, ended_causes, has_recovered
 from bot.features.digest.analysis.regressions import (
     Caveat,
@@ -18,11 +18,15 @@ from bot.features.digest.analysis.regressions import (
     jobs_snapshot,
     view_snapshot,
     with_failure,
+    with_known_issue,
 )
 from bot.features.digest.analysis.summary import shown_groups
 from bot.features.digest.messages import problems
 from bot.features.history.analysis.detection import JobHistory
 from bot.features.history.answer import job_history
+from bot.features.known.answer import known_issues_of
+from bot.features.known.store import KnownIssues
+from bot.formats.links import first_id_at
 from bot.formats.readiness import View, ViewReport
 from bot.model.errors import BadRequest, Unavailable, Unreadable
 
@@ -34,12 +38,25 @@ TESTS_CHECKED_A_CAUSE = 2
 
 
 def resolve(scope: Scope, sources: Sources) -> Scope:
-    """The scope with its view and component spelt as Sippy spells them. Raises BadRequest with the nearest names."""
+    """The scope with its view and components spelt as Sippy spells them. Raises BadRequest with the nearest names."""
     if not scope.view:
         return scope
     view = _view(scope.view, sources)
-    component = scope.component and _one_of(scope.component, _report(view, sources).components, "component")
-    return Scope(view.name, component=component)
+    names = _report(view, sources).components if scope.named_components else ()
+    families = {parent for name in names for parent in with_parents(name)}
+    chosen = {_one_of(name, families, "component") for name in scope.components}
+    components = tuple(sorted(name for name in chosen if chosen.isdisjoint(with_parents(name)[:-1])))
+    return Scope(view.name, (), scope.component and _one_of(scope.component, names, "component"), components)
+
+
+def check_scope(scope: Scope, now: float, sources: Sources) -> Scope:
+    """As `resolve`, and refuses a job that has not run lately, which is most often a misspelt one."""
+    start = first_id_at(now - STALE_JOB_SECONDS)
+    for job in scope.jobs:
+        gcs, bucket = sources.gcs, sources.gcs.readable("")
+        if not (gcs.folders(bucket, f"logs/{job}", start) or gcs.files(bucket, f"pr-logs/directory/{job}", "*", start)):
+            raise BadRequest(problems.idle_job(job, STALE_JOB_SECONDS // 86_400))
+    return resolve(scope, sources)
 
 
 def fetch_snapshot(
@@ -47,11 +64,8 @@ def fetch_snapshot(
 ) -> tuple[Snapshot, dict[str, int]]:
     """Today's regressions and, for each announced cause that has ended, how many of its tests were seen to pass."""
     if scope.view:
-        snapshot = _view_snapshot(_view(scope.view, sources), sources, now)
-        snapshot = replace(
-            snapshot, regressions=tuple(r for r in snapshot.regressions if scope.component in ("", r.component))
-        )
-        snapshot = _with_failures(snapshot, ledger, sources)
+        snapshot = _view_snapshot(_view(scope.view, sources), scope, sources, now)
+        snapshot = _with_known_issues(_with_failures(snapshot, ledger, sources), sources)
         return snapshot, _passing_in_sippy(ended_causes(snapshot, ledger or Ledger()), sources)
     histories, caveats = _histories(scope.jobs, sources, now)
     snapshot = jobs_snapshot(list(histories.values()), sources.policy.prow.deck_url, now, caveats)
@@ -68,8 +82,7 @@ def _view(name: str, sources: Sources) -> View:
 
 
 def _one_of(wanted: str, names: Collection[str], kind: Literal["view", "component"]) -> str:
-    plain = {re.sub(r"\s", "", name.lower()): name for name in names}
-    key = re.sub(r"\s", "", wanted.lower())
+    plain, key = {squeezed(name): name for name in sorted(names)}, squeezed(wanted)
     if key in plain:
         return plain[key]
     near = [name for name in plain if key in name][:5] or get_close_matches(key, plain, n=3, cutoff=0.5)
@@ -85,11 +98,11 @@ def _report(view: View, sources: Sources) -> ViewReport:
     return report
 
 
-def _view_snapshot(view: View, sources: Sources, now: float) -> Snapshot:
+def _view_snapshot(view: View, scope: Scope, sources: Sources, now: float) -> Snapshot:
     report = _report(view, sources)
     if report.generated and now - report.generated > STALE_SECONDS:
         raise Unavailable(problems.stale_report(view.name, report.generated))
-    return view_snapshot(view, report, sources.sippy.regressions(view.sample.release), sources.sippy.base_url)
+    return view_snapshot(view, scope, report, sources.sippy.regressions(view.sample.release), sources.sippy.base_url)
 
 
 def _with_failures(snapshot: Snapshot, ledger: Ledger | None, sources: Sources) -> Snapshot:
@@ -98,7 +111,27 @@ def _with_failures(snapshot: Snapshot, ledger: Ledger | None, sources: Sources) 
     results = in_parallel(lambda r: with_failure(r, sources.sippy.outputs(snapshot.release, r.test)), leaders, most=4)
     found = {result.key: result for result in results if isinstance(result, ListedRegression)}
     caveats = (*snapshot.caveats, Caveat("errors-unread")) if len(found) < len(leaders) else snapshot.caveats
-    return replace(snapshot, regressions=tuple(found.get(r.key, r) for r in snapshot.regressions), caveats=caveats)
+    # An error that cannot be read today keeps its known issue and its group.
+    earlier = ledger.failures if ledger else {}
+    regressions = (found.get(r.key, r) for r in snapshot.regressions)
+    kept = tuple(replace(r, failure=r.failure or earlier.get(r.key)) for r in regressions)
+    return replace(snapshot, regressions=kept, caveats=caveats)
+
+
+def _with_known_issues(snapshot: Snapshot, sources: Sources) -> Snapshot:
+    try:
+        issues = known_issues_of([r.failure for r in snapshot.regressions if r.failure], sources)
+        # An entry lapses unless its failure is seen again.
+        for r in snapshot.regressions:
+            if sources.database and r.failure and (issue := issues.get(r.failure)) and r.last_failure > issue.seen_at:
+                KnownIssues(sources.database).seen_again(issue, r.last_failure)
+    except SQLAlchemyError:
+        return replace(snapshot, caveats=(*snapshot.caveats, Caveat("known-unread")))
+    regressions = (
+        with_known_issue(r, issues[r.failure], snapshot.release) if r.failure and r.failure in issues else r
+        for r in snapshot.regressions
+    )
+    return replace(snapshot, regressions=tuple(regressions))
 
 
 def _passing_in_sippy(causes: Sequence[Sequence[Announcement]], sources: Sources) -> dict[str, int]:

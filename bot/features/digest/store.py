@@ -1,7 +1,7 @@
-"""Subscriptions made in Slack, and the state of every subscription, those from the config file included."""
+"""Subscriptions made in Slack, every subscription's state and mutes, and the digests whose buttons still work."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import msgspec
@@ -9,13 +9,25 @@ from msgspec import Struct
 
 from bot.config.digests import Subscription
 from bot.features.digest.analysis.ledger import Ledger
+from bot.features.digest.analysis.records import Digest
 from bot.features.digest.analysis.schedule import SubscriptionState
 from bot.store.database import Database
+
+KEEP_DAYS = 14
+# Left out while empty, so that the first release can still read a row that does not use them.
+_ADDED_FIELDS = ("components", "weekly", "failures", "landed", "watched")
+
+
+class PostedDigest(Struct, frozen=True):
+    """`feed` is its subscription's id, or empty if the channel has none."""
+
+    feed: str
+    digest: Digest
 
 
 def subscription_id(subscription: Subscription) -> str:
     parts = subscription.channel, subscription.view, subscription.jobs, subscription.component
-    return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()[:12]
+    return hashlib.sha256(msgspec.json.encode((*parts, *subscription.components))).hexdigest()[:12]
 
 
 class Digests:
@@ -43,7 +55,7 @@ class Digests:
 
     def set(self, name: str, **columns: Any) -> None:
         """Changes only the columns named, so that a snooze and a delivery cannot undo each other."""
-        values = {k: msgspec.json.encode(v).decode() if isinstance(v, Struct) else v for k, v in columns.items()}
+        values = {k: _encoded(v) if isinstance(v, Struct) else v for k, v in columns.items()}
         self._database.run(
             f"""INSERT INTO triage_digests (id, {", ".join(values)}) VALUES (:id, :{", :".join(values)})
                 ON CONFLICT (id) DO UPDATE SET {", ".join(f"{column} = :{column}" for column in values)}""",
@@ -53,3 +65,36 @@ class Digests:
 
     def remove(self, name: str) -> None:
         self._database.run("DELETE FROM triage_digests WHERE id = :id", id=name)
+        self._database.run("DELETE FROM triage_digest_mutes WHERE feed = :id", id=name)
+
+    def muted(self, name: str) -> frozenset[str]:
+        """The keys of the muted regressions."""
+        rows = self._database.run("SELECT regression FROM triage_digest_mutes WHERE feed = :id", id=name)
+        return frozenset(row.regression for row in rows)
+
+    def mute(self, name: str, keys: Collection[str]) -> None:
+        insert = "INSERT INTO triage_digest_mutes (feed, regression) VALUES (:id, :key) ON CONFLICT DO NOTHING"
+        for key in keys:
+            self._database.run(insert, id=name, key=key)
+
+    def unmute(self, name: str, keys: Collection[str]) -> None:
+        for key in self.muted(name).intersection(keys):
+            self._database.run("DELETE FROM triage_digest_mutes WHERE feed = :id AND regression = :k", id=name, k=key)
+
+    def keep(self, marker: str, posted: PostedDigest, now: float) -> None:
+        self._database.run("DELETE FROM triage_digest_posts WHERE at < :cutoff", cutoff=now - KEEP_DAYS * 86_400)
+        self._database.run(
+            "INSERT INTO triage_digest_posts (id, posted, at) VALUES (:id, :posted, :at) ON CONFLICT DO NOTHING",
+            id=marker,
+            posted=_encoded(posted),
+            at=now,
+        )
+
+    def posted(self, marker: str) -> PostedDigest | None:
+        rows = self._database.run("SELECT posted FROM triage_digest_posts WHERE id = :id", id=marker)
+        return msgspec.json.decode(rows[0].posted, type=PostedDigest) if rows else None
+
+
+def _encoded(record: Struct) -> str:
+    fields = {name: value for name, value in msgspec.to_builtins(record).items() if value or name not in _ADDED_FIELDS}
+    return msgspec.json.encode(fields).decode()

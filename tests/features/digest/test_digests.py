@@ -31,24 +31,28 @@ def test_ten_days(bot, slack, sippy, view, at, shapes, database_url):
     assert at(utc(24, 8)) == [
         "5.0-main on Tue 24 Mar, as a baseline\n"
         "Open: 1 regression; none without a bug. Watching 1 with thin or fading evidence.\n"
-        "etcd keeps its leader on aws ovn: passes 75% (30 of 40), down from 99% (198 of 200)."
+        "etcd keeps its leader on aws ovn: passes 75% (30 of 40), down from 99% (198 of 200). "
+        "Owner: Etcd. Bug: OCPBUGS-2."
     ]
 
     hovering.listed = False
-    assert at(utc(25, 8)) == ["5.0-main: no change since Tue 24 Mar. Still open: 1 regression; none without a bug."]
+    assert at(utc(25, 8)) == [
+        "5.0-main: no change since Tue 24 Mar. Still open: 1 regression; none without a bug.\n[Show 1 other cause] "
+    ]
     assert slack.posted(CHANNEL, slack.posted()[-1]) == []
 
     hovering.listed = True
     view.regressed.append(router)
     assert at(utc(26, 8)) == [
         "5.0-main on Thu 26 Mar: what changed since Wed 25 Mar\n"
-        "New: the router reloads on aws ovn: passes 70%, down from 99% (no bug).\n"
-        "Still open: 2 regressions; 1 without a bug, the oldest for 4 days. Watching 1 with thin or fading evidence."
+        "New: haproxy reload was refused · the router reloads on aws ovn: passes 70%, down from 99%. "
+        "Owner: Networking / router. No bug for 4 days.\n"
+        "Still open: 2 regressions. Watching 1 with thin or fading evidence.\n[Show 1 other cause] "
     ]
-    entry, _, chart = slack.posted(CHANNEL, slack.posted()[-1])
+    entry, chart = slack.posted(CHANNEL, slack.posted()[-1])
     assert "haproxy reload was refused" in words_of(entry)
     assert "It began on Sun 22 Mar" in words_of(entry)
-    assert "CreateIssueDetails" in json.dumps(entry)
+    assert "[File a bug]" in words_of(entry)
     assert slack.uploads[chart["files"][0]["id"]]["data"].startswith(b"\x89PNG")
     bot.stop()
     assert at(utc(26, 12)) == []
@@ -66,25 +70,27 @@ def test_ten_days(bot, slack, sippy, view, at, shapes, database_url):
     [worse] = at(utc(28, 8, 20))
     assert worse.splitlines()[:2] == [
         "5.0-main on Sat 28 Mar: what changed since Thu 26 Mar",
-        "Worse: the router reloads on aws ovn: passes 40%, last reported as 70% (no bug).",
+        "Worse: haproxy reload was refused · the router reloads on aws ovn: passes 40%, last reported as 70%. "
+        "Owner: Networking / router. No bug for 6 days.",
     ]
 
     old.status = -1000
     assert at(utc(29, 6, 59)) == []
     [again] = at(utc(29, 7))
-    assert "Failing again after a fix: etcd keeps its leader on aws ovn: passes 75%, down from 99% (OCPBUGS-2)" in again
+    assert "Failing again after a fix: etcd keeps its leader on aws ovn: passes 75%, down from 99%." in again
 
     router.listed = False
     assert at(utc(30, 7)) == [
-        "5.0-main: no change since Sun 29 Mar. Still open: 1 regression; none without a bug. "
-        "Watching 1 with thin or fading evidence."
+        "5.0-main: no change since Sun 29 Mar. Still open: 1 regression; "
+        "OCPBUGS-2 still failing after a fix. Watching 1 with thin or fading evidence.\n[Show 1 other cause] "
     ]
     [recovered] = at(utc(31, 7))
-    assert recovered.splitlines()[1] == "Recovered: the router reloads on aws ovn."
+    assert recovered.splitlines()[1] == "Recovered: haproxy reload was refused · the router reloads on aws ovn."
 
     bot.stop()
     assert at(utc(2, 15, month=4)) == [
-        "5.0-main: no change since Tue 31 Mar. Still open: 1 regression; none without a bug."
+        "5.0-main: no change since Tue 31 Mar. Still open: 1 regression; "
+        "OCPBUGS-2 still failing after a fix.\n[Show 1 other cause] "
     ]
 
 
@@ -166,7 +172,7 @@ def test_500_regressions_fit_and_30_with_one_cause_are_one_entry(bot, slack, sip
     assert "30 regressions are grouped here: they fail in the same runs" in words_of(thread[0])
     assert len(thread) == 6
     assert "did not fit" not in json.dumps(slack.messages)
-    assert len(sippy.calls) <= 18
+    assert len(sippy.calls) <= 21
 
 
 def test_the_same_error_joins_regressions_that_share_no_run(cli, view):
@@ -181,7 +187,7 @@ def test_the_same_error_joins_regressions_that_share_no_run(cli, view):
 
     digest = json.loads(cli("digest", "--view", "5.0", "--json").out)
     assert sorted(sorted(entry["tests"]) for entry in digest["entries"]) == [["four"], ["one", "two"], ["three"]]
-    assert "2 regressions; 2 without a bug" in cli("digest", "--view", "5.0-main", "--component", "etcd").out
+    assert "Open: 2 regressions." in cli("digest", "--view", "5.0-main", "--component", "etcd").out
     assert cli("digest", "--view", "5.0-mian").status == 2
 
 

@@ -8,11 +8,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.features.digest.analysis.regressions import ListedRegression, Snapshot
-from bot.features.regression.analysis.decision import tally
+from bot.features.regression.analysis.decision import SippyStatus, tally
 from bot.features.regression.analysis.statistics import CERTAINTY, Tally, binomial_tail
 from bot.formats.readiness import Comparison, Rules
+from bot.model.failure import Failure
 
-Change = Literal["new", "worse", "failing-again", "recovered", "unlisted"]
+# In the order in which a digest tells them.
+Change = Literal["new", "failing-again", "worse", "fix-landed", "recovered", "unlisted", "came-and-went"]
 
 WORSE_BY = 0.15
 WORSE_FAILURES = 2
@@ -35,11 +37,25 @@ class Announcement(Struct, frozen=True):
 
 
 class Ledger(Struct, frozen=True):
-    """`told` is by regression key, and `counts` by date. It is stored, so fields may only be added, with defaults."""
+    """It is stored, so fields may only be added, with defaults.
+
+    `counts` is by date. By regression key: `told`, the `failures` last read, and the fixes announced as `landed`.
+    `watched` has when each watched regression that has been named was last seen.
+    """
 
     date: str = ""
     told: dict[str, Announcement] = {}
     counts: dict[str, int] = {}
+    failures: dict[str, Failure] = {}
+    landed: tuple[str, ...] = ()
+    watched: dict[str, float] = {}
+
+
+def is_fix_pending(group: Sequence[ListedRegression]) -> bool:
+    """Whether its fix has landed and nothing has failed since. A known issue is tied to one member alone."""
+    with_bugs = [member for member in group if member.bugs] or group
+    fixed = all(member.status == SippyStatus.FIXED for member in with_bugs)
+    return fixed and max(m.last_failure for m in with_bugs) == max(m.last_failure for m in group)
 
 
 def is_shown(group: Sequence[ListedRegression], ledger: Ledger) -> bool:
@@ -54,7 +70,9 @@ def change_in(group: Sequence[ListedRegression], ledger: Ledger) -> Change | Non
     if not known:
         return "new"
     spread = any(not member.weak and member.key not in ledger.told for member in group)
-    return "worse" if spread or any(_is_worse(member, told) for member, told in known) else None
+    if spread or any(_is_worse(member, told) for member, told in known):
+        return "worse"
+    return "fix-landed" if is_fix_pending(group) and not any(member.key in ledger.landed for member in group) else None
 
 
 def ended_causes(snapshot: Snapshot, ledger: Ledger) -> list[list[Announcement]]:
@@ -62,7 +80,8 @@ def ended_causes(snapshot: Snapshot, ledger: Ledger) -> list[list[Announcement]]
     listed = {regression.key for regression in snapshot.regressions}
     causes: dict[str, list[Announcement]] = defaultdict(list)
     for key, told in ledger.told.items():
-        causes[told.cause].append(replace(told, absent_since=None) if key in listed else told)
+        since = None if key in listed else told.absent_since or snapshot.left_at(key)
+        causes[told.cause].append(replace(told, absent_since=since))
     return [members for members in causes.values() if all(_long_absent(told, snapshot) for told in members)]
 
 

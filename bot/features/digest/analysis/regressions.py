@@ -8,16 +8,19 @@ from urllib.parse import urlencode, urlsplit
 from msgspec import Struct
 from msgspec.structs import replace
 
+from bot.config.digests import Scope
 from bot.failures.build import failure_in
 from bot.failures.grouping import group_by_cause
 from bot.failures.key import failure_key
 from bot.features.history.analysis.detection import JobHistory
 from bot.features.history.analysis.signals import is_wrapper
+from bot.features.known.analysis import recalled
+from bot.features.known.records import KnownIssue
 from bot.features.regression.analysis.decision import SippyStatus, p_value, strength, tally
 from bot.features.regression.analysis.statistics import Tally
 from bot.formats.readiness import FailedRun, Regression, Summary, View, ViewReport
 from bot.formats.sippy_links import variant_names
-from bot.model.failure import Failure
+from bot.model.failure import Failure, Place
 
 TREND_DAYS = 14
 
@@ -33,6 +36,7 @@ class ListedRegression(Struct, frozen=True):
 
     `target` is what `/triage` should be given for it, and `probe` the Sippy query or the job that shows whether it
     is still being run. `failure` is the one that most of its runs share, once that has been looked up.
+    `similar_bug` quotes that failure, but nobody has tied the two.
     """
 
     key: str
@@ -50,10 +54,15 @@ class ListedRegression(Struct, frozen=True):
     runs: tuple[FailedRun, ...] = ()
     bugs: tuple[LinkedBug, ...] = ()
     failure: Failure | None = None
+    similar_bug: LinkedBug | None = None
 
     @property
     def failed_fix(self) -> bool:
         return self.status == SippyStatus.FAILED_FIX
+
+    @property
+    def last_failure(self) -> float:
+        return max((run.started for run in self.runs), default=0)
 
     @property
     def weak(self) -> bool:
@@ -64,10 +73,28 @@ class ListedRegression(Struct, frozen=True):
 class Caveat(Struct, frozen=True):
     """Something that is wrong with a digest's data. `detail` is quoted from Sippy or an error, about `source`."""
 
-    kind: Literal["sippy-warning", "errors-unread", "job-unreadable", "runs-unread", "too-few-runs"]
+    kind: Literal[
+        "sippy-warning",
+        "errors-unread",
+        "known-unread",
+        "suspects-unread",
+        "job-unreadable",
+        "runs-unread",
+        "too-few-runs",
+    ]
     job: str = ""
     detail: str = ""
     source: str = ""
+
+
+class RegressionSpan(Struct, frozen=True):
+    """The time for which Sippy listed a regression."""
+
+    key: str
+    test: str
+    where: str
+    opened: float
+    closed: float | None
 
 
 class Snapshot(Struct, frozen=True):
@@ -77,30 +104,35 @@ class Snapshot(Struct, frozen=True):
     as_of: float
     url: str | None = None
     release: str = ""
-    history: tuple[tuple[str, float, float | None], ...] = ()
+    history: tuple[RegressionSpan, ...] = ()
     caveats: tuple[Caveat, ...] = ()
 
-    def trend(self, today: datetime, component: str) -> dict[str, int]:
-        """From `history`, which holds each regression's component and its opening and closing times."""
-        spans = [(opened, closed) for name, opened, closed in self.history if component in ("", name)]
+    def trend(self, today: datetime) -> dict[str, int]:
         days = [today - timedelta(days=back) for back in range(1, TREND_DAYS)] if self.history else []
         return {
-            f"{day:%F}": sum(opened <= day.timestamp() < (closed or float("inf")) for opened, closed in spans)
+            f"{day:%F}": sum(span.opened <= day.timestamp() < (span.closed or float("inf")) for span in self.history)
             for day in days
         }
 
+    def left_at(self, key: str) -> float:
+        """When a regression that is no longer listed left the list, or now if Sippy does not say."""
+        return max((span.closed or self.as_of for span in self.history if span.key == key), default=self.as_of)
 
-def view_snapshot(view: View, report: ViewReport, records: Sequence[Regression], site: str) -> Snapshot:
+
+def view_snapshot(view: View, scope: Scope, report: ViewReport, records: Sequence[Regression], site: str) -> Snapshot:
     in_view = [r for r in records if not r.raw_views or any(seen.view_name == view.name for seen in r.raw_views)]
     still_open = {_key(record.test_id, record.variants): record for record in records if not record.closed}
+    tests = (test for test in report.regressed if scope.covers(test.component))
     return Snapshot(
-        tuple(
-            _listed(test, still_open.get(_key(test.test_id, test.variants)), view, site) for test in report.regressed
-        ),
+        tuple(_listed(test, still_open.get(_key(test.test_id, test.variants)), view, site) for test in tests),
         report.generated or 0,
         f"{site}/sippy-ng/component_readiness/main?{urlencode({'view': view.name})}",
         view.sample.release,
-        tuple((record.component, record.opened, record.closed) for record in in_view if record.opened),
+        tuple(
+            RegressionSpan(_key(r.test_id, r.variants), r.test_name, variant_names(r.variants), r.opened, r.closed)
+            for r in in_view
+            if r.opened and scope.covers(r.component)
+        ),
         tuple(Caveat("sippy-warning", detail=warning) for warning in (report.warnings or ())[:1]),
     )
 
@@ -132,10 +164,23 @@ def with_failure(regression: ListedRegression, outputs: Mapping[str, str]) -> Li
     """`outputs` are the test's newest in any variant, by the run's link. Only this regression's own runs count."""
     ours = {run.id for run in regression.runs}
     texts = [text for url, text in outputs.items() if url.rstrip("/").rpartition("/")[2] in ours]
-    failures = [failure for text in texts if (failure := failure_in(text, [regression.test])).error]
+    place = Place(regression.runs[-1].job if regression.runs else "")
+    failures = [failure for text in texts if (failure := failure_in(text, [regression.test], place)).error]
     commonest = max((group.members for group in group_by_cause(failures, lambda f: f)), key=len, default=())
     shared = 2 * len(commonest) > len(failures) and failure_key(commonest[0])
     return replace(regression, failure=commonest[0]) if shared else regression
+
+
+def with_known_issue(regression: ListedRegression, issue: KnownIssue, release: str) -> ListedRegression:
+    """The team's known issue stands in for a triage in Sippy, whose own comes first."""
+    bug = LinkedBug(issue.bug.key, issue.bug.status, issue.bug.url)
+    standing = recalled(issue, regression.last_failure or None, release).standing
+    if regression.bugs:
+        return regression
+    if issue.is_guess or standing == "other-release":
+        return replace(regression, similar_bug=bug)
+    status = {"after-fix": SippyStatus.FAILED_FIX, "before-fix": SippyStatus.FIXED}.get(standing)
+    return replace(regression, bugs=(bug,), status=status or regression.status)
 
 
 def _listed(test: Summary, record: Regression | None, view: View, site: str) -> ListedRegression:

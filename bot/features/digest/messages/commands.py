@@ -14,7 +14,9 @@ MOST_TITLES = 20
 def subscribed(subscription: Subscription, zone_known: bool, command: str) -> str:
     why_utc = "" if zone_known else " Slack did not give your time zone, so it is UTC; add one to change that."
     see_now = f" To see it at once: {command} digest now."
-    return f"This channel gets the digest of {_schedule(subscription)}.{why_utc}{see_now}"
+    children = " Subcomponents are included." if subscription.components else ""
+    children += " It covers that component alone, without subcomponents." if subscription.component else ""
+    return f"This channel gets the digest of {_schedule(subscription)}.{children}{why_utc}{see_now}"
 
 
 def listing(states: Sequence[SubscriptionState], now: float) -> Paragraph:
@@ -63,6 +65,7 @@ def _titles(states: Sequence[SubscriptionState]) -> str:
 def _schedule(subscription: Subscription) -> str:
     named = listed([day.title() for day in subscription.days], 7)
     days = {DAYS: "every day", DAYS[:5]: "on weekdays"}.get(subscription.days, f"on {named}")
+    days = f"weekly {days}" if subscription.weekly else days
     quiet = ", when something has changed" if subscription.quiet else ""
     return f"{title_of(subscription)} {days} at {subscription.time} {subscription.zone}{quiet}"
 

@@ -13,6 +13,8 @@ def note(caveat: Caveat) -> str:
     return {
         "sippy-warning": f"Sippy warns: {caveat.detail}",
         "errors-unread": "Some error messages could not be read from Sippy.",
+        "known-unread": "The known issues could not be read, so a cause may have a bug that is not shown.",
+        "suspects-unread": "The search for suspect PRs could not be finished.",
         "job-unreadable": f"{caveat.job} could not be read. {caveat.detail}",
         "runs-unread": f"{caveat.job}: {caveat.source} went unread, as {sentence(caveat.detail)}",
         "too-few-runs": f"{caveat.job} has too few recent runs to judge.",
@@ -22,6 +24,10 @@ def note(caveat: Caveat) -> str:
 def unknown_name(kind: str, wanted: str, near: Sequence[str], names: Collection[str]) -> str:
     hint = f"Did you mean {' or '.join(near)}?" if near else f"It has {listed(sorted(names), 6)}."
     return f'Sippy has no {kind} "{clip(wanted, 80)}". {hint}'
+
+
+def idle_job(job: str, days: int) -> str:
+    return f"{job} has no run in the last {days} days; give the job's full name, as Prow shows it."
 
 
 def empty_report(view: str) -> str:

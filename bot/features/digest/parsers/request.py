@@ -6,8 +6,9 @@ from typing import Any
 
 from msgspec import Struct
 
-from bot.config.digests import DAYS, Day, find_zone, nearest_zones
+from bot.config.digests import DAYS, MOST_JOBS, Day, Scope, find_zone, nearest_zones, split_names
 from bot.features.digest.messages import usage
+from bot.formats.links import is_name
 from bot.model.errors import BadRequest
 
 ACTIONS = ("subscribe", "list", "now", "snooze", "unsubscribe")
@@ -15,12 +16,17 @@ SNOOZE_DAYS, LONGEST_SNOOZE = 7, 90
 
 _TIME = re.compile(r"([0-9]{1,2})(?::([0-9]{2}))?(am|pm)|([0-9]{1,2}):([0-9]{2})", re.IGNORECASE)
 _LENGTH = re.compile(r"(?:^|\s)(?:for\s)?(?:([0-9]{1,4})\s?(d|days?|w|weeks?)?|off)$", re.IGNORECASE)
-_COMPONENT = re.compile(r"""(?:^|\s)component ?[=:] ?(?:"([^"]*)"|'([^']*)'|(.*))""", re.IGNORECASE)
+_COMPONENT = re.compile(r"""(?:^|\s)components? ?[=:] ?(?:((?:(?:"[^"]*"|'[^']*')(?:,|$| ))+)|(.*))""", re.IGNORECASE)
+_JOBS = re.compile(r"(?:^|\s)jobs? ?[=:] ?(\S*)", re.IGNORECASE)
+LONGEST_REQUEST = 2000
 _DAY_NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 
 class DigestRequest(Struct, frozen=True):
-    """An empty `zone` means the subscriber's own. A snooze of 0 days ends one."""
+    """An empty `zone` means the subscriber's own. A snooze of 0 days ends one.
+
+    Only requests that the first release stored have a `component`, which takes no children.
+    """
 
     action: str
     view: str = ""
@@ -30,10 +36,19 @@ class DigestRequest(Struct, frozen=True):
     days: tuple[Day, ...] = DAYS
     quiet: bool = False
     snooze_days: int = SNOOZE_DAYS
+    components: tuple[str, ...] = ()
+    jobs: tuple[str, ...] = ()
+    weekly: bool = False
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(self.view, self.jobs, self.component, self.components)
 
 
 def parse_digest_request(text: str) -> DigestRequest:
-    action, _, rest = " ".join(text[:500].split()).partition(" ")
+    if len(text) > LONGEST_REQUEST:
+        raise BadRequest(usage.TOO_LONG.format(most=LONGEST_REQUEST))
+    action, _, rest = re.sub(" ?, ?", ",", " ".join(text.split())).partition(" ")
     action = action.lower()
     if action not in ACTIONS:
         guess = usage.did_you_mean(get_close_matches(action, ACTIONS, n=1))
@@ -41,31 +56,50 @@ def parse_digest_request(text: str) -> DigestRequest:
     options: dict[str, Any] = {}
     if action == "snooze" and (length := _LENGTH.search(rest)):
         rest, options["snooze_days"] = rest[: length.start()], _snooze_days(length)
-    component, words = _split_component(rest)
-    view = words.pop(0) if words and not _TIME.fullmatch(words[0]) else ""
-    if action == "subscribe" and not view:
+    jobs = _jobs(rest)
+    components, words = _split_components(_JOBS.sub("", rest))
+    view = words.pop(0) if words and not _option(words[0]) else ""
+    if jobs and (view or components):
+        raise BadRequest(usage.JOBS_ALONE)
+    if action == "subscribe" and not (view or jobs):
         raise BadRequest(usage.NO_VIEW)
     if action != "subscribe" and words:
         raise BadRequest(usage.EXTRA_WORD.format(word=words[0]))
-    for word in words:
+    for word in split_names(",".join(words)):
         if not (option := _option(word)):
             raise BadRequest(_not_an_option(word))
         if "days" in option and "days" in options:
             option["days"] = tuple(day for day in DAYS if day in option["days"] + options["days"])
         options |= option
-    return DigestRequest(action, view, component, **options)
+    if options.get("weekly") and len(options.setdefault("days", DAYS[:1])) > 1:
+        raise BadRequest(usage.ONE_DAY)
+    return DigestRequest(action, view, components=components, jobs=jobs, **options)
 
 
-def _split_component(text: str) -> tuple[str, list[str]]:
-    """Component names hold spaces, so an unquoted one runs up to the options that end the line."""
+def _jobs(text: str) -> tuple[str, ...]:
+    given = _JOBS.findall(text)
+    jobs = tuple(sorted({job for names in given for job in split_names(names)}))
+    if given and not (0 < len(jobs) <= MOST_JOBS and all(map(is_name, jobs))):
+        raise BadRequest(usage.NOT_JOBS.format(most=MOST_JOBS))
+    return jobs
+
+
+def _split_components(text: str) -> tuple[tuple[str, ...], list[str]]:
+    """Component names hold spaces, so unquoted ones run up to the options that end the line."""
     if not (found := _COMPONENT.search(text)):
-        return "", text.split()
-    name, after = (found[3] or "").split(), text[found.end() :].split()
-    while len(name) > 1 and _option(name[-1]):
-        after.insert(0, name.pop())
-    if not (component := found[1] or found[2] or " ".join(name)):
+        return (), text.split()
+    if found[1]:
+        named, after = found[1], text[found.end() :]
+    else:
+        named, *repeated = re.split(r"(?i)(?= components? ?[=:])", found[2], maxsplit=1)
+        words, after = named.split(), "".join(repeated)
+        while len(words) > 1 and _option(words[-1]):
+            after = f"{words.pop()} {after}"
+        named = " ".join(words)
+    if not (components := split_names(named)):
         raise BadRequest(usage.NO_COMPONENT)
-    return component, text[: found.start()].split() + after
+    more, words = _split_components(after)
+    return components + more, text[: found.start()].split() + words
 
 
 def _option(word: str) -> dict[str, Any] | None:
@@ -74,8 +108,8 @@ def _option(word: str) -> dict[str, Any] | None:
         return {"time": _clock_time(time)}
     if word in ("weekdays", "daily"):
         return {"days": DAYS[:5] if word == "weekdays" else DAYS}
-    if word == "quiet":
-        return {"quiet": True}
+    if word in ("quiet", "weekly"):
+        return {word: True}
     if days := _days(word):
         return {"days": days}
     return {"zone": zone} if (zone := find_zone(word)) else None
@@ -109,6 +143,6 @@ def _snooze_days(length: re.Match[str]) -> int:
 def _not_an_option(word: str) -> str:
     if word[0].isdigit():
         return usage.NOT_A_TIME.format(word=word)
-    if guess := get_close_matches(word.lower(), ["weekdays", "quiet", "daily"], n=1, cutoff=0.75):
+    if guess := get_close_matches(word.lower(), ["weekdays", "weekly", "quiet", "daily"], n=1, cutoff=0.75):
         return usage.NOT_AN_OPTION.format(word=word) + usage.did_you_mean(guess)
     return usage.NOT_A_ZONE.format(word=word) + (usage.did_you_mean(nearest_zones(word)) or usage.ZONE_EXAMPLE)
