@@ -5,6 +5,7 @@ import pytest
 from bot.features.payload.answer import payload_triage, stream_health
 from bot.formats.links import PayloadLink
 from handlers.demo.sample_payload import ERROR, JOBS, PULLS, STREAM, failed_step
+from tests.features.run.samples import case, suite
 
 CULPRIT = "sample-org/sample-tests#310"
 TITLES = {pull: title for pull, (title, _, _) in PULLS.items()}
@@ -285,3 +286,17 @@ def test_the_picture_numbers_each_cause_in_earlier_payloads_too(stream, cli, tmp
     rows = json.loads(outcome.out)["timeline"]["grid"]["rows"]
     assert [row["cells"] for row in rows] == [["passed", "1", "1"], ["passed", "1", "1"], ["passed", "1", "2"]]
     assert (tmp_path / "jobs.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(("passes", "command"), [(0, "/payload-job {}"), (4, "/payload-aggregate {} 10")])
+def test_an_aggregate_is_blamed_through_its_children_and_tested_as_they_need(stream, analyze, passes, command):
+    stream.add("Accepted", {"aggregated-aws-upgrade": {"state": "Succeeded"}})
+    children = "".join(f"- humanurl: {stream.failed('aws-upgrade')['url']}\n" for _ in range(3))
+    counts = f"Failed: Passed {passes} times, failed 3 times."
+    junit = suite(case("[sig-a] b", counts, f"failures:\n{children}skips: []"))
+    files = failed_step("bye", "aggregator") | {"artifacts/e2e/aggregator/junit-aggregated.xml": junit}
+    report = analyze(stream.add(jobs={"aggregated-aws-upgrade": stream.failed("aggregator", files)}, pulls=TITLES))
+
+    assert "widget-tests-ext.gz" in report["verdict"]["summary"]
+    assert blamed(report) == [CULPRIT]
+    assert report["retest"]["command"] == command.format("periodic-ci-sample-org-nightly-5.0-e2e-aws-upgrade")

@@ -88,3 +88,20 @@ def test_a_bug_about_a_rejection_gets_the_triage_and_one_that_gives_a_version_do
     assert "Probably" in str(comment["body"])
     assert len(jira.issues["OCPBUGS-1"]["fields"]["attachment"]) == 1
     assert jira.bot_comments("OCPBUGS-2") == []
+
+
+def test_a_comment_asks_about_a_tag(stream, jira, bot):
+    jira.add_issue("OCPBUGS-1", "The save button is blue.")
+    bot.hear(jira.comment("OCPBUGS-1", f"/triage {stream.broken()}"))
+
+    assert "Probably" in str(jira.bot_comments("OCPBUGS-1")[-1]["body"])
+
+
+def test_a_payload_names_the_known_issue_of_its_cause(stream, jira, bot, slack):
+    jira.add_issue("OCPBUGS-7", summary="The widget tests are not in their image")
+    bot.ask(f"known add OCPBUGS-7 {ERROR}")
+    bot.ask(stream.broken())
+
+    edits = [call.body.decode() for call in slack.calls if call.path.endswith("chat.update")]
+    assert "Probably" in edits[-1]
+    assert "Known issue OCPBUGS-7" in edits[-1]
