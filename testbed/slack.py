@@ -27,6 +27,7 @@ class SlackStandIn(Faulty, DemoSlack):
         self.closed: dict[str, str] = {}
         self.errors: dict[str, str] = {}
         self.time_zones: dict[str, str] = {}
+        self.names: dict[str, str] = {}
         self.refused: list[str] = []
         self.scopes: list[str] = []
         self.socket_url = ""
@@ -60,7 +61,8 @@ class SlackStandIn(Faulty, DemoSlack):
             case "views.open":
                 return self._open_view(args["trigger_id"], args["view"])
             case "users.info":
-                return {"user": {"id": args["user"], "tz": self.time_zones.get(args["user"])}}
+                user = args["user"]
+                return {"user": {"id": user, "tz": self.time_zones.get(user), "real_name": self.names.get(user)}}
         return super()._method(name, args)
 
     def _write(self, args: Json) -> Json | str:

@@ -166,11 +166,16 @@ class Slack:
         return slack_call(self._retry, read)
 
     def time_zone(self, user: str) -> str | None:
+        return self._user(user).get("tz") or None
+
+    def real_name(self, user: str) -> str | None:
+        return self._user(user).get("real_name") or None
+
+    def _user(self, user: str) -> Mapping[str, Any]:
         try:
-            zone = slack_call(self._retry, lambda: self._web.users_info(user=user))["user"].get("tz")
+            return dict(slack_call(self._retry, lambda: self._web.users_info(user=user))["user"])
         except SlackRefused:
-            return None
-        return str(zone) if zone else None
+            return {}
 
     @cached_property
     def _bot_id(self) -> str:

@@ -54,7 +54,7 @@ def _list(args: argparse.Namespace) -> None:
     with _store() as store:
         issues = list_entries(store, time.time())
     if not args.json:
-        print_paragraphs(listing(issues))
+        print_paragraphs(listing(issues, names={}))
         return
     for issue in issues:
         bug = {"id": issue.id, "bug": issue.bug.key, "status": issue.bug.status or None}

@@ -14,8 +14,9 @@ SCOPES = {
     "channels:history": "watch here, and finding its own earlier post in a public channel",
     "groups:history": "watch here, and finding its own earlier post in a private channel",
     "im:history": "direct messages",
+    "files:read": "attached logs",
     "files:write": "pictures",
-    "users:read": "a digest subscriber's time zone",
+    "users:read": "a digest subscriber's time zone, and the name of who added a known issue",
 }
 EVENTS = ("app_mention", "message.im", "message.channels", "message.groups")
 

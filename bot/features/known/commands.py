@@ -98,7 +98,9 @@ def _carry_out(request_id: str, plain: dict[str, Any]) -> int:
         if request.action == "remove":
             return len(entries_named(request, store))
         if request.action == "list":
-            listing = messages.listing(list_entries(store, runtime().clock()), messages.MOST_IN_SLACK)
+            issues = list_entries(store, runtime().clock())
+            names = _names({issue.added_by for issue in issues[: messages.MOST_IN_SLACK] if not issue.is_guess})
+            listing = messages.listing(issues, names, messages.MOST_IN_SLACK)
             tell(origin, render.message(listing), request_id)
         else:
             answer_id = analysis.start(Question(ANYTHING, request.text), request_id)
@@ -107,6 +109,11 @@ def _carry_out(request_id: str, plain: dict[str, Any]) -> int:
     except BadRequest as error:
         tell(origin, render.notice(str(error)), request_id)
     return 0
+
+
+def _names(users: set[str]) -> dict[str, str]:
+    """Names and not mentions, so that a list calls nobody."""
+    return {user: name for user in users if (name := runtime().slack.real_name(user))}
 
 
 @DBOS.step(name="remove_known")

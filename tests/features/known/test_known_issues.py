@@ -24,8 +24,9 @@ RESTRICTED = {"name": "Red Hat Employee"}
 
 
 def test_a_bug_is_named_in_other_channels_after_a_restart_until_it_is_removed(
-    database_url, bot, jira, failed_run, verdict
+    database_url, bot, slack, jira, failed_run, verdict
 ):
+    slack.names[USER] = "Sample Author"
     jira.add_issue(BUG, summary="The widget webhook rejects every spread", status={"name": "POST"})
     added = verdict(f"known add <{failed_run(1)}> https://issues.redhat.com/browse/{BUG}")
     bot.stop()
@@ -41,7 +42,7 @@ def test_a_bug_is_named_in_other_channels_after_a_restart_until_it_is_removed(
     assert f"It is not your change. Wait for {BUG}." in later
     assert "[Known issue]" not in later
     assert BUG not in unrelated
-    assert f"added by {USER}" in listed
+    assert "added by Sample Author" in listed
     assert f"Removed 1 known issue with {BUG}" in removed["text"]
     assert BUG not in words_of(verdict(ERROR))
 

@@ -1,6 +1,7 @@
 """Logs attached to a Slack mention or a Jira bug."""
 
 import gzip
+import json
 
 import pytest
 
@@ -30,7 +31,6 @@ def mentioned(bot, slack):
 def test_a_mentions_log_is_read_and_never_stored_unmasked(bot, mentioned, slack_file):
     for name, data in {"e2e.log": LOG, "e2e.log.gz": gzip.compress(LOG), "e2e.zip": packed("zip", {"a": LOG})}.items():
         said = mentioned([slack_file(name, data)])
-        print(said)
         assert "failed to acquire lease" in said
         assert name in said
         assert SECRET not in said
@@ -62,13 +62,11 @@ def test_a_file_that_cannot_be_read_is_listed_and_the_token_stays_home(mentioned
         said = mentioned([file])
         assert file["name"] in said
         assert reason in said
-    print(said)
     assert sippy.calls == []
 
 
 def test_a_linked_run_leads_and_the_file_gets_an_entry(mentioned, slack_file, run_link):
     said = mentioned([slack_file("other.log", b"error: lookup mirror.example.com: no such host\n")], run_link)
-    print(said)
     assert said.index("failed to acquire lease") < said.index("In other.log")
 
 
@@ -85,6 +83,9 @@ def test_a_bugs_attachments_are_read(bot, jira, jira_file):
     bot.hear(created)
 
     [body] = [comment["body"] for comment in jira.bot_comments(KEY)]
-    print(body)
     assert all(part in body for part in ("failed to acquire lease", "e2e.log", "must-gather.tar.gz", "20 MB limit"))
     assert not any(part in body for part in (SECRET, "shot.png", "customer"))
+
+
+def test_the_manifest_asks_to_read_files(cli):
+    assert "files:read" in json.loads(cli("manifest").out)["oauth_config"]["scopes"]["bot"]

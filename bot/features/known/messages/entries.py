@@ -1,6 +1,6 @@
 """Replies to `known add`, `list` and `remove`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from bot.failures.names import short_test_name
 from bot.failures.quotes import cause_words
@@ -72,13 +72,15 @@ def removed(request: KnownRequest, count: int) -> Paragraph:
     return [line(f"Removed {counted(count, 'known issue')} with {request.bug or f'the id {request.text}'}.")]
 
 
-def listing(issues: Sequence[KnownIssue], most: int | None = None) -> list[Paragraph]:
+def listing(issues: Sequence[KnownIssue], names: Mapping[str, str], most: int | None = None) -> list[Paragraph]:
+    """`names` has people's names by their Slack ids."""
     if not issues:
         return [[line("There are no known issues. Add one with ", Span("known add <run> <bug>", "code"), ".")]]
     shown = issues[:most]
     rest = [line(f"{len(issues) - len(shown):,} more are in ", Span("ci-triage known list", "code"), ".")]
     heading = line(Span(counted(len(issues), "known issue"), "bold"))
-    return [[heading, *map(_entry, shown), *(rest if len(shown) < len(issues) else [])]]
+    entries = [_entry(issue, names.get(issue.added_by, issue.added_by)) for issue in shown]
+    return [[heading, *entries, *(rest if len(shown) < len(issues) else [])]]
 
 
 def form(seen: SeenFailure) -> Form:
@@ -86,8 +88,8 @@ def form(seen: SeenFailure) -> Form:
     return Form(KNOWN_BUTTON, "Save", (field,), f"Verdicts with this cause will name the bug: {seen.title}")
 
 
-def _entry(issue: KnownIssue) -> OutlineLine:
-    who = "probably, from the bug's text" if issue.is_guess else f"added by {issue.added_by}"
+def _entry(issue: KnownIssue, added_by: str) -> OutlineLine:
+    who = "probably, from the bug's text" if issue.is_guess else f"added by {added_by}"
     lapsed = "fixed, and watched for a return · " if issue.bug.fixed_at else ""
     facts = f" · {lapsed}{who} on {day(issue.added_at)} · last seen {day(issue.seen_at)} · "
     return bullet(
