@@ -8,6 +8,8 @@ from urllib.parse import unquote
 from bot.config.prow import PUBLIC_BUCKET
 from handlers.demo.standins.server import Call, HttpAnswer, StandIn, json_answer
 
+WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+
 
 class DemoGcs(StandIn):
     def __init__(self) -> None:
@@ -51,11 +53,11 @@ class DemoGcs(StandIn):
         prefix, glob = query.get("prefix", ""), query.get("matchGlob", "**")
         if any("**" in group for group in re.findall(r"\{.*?\}", glob)):
             return gcs_error(400, "Invalid glob: ** is not allowed inside braces")
-        patterns = _expanded(glob)
+        pattern = re.compile("|".join(map(_regex, _expanded(glob))))
         entries = set()
         for name in objects:
             in_range = query.get("startOffset", "") <= name < query.get("endOffset", "\uffff")
-            if name.startswith(prefix) and in_range and any(_matches(name, pattern) for pattern in patterns):
+            if name.startswith(prefix) and in_range and pattern.fullmatch(name):
                 cut = name.find("/", len(prefix)) if "delimiter" in query else -1
                 entries.add(name if cut < 0 else name[: cut + 1])
         remaining = sorted(entry for entry in entries if entry > query.get("pageToken", ""))
@@ -76,19 +78,8 @@ def _expanded(glob: str) -> list[str]:
     return [each for option in group[1].split(",") for each in _expanded(before + option + after)]
 
 
-def _matches(name: str, glob: str) -> bool:
-    if not (wildcard := re.search(r"\*\*?|\?", glob)):
-        return name == glob
-    if not name.startswith(glob[: wildcard.start()]):
-        return False
-    name, rest = name[wildcard.start() :], glob[wildcard.end() :]
-    if wildcard[0] == "?":
-        return name[:1] not in ("", "/") and _matches(name[1:], rest)
-    if wildcard[0] == "**" and rest.startswith("/") and _matches(name, rest[1:]):
-        return True
-    reach = len(name if wildcard[0] == "**" else name.partition("/")[0])
-    literal = re.split(r"[*?]", rest)[0]
-    return any(_matches(name[skip:], rest) for skip in range(reach + 1) if name.startswith(literal, skip))
+def _regex(glob: str) -> str:
+    return "".join(WILDCARDS.get(part) or re.escape(part) for part in re.split(r"(\*\*/?|[*?])", glob))
 
 
 def gcs_error(status: int, message: str) -> HttpAnswer:
