@@ -67,7 +67,7 @@ def test_serve_says_what_is_missing(cli, monkeypatch):
 @pytest.mark.parametrize(
     ("toml", "said"),
     [
-        ("[jira]\ndryrun = true", "unknown field `dryrun`"),
+        ("[jira]\ndryrun = true", '"dryrun" is not a setting; write "dry_run"'),
         ('[slack]\ncommand = "why"', "slack.command"),
         ("[jira\n", "not valid TOML"),
         ('[[digests]]\nchannel = "#ci"\nview = "5.0"', "channel's id"),

@@ -53,6 +53,8 @@ def test_a_task_and_a_record_as_the_first_release_stored_them_open():
     record = {"read": "r", "asks": ("a",), "gist": "regression proven failing", "state": "failing"}
     record |= {"labelled": ("test-flake",), "follow_until": 9.0}
 
-    assert task.items() <= msgspec.to_builtins(msgspec.convert(task, Task)).items()
+    opened = msgspec.to_builtins(msgspec.convert(task, Task))
+    opened["question"] = {field: opened["question"][field] for field in question}
+    assert {field: opened[field] for field in task} == task
     assert record.items() <= msgspec.to_builtins(msgspec.convert(record, BugRecord)).items()
     assert regression("failing").gist == record["gist"]

@@ -58,12 +58,16 @@ def test_a_restricted_verdict_is_seen_only_from_its_restriction(bot, jira, ask, 
     assert ("acquire lease" in restricted["body"], restricted["visibility"]) == (True, STAFF)
 
 
-def test_a_short_name_is_answered_unless_its_repository_is_private(bot, jira, github, ask, configure):
+def test_a_short_name_is_answered_unless_its_repository_is_private(bot, jira, github, ask, configure, monkeypatch):
+    monkeypatch.setenv("GITHUB_TOKEN", github.token)
     configure('[jira]\ncalls_per_second = 40\n[github]\nprivate_repos = ["openshift/secret"]')
     github.add_pull("openshift/origin", 7)
-    github.add_pull("openshift/secret", 1)
+    github.add_pull("openshift/secret", 1, title="Fix the embargoed flaw")
+    github.private.add("openshift/secret")
     bot.hear(jira.add_issue(KEY, BUG))
 
-    assert ask("/triage secret#1") == ask("Fixed by origin#7.\n/triage") == []
+    assert ask("Fixed by origin#7.\n/triage") == []
     assert github.calls == []
+    [refusal] = ask("/triage secret#1")
+    assert ("openshift/secret is private" in refusal["body"], "embargoed" in refusal["body"]) == (True, False)
     assert "/pull/7" in ask("/triage why is origin#7 stuck?")[0]["body"]

@@ -175,7 +175,8 @@ def test_120_statuses_and_15_failures_get_a_complete_answer_that_fits_slack(gith
     assert actions(report) == ["/retest-required", "/approve", "/lgtm"]
     assert sum(len(entry.data["jobs"]) for entry in entries(report)) == 15
     assert len(entries(report)) == causes
-    assert len(github.calls) == 6
+    asked = sorted(call.path.rpartition("/")[2] for call in github.calls)
+    assert asked == ["7", "check-runs", "comments", "files", "reviews", "status", "status"]
     posted = [slack.verdict_message(report), *slack.messages(detail(report))]
     assert all(len(json.dumps(m["blocks"])) < 11_000 and len(m["blocks"]) <= 50 for m in posted)
     shown = json.dumps([message["blocks"] for message in posted])
