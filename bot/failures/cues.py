@@ -64,7 +64,7 @@ def cue_of(line: Statement) -> Cue:
     if not stated and any(term.effect == "harmless" for term in noise):
         return Cue(is_harmless=True, is_retry="retry" in names)
     adjustment = (
-        ("cause-words" in trouble)
+        ("cause-words" in trouble and "diff" not in trouble)
         - LEVEL_PENALTIES.get(line.level, 0)
         - sum(term.penalty for term in noise)
         - 1.5 * (text.endswith(":") or len(text) < SHORT_LINE)

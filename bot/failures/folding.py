@@ -65,6 +65,8 @@ def _folded(line: Statement, cue: Cue, lines: Sequence[Statement], start: int) -
         return line.text, 0
     if "opens-comparison" in line.roles:
         return _comparison(line, lines[start : start + LONGEST_ASSERTION])
+    if "opens-paragraphs" in line.roles:
+        return _paragraphs(line, lines[start : start + MOST_FOLDED])
     if "opens-assertion" in line.roles:
         return _assertion(line, lines[start : start + LONGEST_ASSERTION])
     if line.text.startswith(("diff -", "--- ", "@@ -")) and (diff := _diff(line, lines, start)):
@@ -96,6 +98,16 @@ def _assertion(opening: Statement, following: Sequence[Statement]) -> tuple[str,
     first, other = (" ".join(_values(part)) for part in (own[:at], second))
     cut = (value if len(value) <= LONGEST_VALUE else f"{value[:LONGEST_VALUE]} …" for value in (first, other))
     return f"{opening.text} {f' {own[at].text} '.join(cut)}", at + 1 + len(second)
+
+
+def _paragraphs(opening: Statement, following: Sequence[Statement]) -> tuple[str, int]:
+    """It goes on for as long as a line that ends in a colon takes turns with a value."""
+    parts = [opening.text]
+    for line in takewhile(_is_in_assertion, following):
+        if not (parts[-1].endswith(":") or line.text.endswith(":")):
+            break
+        parts.append(line.text)
+    return " ".join(parts), len(parts) - 1
 
 
 def _comparison(opening: Statement, following: Sequence[Statement]) -> tuple[str, int]:

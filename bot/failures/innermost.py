@@ -17,7 +17,10 @@ _LABEL = re.compile(
 _CLAUSE_BREAK = re.compile(r"(?<=\S): +(?=\S)| err(?:or)?=\"")
 _DUMP = re.compile(r"[:,]? '?(?:\w+[:=] ?)?(?:\{\"|\[\{|\{ ?\w+:|map\[|&?[\w.]+\{)")
 # A closing exit status or piece of advice says nothing about the cause.
-_CLOSING = re.compile(r"[:,]? exit (?:status|code):? [12]\"?$|[:;.] +(?i:try|please|see|consider|for more) .*")
+_CLOSING = re.compile(
+    r"[:,]? exit (?:status|code):? [12]\"?$|[:;.] +(?i:try|please|see|consider|for more) .*"
+    r"|(?:\\n| )+The error appears to (?:be|have been) in .*"
+)
 _LOCATION = re.compile(r"(?:\w+://)?[\w.:@#%\[\]-]*(?:/[\w.:@#%?&=~+…-]*)+")
 _WORD = re.compile(r"[a-z][\w'-]*[a-z0-9](?:\.[a-z]+\b)*")
 # Unrelated faults are told in these words.

@@ -12,6 +12,8 @@ _EXPECTED = re.compile(
     r"|\bto (?:equal|match error|contain substring)\b.*"
     r"|\b(?:want(?:ed)?|expected)(?<!unexpected)\b(?! success)(?:(?!\bgot\b).){1,200}(?=\b(?:got|actual)\b)"
 )
+# A common word in a value that was compared says nothing of the error.
+_COMPARED = re.compile(r"(?i)\b(?:got|actual|received) ?:? +[\"']")
 
 
 class ErrorKind(Term, frozen=True, kw_only=True):
@@ -43,7 +45,8 @@ def without_expected(line: str) -> str:
 
 def kinds_in(line: str) -> list[KindMatch]:
     """In the table's order."""
-    return [KindMatch(kind, *match.span()) for kind, match in KINDS.matches(without_expected(line))]
+    found = [KindMatch(kind, *match.span()) for kind, match in KINDS.matches(without_expected(line))]
+    return [match for match in found if not (match.kind.loose and _COMPARED.search(line))]
 
 
 def kind_of(line: str) -> ErrorKind | None:

@@ -47,7 +47,7 @@ _PREFIX = re.compile(
 )
 _LEVEL_WORD = re.compile(
     r"(?:[\w.-]{1,40} - )?[\[(]? ?(info|debug|warn(?:ing)?|error|fatal|critical)"
-    r"(?: ?[\])]|:|\t| -|  |(?-i:(?<=[A-Z]) ))",
+    r"(?: ?[\])]|[:!\t]| -|  |(?-i:(?<=[A-Z]) ))",
     re.IGNORECASE,
 )
 _CURL_METER = re.compile(r"^[ \d.kMG:-]*+")

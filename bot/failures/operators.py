@@ -11,10 +11,12 @@ from msgspec import Struct
 
 from bot.failures.innermost import innermost
 from bot.failures.kinds import KINDS
-from bot.failures.vocabulary import TABLES
+from bot.failures.vocabulary import TABLES, Term, Vocabulary
 
 MOST_MESSAGES = 300
 LONGEST_MESSAGE = 2000
+
+CLUSTER = Vocabulary(TABLES / "cluster.toml", Term)
 
 _NAME = r"[a-z][a-z-]{1,60}"
 _NAMED = re.compile(
@@ -60,12 +62,23 @@ def operators_named(line: str) -> list[str]:
     return list(dict.fromkeys(name for name in names if name in known_operators()))
 
 
+def is_about_the_cluster(line: str) -> bool:
+    return CLUSTER.has("cluster-under-test", line)
+
+
 def operator_messages(text: str) -> Iterator[OperatorMessage]:
     """The last conditions in the text that report trouble."""
     for match in list(_CONDITION.finditer(text))[-MOST_MESSAGES:]:
         line = match[0].replace('\\"', '"').strip()
         line = line.removesuffix('"') if line.count('"') % 2 else line  # the end of a logger's msg="…"
         yield OperatorMessage(match[1] or match[3], (match[2] or match[4]).startswith("Degraded"), line)
+
+
+def refusal_met_by(operator: str, text: str) -> str:
+    """An operator that a cloud refuses may say so only in its Progressing condition."""
+    conditions = re.findall(rf"Cluster operator {operator} Progressing is True with[^\n]{{1,{LONGEST_MESSAGE}}}", text)
+    kinds = ((line, innermost(line).kind) for line in conditions[-1:])
+    return next((line for line, kind in kinds if kind and kind.outside and kind.rerun == "fails"), "")
 
 
 def operator_says(line: str) -> str:

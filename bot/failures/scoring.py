@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from bot.failures.cues import ASSERTION, HINT, STATED_ERROR, Cue, LineKind, cue_of
 from bot.failures.lines import Statement
+from bot.failures.reasons import explains
 
 Read = tuple[Statement, Cue]
 
@@ -26,6 +27,9 @@ FARTHEST_OF_KIND = {"crash": 4.0, "assertion": 3.0, "compile": 3.0}
 MESSAGE_WITHIN = 6
 # Tests that fail later often fail because of the first.
 FIRST_TEST_BONUS = 1.0
+# How far a line may be from the one that it explains: about a dozen plain lines.
+REASON_WITHIN = 6.0
+MOST_STEPS_BACK = 2
 
 _VARYING = re.compile(
     r"\b(?:[a-z]*+\d\w*+|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)\b"
@@ -33,10 +37,13 @@ _VARYING = re.compile(
 
 
 class Scored(NamedTuple):
+    """`distance` is from the point of failure. It is infinite at level info, or if a passing run has the line too."""
+
     text: str
     kind: LineKind
     score: float
     strength: float
+    distance: float = math.inf
 
 
 class Scores(NamedTuple):
@@ -62,7 +69,7 @@ def from_the_end(lines: Sequence[Read], passing: Set[str] = frozenset(), penalty
     before = [read for read in reversed(lines[:point]) if read[0].text not in recovered]
     carried_on = [read for read in reversed(lines[point:end]) if read[0].text not in recovered]
     scored = [
-        *_first_of_a_list_first(by_distance(before, passing, penalty)),
+        *_reason_first(_first_of_a_list_first(by_distance(before, passing, penalty))),
         *by_distance(carried_on, passing, penalty + CARRIED_ON_PENALTY),
         *by_distance(lines[end:], passing, penalty + TEARDOWN_PENALTY),
     ]
@@ -87,7 +94,8 @@ def by_distance(nearest_first: Sequence[Read], passing: Set[str] = frozenset(), 
             score = cue.strength + cue.adjustment - lost - penalty - PASSING_RUN_PENALTY * is_usual
             if line.level == "error" and not is_usual:
                 score, closing_bonus = score + closing_bonus, 0
-            scored.append(Scored(line.text, cue.kind, score, cue.strength))
+            is_routine = is_usual or line.level == "info"
+            scored.append(Scored(line.text, cue.kind, score, cue.strength, math.inf if is_routine else distance))
         is_chatter = is_usual or cue.is_harmless or line.level == "info"
         distance += 0.2 if is_chatter else 1 if cue.strength else 0.5
     return scored
@@ -137,6 +145,27 @@ def _first_of_a_list_first(last_first: Sequence[Scored]) -> list[Scored]:
         for place, index in enumerate(reversed(rivals)):
             ordered[index] = ordered[index]._replace(score=best - min(place, 4) / 2)
     return ordered
+
+
+def _reason_first(scored: list[Scored]) -> list[Scored]:
+    """The best line gives way to a neighbour that explains it, and that one to its own."""
+    for _ in range(MOST_STEPS_BACK):
+        best = max(scored, key=lambda one: one.score, default=None)
+        if not best or best.kind not in ("error", "shell", "failure-words"):
+            break
+        near = (one for one in scored if one is not best and abs(one.distance - best.distance) <= REASON_WITHIN)
+        reasons = [
+            one
+            for one in near
+            if one.score > 0
+            and explains(one.text, best.text, one.distance > best.distance, one.strength >= STATED_ERROR)
+        ]
+        if not (reason := max(reasons, key=lambda one: one.score, default=None)):
+            break
+        kind = reason.kind if reason.strength >= STATED_ERROR else "error"
+        raised = reason._replace(kind=kind, score=best.score + 0.25, strength=max(reason.strength, best.strength))
+        scored = [raised if one is reason else one for one in scored]
+    return scored
 
 
 def _past(role: str, lines: Sequence[Read]) -> int:

@@ -76,6 +76,7 @@ _JOB_TIMEOUT = re.compile(r"Process did not finish before \S+ timeout")
 _NAMED_IN_CASE = re.compile(r"^(?:Run test|Build image|Build the|Find the input image) (\S+)")
 _CANCELLED = re.compile(r"could not watch pod: context canceled|^execution cancelled")
 _FAILED_BUILD = re.compile(r"the build (\S+) failed")
+_FAILED_POD = re.compile(r"the pod [\w-]+/(\S+) failed")
 
 
 class Step(Struct, frozen=True):
@@ -231,11 +232,11 @@ class _Walk:
         return steps
 
     def output_of(self, step: Step) -> str:
-        built = _FAILED_BUILD.search(step.error)
+        built = _FAILED_BUILD.search(step.error) or _FAILED_POD.search(step.error)
         names = [_LEASE if step.phase == "lease" else built[1] if built else step.pod, step.pod]
         if not step.test and step.phase in ("test", "build"):  # nothing ran after it, so a cut log begins inside it
             names.append("")
-        return "\n".join(next((self._outputs[name] for name in names if name in self._outputs), []))
+        return "\n".join(next((self._outputs[name] for name in names if self._outputs.get(name)), []))
 
     def cut_short(self, step: Step) -> bool:
         """A step that failed before the part of the log that was read is in neither list."""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from bot.failures.finder import Candidate
 from bot.failures.kinds import kind_of
+from bot.failures.operators import is_about_the_cluster
 from bot.features.run.analysis.advice import Workload
 from bot.features.run.analysis.vocabularies import ERRORS, STEPS
 from bot.formats.ci_operator import Step
@@ -48,7 +49,9 @@ def step_kind(step: Step, job: str, install_stage: str, lines: Sequence[Candidat
         return StepKind("build", "change")
     # A script often follows a tool's error with its own words for what it was fetching.
     fetching = ERRORS.has("transfer", decisive.text)
-    outside = any(_is_outside(line.text) for line in lines[: 1 + fetching]) and not suite_verdict(step)
+    outside = any(
+        line.kind != "finding" and _is_outside(line.text) for line in lines[: 1 + fetching]
+    ) and not suite_verdict(step)
     if step.phase in _BY_PHASE and not (outside and step.phase in ("build", "config")):
         return _BY_PHASE[step.phase]
     if _is_install(step, install_stage, lines, outside and fetching):
@@ -69,7 +72,7 @@ def _failed_target(output: str) -> str:
 
 def _is_outside(line: str) -> bool:
     kind = kind_of(line)
-    return bool(kind and kind.outside) and not ERRORS.has("cluster-under-test", line)
+    return bool(kind and kind.outside) and not is_about_the_cluster(line)
 
 
 def _is_install(step: Step, stage: str, lines: Sequence[Candidate], failed_download: bool) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from bot.failures.build import failure_from_line
 from bot.failures.innermost import innermost
 from bot.failures.kinds import ErrorKind, kind_of
-from bot.failures.operators import operator_messages
+from bot.failures.operators import is_about_the_cluster, operator_messages
 from bot.failures.quotes import SourceLine, distinct_quotes
 from bot.features.run.analysis.advice import RunReason, Workload, first_advice
 from bot.features.run.analysis.categories import StepKind
@@ -69,6 +69,8 @@ def conclude(
 
 def _workload(assumed: Workload, category: str, first: Lead | None, kind: ErrorKind | None) -> Workload:
     """What a live cluster answers may differ on a rerun, unless it refuses the request itself."""
+    if assumed == "cluster" and first and not first.operator and ERRORS.has("on-any-cluster", first.text):
+        return "script"
     is_refusal = kind and kind.name in _REFUSALS and first and not first.operator
     if assumed in ("script", "unknown") and _is_about_the_cluster(first) and not is_refusal:
         return "cluster"
@@ -93,14 +95,14 @@ def _advice(
 
 
 def _is_about_the_cluster(lead: Lead | None) -> bool:
-    return (
-        lead is not None and lead.kind != "crash" and bool(lead.operator or ERRORS.has("cluster-under-test", lead.text))
-    )
+    return lead is not None and lead.kind != "crash" and (bool(lead.operator) or is_about_the_cluster(lead.text))
 
 
 def _kind_of_error(leads: Sequence[Lead], has_tests: bool) -> ErrorKind | None:
     """A tool may sum up in words of no kind, just after the line that says which service failed it."""
     own = innermost(leads[0].text).kind or kind_of(leads[0].text)
+    if leads[0].kind == "finding" and not (own and own.rerun == "fails" and not own.outside):
+        return None  # a diff or a linter quotes source text, which may speak of any error
     if own and not own.loose:
         return own
     is_summing_up = not has_tests and leads[0].kind in ("error", "failure-words")

@@ -1,14 +1,15 @@
 """Goes from a line that reports a symptom to the line that says why."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from bot.failures.finder import LineKind, explain_output
 from bot.failures.innermost import innermost
 from bot.failures.kinds import KINDS, kind_of
-from bot.failures.operators import depended_on, operator_messages, operators_named, root_operator
+from bot.failures.operators import depended_on, operator_messages, operators_named, refusal_met_by, root_operator
 from bot.failures.quotes import SourceLine
+from bot.failures.reasons import follows_from
 
 LAST_CHARACTERS = 200_000
 
@@ -37,7 +38,7 @@ def is_symptom(text: str) -> bool:
 
 
 def operators_own_message(
-    leads: Sequence[Lead], texts: Iterable[tuple[str, str]], with_dependencies: bool
+    leads: Sequence[Lead], texts: Sequence[tuple[str, str]], with_dependencies: bool
 ) -> Lead | None:
     """What the operator at fault says, from `texts` given as (text, source).
 
@@ -52,7 +53,8 @@ def operators_own_message(
         own = [pair for pair in reversed(messages) if pair[0].operator == operator]
         # Degraded gives the reason, where Available gives the effect, unless it is only a lost race.
         message, source = min(own, key=lambda pair: (_is_a_race(pair[0].line), not pair[0].degraded))
-        return Lead(message.line, source, "error", operator)
+        refusal = next(filter(None, (refusal_met_by(operator, text) for text, where in texts if where == source)), "")
+        return Lead(refusal or message.line, source, "error", operator)
     continued = (lead._replace(operator=named[0]) for lead in leads if _CONTINUED_CONDITION.match(lead.text))
     return next(continued, None) if len(named) == 1 else None
 
@@ -70,7 +72,8 @@ def naming_operators(leads: Sequence[Lead], output: str, source: str) -> Lead | 
 
 def more_specific(leads: Sequence[Lead]) -> Lead | None:
     """Among the next best lines, one that says more than the first, which is a symptom."""
-    return next((lead for lead in leads[1:3] if lead.kind not in _NO_BETTER and not is_symptom(lead.text)), None)
+    specific = (lead for lead in leads[1:3] if lead.kind not in _NO_BETTER and not is_symptom(lead.text))
+    return next((lead for lead in specific if not follows_from(lead.text, leads[0].text)), None)
 
 
 def _is_a_race(text: str) -> bool:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from bot.failures.build import failure_from_line
 from bot.failures.finder import NO_BASELINE, Baseline, Candidate, Explanation, explain_output, explain_test_failure
+from bot.failures.logs import is_prose
 from bot.failures.quotes import SourceLine, distinct_quotes
 from bot.features.run.analysis.advice import RERUN_ONCE, RunReason
 from bot.features.run.analysis.categories import is_conflict, step_kind, suite_verdict, workload_of_tests
@@ -56,12 +57,21 @@ def diagnose_step(facts: StepFacts, catalog: Catalog) -> RunDiagnosis:
         return _from_output(facts, catalog)
     said = " ".join(f"{test.name} {test.text[:1000]}" for test in facts.tests[:3])
     workload = workload_of_tests(step, step.name or facts.job, said)
-    found = diagnose_tests(facts.tests, tests_having("flaky", facts.results), facts.place, workload, catalog)
+    found = diagnose_tests(_with_text(facts), tests_having("flaky", facts.results), facts.place, workload, catalog)
     if not found.diagnosis.evidence:
         evidence = distinct_quotes(lead.line for lead in _without_test_text(step))
         found = replace(found, diagnosis=replace(found.diagnosis, evidence=evidence))
     is_aggregate = STEPS.has("judges-other-runs", step.name) or found.error_kind == "other-runs"
     return _as_aggregate(found) if is_aggregate else found
+
+
+def _with_text(facts: StepFacts) -> Sequence[FailedTest]:
+    """A Go test that runs a Ginkgo suite has no text of its own: the suite's failure is in the step's output."""
+    only = facts.tests[0]
+    if len(facts.tests) > 1 or only.text or not only.name.isidentifier():
+        return facts.tests
+    said = next((lead for lead in _without_test_text(facts.step) if lead.kind != "last-words"), None)
+    return [FailedTest(replace(only.case, failure=said.text), said.source) if said else only]
 
 
 def _as_aggregate(found: RunDiagnosis) -> RunDiagnosis:
@@ -85,7 +95,7 @@ def _as_aggregate(found: RunDiagnosis) -> RunDiagnosis:
 def _from_output(facts: StepFacts, catalog: Catalog) -> RunDiagnosis:
     step = facts.step
     printed = explain_output(_telling(step.output) if step.phase in _BUILDS else step.output, facts.baseline)
-    reported = explain_test_failure(_telling(step.error) if printed.best else step.error)
+    reported = explain_test_failure(_said_of(step) if printed.best else step.error)
     # A step that sets things up may put in JUnit what it does not print.
     recorded = [lead for t in facts.tests[:2] for lead in _leads(explain_test_failure(t.case.failure), t.source)]
     leads = _in_order(step, _leads(printed, step.source), _leads(reported, step.error_source), recorded)
@@ -115,6 +125,12 @@ def _with_special_cases(found: RunDiagnosis, step: Step) -> RunDiagnosis:
     if is_conflict(step, found.failure.error):
         return found.advised(Advice("fix", RunReason.CONFLICT))
     return found.advised(Advice("wait", RunReason.BAD_CONFIG)) if diagnosis.category == "config" else found
+
+
+def _said_of(step: Step) -> str:
+    """Under ci-operator's word that a container failed, a paste may have a person's remark."""
+    first, _, rest = step.error.partition("\n")
+    return "" if ERRORS.has("just-failed", first) and is_prose(rest) else _telling(step.error)
 
 
 def _telling(text: str) -> str:

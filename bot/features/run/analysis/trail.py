@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from bot.failures.finder import explain_output
 from bot.failures.innermost import innermost
-from bot.failures.operators import known_operators, operator_messages, root_operator
+from bot.failures.operators import is_about_the_cluster, known_operators, operator_messages, root_operator
 from bot.features.run.analysis.advice import RunReason, Workload
 from bot.features.run.analysis.categories import StepKind
 from bot.features.run.analysis.conclude import conclude
@@ -124,7 +124,7 @@ def _led_by(found: RunDiagnosis, lead: Lead, catalog: Catalog) -> RunDiagnosis:
         return found
     match = catalog.find("log", [lead.text])
     # Unlike a condition, an error that a program stops with meets a rerun again.
-    workload: Workload = "cluster" if found.tests.names or ERRORS.has("cluster-under-test", lead.text) else "script"
+    workload: Workload = "cluster" if found.tests.names or is_about_the_cluster(lead.text) else "script"
     deeper = conclude([], lead, match, StepKind(earlier.category, workload), found.place, found.failure.tests)
     diagnosis = replace(
         deeper.diagnosis,

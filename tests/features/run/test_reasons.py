@@ -1,0 +1,148 @@
+"""Of several errors printed together, the one that explains the others leads."""
+
+import pytest
+
+from tests.features.run import samples as s
+from tests.features.run.samples import failed_with, quotes, steps_log
+
+
+@pytest.fixture(autouse=True)
+def _no_signatures(configure):
+    configure("builtin_signatures = false")
+
+
+@pytest.fixture
+def step(triage):
+    return lambda *lines, name="deploy": triage(failed_with(steps_log(("test", name, "\n".join(lines)))))
+
+
+@pytest.fixture
+def paste(analyze, tmp_path):
+    def run(*lines):
+        (file := tmp_path / "pasted.txt").write_text("\n".join(lines))
+        return analyze(file, "--offline")
+
+    return run
+
+
+RESET = "error: fetching the chart: read tcp 192.0.2.1:443: connection reset by peer"
+INVALID = "error: widget.yaml: unknown field spec.colour"
+MISSING = 'error: the widget "blue" was not found'
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        ((INVALID, "ERROR: failed to set up the widgets"), "unknown field"),
+        (("Error: the zone has only spot machines left", "FATAL a: b: could not apply it: exit status 1"), "spot"),
+        (("tool: libwidget.so.2: version `W_2' not found", "Could not start the tool, giving up"), "W_2"),
+        (("error: timed out waiting for the widget", "status:", "  message: no chart found in channel 4"), "no chart"),
+        ((INVALID, "+ oc get widget blue", MISSING), "unknown field"),
+        ((RESET, "+ cd chart", "/bin/bash: line 4: cd: chart: No such file or directory"), "connection reset"),
+        (("fatal: early EOF", "fatal: the pack has an invalid header"), "early EOF"),
+        (("FATAL ERROR: heap out of memory", "./b.sh: line 9: 71 Aborted (core dumped) yarn build"), "heap"),
+    ],
+)
+def test_the_line_that_says_why_leads(step, lines, cause):
+    report = step(*lines)
+    assert cause in quotes(report)[0]
+    assert cause in report["verdict"]["summary"].partition(". ")[0]
+
+
+def test_a_failed_download_is_worth_a_rerun_though_the_script_stopped_at_a_missing_file(step):
+    report = step(RESET, "/bin/bash: line 4: cd: chart: No such file or directory")
+    assert (report["verdict"]["category"], report["retest"]["advice"]) == ("infrastructure", "retest")
+
+
+@pytest.mark.parametrize(
+    "earlier",
+    [
+        [INVALID, *(f"created widget number {'x' * n}" for n in range(1, 30))],
+        ["level=info msg=optional metrics are off: 404 Not Found"],
+        ["error: Get https://api.ci-op-1.example.com:6443/version: connection refused"],
+    ],
+    ids=["far away", "routine", "the cluster under test"],
+)
+def test_an_unrelated_line_explains_nothing(step, earlier):
+    assert "blue" in quotes(step(*earlier, MISSING))[0]
+
+
+def test_an_error_with_a_reason_of_its_own_keeps_the_lead(step):
+    assert "spec.colour" in quotes(step(MISSING, INVALID))[0]
+
+
+def test_terraform_s_pointer_into_the_configuration_is_not_quoted(step):
+    report = step(
+        "ERROR Error: the image rhcos-9 is in another region",
+        "ERROR   with aws_instance.bootstrap,",
+        'ERROR   on main.tf line 94, in resource "aws_instance" "bootstrap":',
+        'ERROR   94: resource "aws_instance" "bootstrap" {',
+    )
+    assert quotes(report) == ["ERROR Error: the image rhcos-9 is in another region"]
+
+
+def test_an_operator_s_refusal_is_found_in_its_progressing_condition(step):
+    report = step(
+        "level=info msg=Cluster operator image-registry Progressing is True with Error: no bucket: AccessDenied",
+        "level=error msg=Cluster operator image-registry Degraded is True with Down: The deployment does not exist",
+        "level=error msg=failed to initialize the cluster: Cluster operator image-registry is not available",
+    )
+    assert report["verdict"]["summary"].startswith("The image-registry operator reports: no bucket: AccessDenied.")
+
+
+def test_the_words_of_a_diff_or_of_a_compared_value_are_not_errors(paste):
+    diff = paste("diff --git a/en.json b/en.json", "@@ -1,2 +1,3 @@", '+  "Connection refused": "Connection refused",')
+    compared = paste('    a_test.go:9: got "timeout is 0", want "too short"', "--- FAIL: TestLimits (0.00s)")
+    assert (diff["retest"]["advice"], compared["retest"]["advice"]) == ("fix", "fix")
+
+
+def test_a_suite_that_cannot_start_leads_over_its_clean_up_and_is_not_rerun(paste):
+    report = paste(
+        "[BeforeSuite] [FAILED] [0.012 seconds]",
+        "  [FAILED] Unexpected error:",
+        "      fork/exec /usr/local/bin/etcd: no such file or directory",
+        "  occurred",
+        "[AfterSuite] [PANICKED] [0.000 seconds]",
+        "  [PANICKED] Test Panicked",
+        "--- FAIL: TestE2E (17.46s)",
+    )
+    assert report["verdict"]["summary"].startswith("fork/exec /usr/local/bin/etcd: no such file or directory.")
+    assert report["retest"]["advice"] == "wait"
+
+
+def test_cypress_s_paragraphs_are_one_error(paste):
+    report = paste(
+        "  1) Widgets open:",
+        "     CypressError: `cy.click()` failed because this element:",
+        "",
+        "`<button>Open</button>`",
+        "",
+        "is being covered by another element:",
+        "",
+        "`<div>...</div>`",
+        "",
+        "Fix this problem, or use {force: true} to disable error checking.",
+    )
+    assert quotes(report)[0].endswith("is being covered by another element: <div>...</div>")
+
+
+def test_an_ansible_error_is_not_harmless_for_a_word_in_it(paste):
+    assert "removed" in paste("ERROR! [DEPRECATED]: The yaml callback was removed.")["verdict"]["summary"]
+
+
+def test_a_remark_under_a_pasted_log_is_not_its_error(paste):
+    log = s.container_log("verify", "make: *** No rule to make target 'verify'.  Stop.")
+    log = log[: log.index("one or more containers exited")] + "one or more containers exited"
+    assert "No rule to make target" in quotes(paste(log, "Happens on every backport."))[0]
+
+
+def test_a_release_step_is_explained_by_its_pod_s_output(paste):
+    report = paste(
+        s.info("Logs for container release in pod release-latest:"),
+        'error: unable to create a release: no input image tag named "widget"',
+        s.summary(
+            'could not run steps: step [release:latest] failed: release "release-latest" failed: the pod '
+            "ci-op-1/release-latest failed after 1m (failed containers: release): ContainerFailed"
+        ),
+    )
+    assert "no input image tag" in quotes(report)[0]
