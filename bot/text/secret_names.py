@@ -25,7 +25,8 @@ _JOINT = re.compile(
       | (?P<item>,\ ?(?={_QUOTE}))
       | \ (?:is|was|to)\ | [ \t]{{1,20}}
     )
-    (?:\(\*?string\)\ ?(?:\(len=\d+\)\ )?|\[\]byte\(|[|>]-?\n\ {{1,40}}|(?:[bu]|\[)(?={_QUOTE}))?
+    (?:\(\*?string\)\ ?(?:\(len=\d+\)\ )?|\[\]byte\(|[|>]-?\n\ {{1,40}}|(?:[bu]|\[)(?={_QUOTE})
+      | (?<=:)\[(?=[\w+/=.~-]{{16}}))?
     (?P<quote>{_QUOTE})?
     """,
     re.VERBOSE | re.IGNORECASE,

@@ -18,6 +18,7 @@ SECRET = "Zq7hunter2Zq7hunter2Zq7x"
         "SLACK=xoxb-1234-{}",
         "git clone https://ci:{}@github.com/o/r",
         "Authorization: Basic {}",
+        "headers: map[Accept:[text/plain] X-Auth-Token:[{}]]",
         "curl -H 'authorization: Bearer {}'",
         "+ export AWS_SECRET_ACCESS_KEY={}",
         "aws_secret_access_key = {}",
