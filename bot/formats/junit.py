@@ -3,7 +3,7 @@
 import codecs
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 from xml.etree.ElementTree import ParseError
 
@@ -23,8 +23,13 @@ KEPT_END = 112_000
 TEXT_BUDGET = 8_000_000
 KEPT_PAST_BUDGET = 1_000
 KEPT_PAST_TWICE_THE_BUDGET = 150
+# About the bytes that tests take without their text. Reading stops past this: 100,000 tests, or 40,000 failed ones.
+TEST_BUDGET = 50_000_000
+TEST_COST, FAILED_TEST_COST = 300, 1000
 # Each piece is copied several times on its way to the parser, and a run's files are read at once.
 PIECE = 1 << 16
+
+TOO_MANY_TESTS = "it has more tests than the bot can hold"
 
 Outcome = Literal["passed", "failed", "flaky", "informing", "skipped"]
 
@@ -67,7 +72,12 @@ def text_share(files: int) -> int:
     return TEXT_BUDGET // max(1, files)
 
 
-def parse_junit(chunks: Iterable[bytes], budget: int = TEXT_BUDGET) -> JUnit:
+def room_share(size: int, sizes: Sequence[int]) -> int:
+    """Half of a run's room for tests is shared equally among its files, and half by their size."""
+    return (TEST_BUDGET // len(sizes) + TEST_BUDGET * size // max(1, sum(sizes))) // 2
+
+
+def parse_junit(chunks: Iterable[bytes], budget: int = TEXT_BUDGET, room: int = TEST_BUDGET) -> JUnit:
     """Raises Unreadable when not even one test can be read from a broken file."""
     reader = _Reader(budget)
     parser = DefusedXMLParser(target=reader)
@@ -77,6 +87,8 @@ def parse_junit(chunks: Iterable[bytes], budget: int = TEXT_BUDGET) -> JUnit:
             if text := text if started else text.lstrip():
                 started = True
                 parser.feed(text)
+            if reader.room_taken > room:
+                return JUnit(tuple(_one_per_test(reader.cases)), TOO_MANY_TESTS)
         if not started:
             raise Unreadable("it is empty")
         parser.close()
@@ -148,7 +160,7 @@ class _Reader:
         self._message = ""
         self._texts: dict[str, _Ends] = {}
         self._into: _Ends | None = None
-        self._kept = 0
+        self._kept = self.room_taken = 0
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         self._depth += 1
@@ -180,7 +192,9 @@ class _Reader:
             self._into.add("\n")
             self._into = None
         elif tag == "testcase" and self._case is not None:
-            self.cases.append(self._finished(self._case))
+            self.cases.append(case := self._finished(self._case))
+            cost = FAILED_TEST_COST if self._outcome == "failed" else TEST_COST
+            self.room_taken += cost + len(case.name) + len(case.classname)
             self._case, self._texts = None, {}
         elif tag == "testsuite":
             first = self._suites.pop()[1]

@@ -14,7 +14,7 @@ from bot.features.run.analysis.verdict import PROWJOB, RunFacts, step_to_blame
 from bot.features.run.messages import unread
 from bot.features.run.reads import RunReads, label
 from bot.formats.ci_operator import BUILD_LOG, OPERATOR_JUNIT, Step, read_step_graph
-from bot.formats.junit import JUnit, parse_junit, text_share
+from bot.formats.junit import JUnit, parse_junit, room_share, text_share
 from bot.formats.prowjob import Finished, ProwJob, Started, clone_failure, describe_job, parse_record
 from bot.formats.streams import MEGABYTE
 from bot.model.errors import Unavailable
@@ -81,9 +81,11 @@ def logs_of(step: Step) -> list[str]:
 
 def _second_round(reads: RunReads, step: Step, wanted: list[File]) -> tuple[Step, dict[str, JUnit]]:
     files = reads.files
-    paths = _within_budget(reads, wanted)
-    parse = partial(parse_junit, budget=text_share(len(paths)))
-    junit = {path: partial(files.scan, path, parse) for path in paths}
+    kept = _within_budget(reads, wanted)
+    parse, sizes = partial(parse_junit, budget=text_share(len(kept))), [file.size for file in kept]
+    junit = {
+        file.path: partial(files.scan, file.path, partial(parse, room=room_share(file.size, sizes))) for file in kept
+    }
     logs = {path: partial(reads.log, path, STEP_LOG_TAIL) for path in logs_of(step)}
     clone = {} if step.name else {_CLONE_RECORDS: lambda: clone_failure(files.read(_CLONE_RECORDS, RECORD_LIMIT))}
     found = reads.all({**junit, **logs, **clone})
@@ -97,12 +99,12 @@ def _second_round(reads: RunReads, step: Step, wanted: list[File]) -> tuple[Step
     return step, {path: found[path] for path in junit if path in found}
 
 
-def _within_budget(reads: RunReads, wanted: list[File]) -> list[str]:
-    kept: list[str] = []
+def _within_budget(reads: RunReads, wanted: list[File]) -> list[File]:
+    kept: list[File] = []
     total = 0
     for file in wanted:
         if len(kept) < MOST_JUNIT_FILES and total + file.size <= JUNIT_BUDGET:
-            kept.append(file.path)
+            kept.append(file)
             total += file.size
     if len(kept) < len(wanted):
         reads.unread.append(unread.too_many_junit_files(len(wanted) - len(kept), MOST_JUNIT_FILES, JUNIT_BUDGET))

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from bot.formats.junit import parse_junit
 from bot.model.errors import Unreadable
+from tests.features.run import samples as s
 from tests.features.run.samples import case, suite
 
 FAILED, PASSED = case("a", "boom"), case("a")
@@ -66,3 +67,19 @@ def test_where_the_chunks_end_makes_no_difference(text, size):
     raw = suite(case("a", text), case("b")).encode()
     junit = parse_junit(raw[start : start + size] for start in range(0, len(raw), size))
     assert (junit.cases[0].failure, len(junit.cases)) == (text, 2)
+
+
+def test_a_run_with_more_tests_than_fit_is_judged_on_the_first_and_says_so(triage):
+    cases = (case(f"widget {number}", "error: no spare parts") for number in range(60_000))
+    report = triage(s.failed_with(s.steps_log(("test", "openshift-e2e-test", "failed"))) | {s.E2E_JUNIT: suite(*cases)})
+
+    assert report["verdict"]["summary"].startswith("no spare parts")
+    assert 40_000 < len(report["failed_tests"]) < 60_000
+    assert "more tests than the bot can hold" in report["unread"][0]["reason"]
+
+
+def test_a_file_with_too_many_passes_is_not_called_passed(cli, tmp_path):
+    (file := tmp_path / "junit.xml").write_text(suite(*(f'<testcase name="{n}"/>' for n in range(200_000))))
+    outcome = cli("analyze", file, "--offline")
+
+    assert (outcome.status, "more tests than the bot can hold" in outcome.err) == (1, True)

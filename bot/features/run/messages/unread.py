@@ -1,5 +1,6 @@
 """What could not be read, and why."""
 
+from bot.formats.junit import TOO_MANY_TESTS
 from bot.formats.streams import MEGABYTE
 from bot.model.errors import Missing, Unread, Unreadable
 from bot.text.wording import counted
@@ -20,6 +21,8 @@ def broken_junit(error: Unreadable) -> Unreadable:
 
 
 def cut_junit(damage: str, tests: int) -> Unreadable:
+    if damage == TOO_MANY_TESTS:
+        return Unreadable(f"Cannot judge that JUnit file: {damage}, and none of the first {tests:,} failed.")
     return Unreadable(f"Cannot judge that JUnit file: {damage} after {counted(tests, 'test')}; download it again.")
 
 
