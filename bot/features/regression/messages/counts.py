@@ -101,7 +101,7 @@ def _as_data(counts: Counts) -> dict[str, int]:
 
 def _sippys_decision(assessment: CountAssessment) -> str:
     decision, rules = assessment.decision, assessment.rules
-    words = f"{_STATUS_NAMES[decision.status]} (status {int(decision.status)})"
+    words = _STATUS_NAMES[decision.status]
     if decision.status == SippyStatus.NOT_SIGNIFICANT and assessment.strength != "none":
         if assessment.now.failed < rules.min_failures:
             return f"{words}, as it needs {counted(rules.min_failures, 'failure')}"
