@@ -22,6 +22,7 @@ _SOURCE_EXCERPT = re.compile(r"(?:> *)?\d* *\|(?: |$)|[\s^~|-]*\^[\s^~|-]*$|\d+:
 _OWN_FRAME = re.compile(r"((?:main\.|[\w-]+\.[\w.]+/)[\w./@%-]*(?:\(\*?\w+\)[\w.]+)?)\([^()]*\)$")
 _TYPE_DUMP = re.compile(r"<[\w*.\[\]/ {}]{1,80}(?:\| ?[\w:, ]{1,40})?>: ?")
 _ANSIBLE_MESSAGE = re.compile(r'"(?:msg|stderr)": "((?:[^"\\]|\\.){1,600}+)')
+_ANSIBLE_LAST_ERROR = re.compile(r'"stderr_lines": \[ ?(?:"(?:[^"\\]|\\.)*+", ?)*+"((?:[^"\\]|\\.){1,600}+)')
 _HUNK = re.compile(r"@@ -\d+(?:,\d+)? \+\d+(?:,\d+)? @@")
 _DIFF_HEADER = ("index ", "--- ", "+++ ", "new file mode", "deleted file mode", "old mode", "new mode")
 
@@ -67,6 +68,8 @@ def _folded(line: Statement, cue: Cue, lines: Sequence[Statement], start: int) -
         return _comparison(line, lines[start : start + LONGEST_ASSERTION])
     if "opens-paragraphs" in line.roles:
         return _paragraphs(line, lines[start : start + MOST_FOLDED])
+    if "opens-table" in line.roles:
+        return _table(line, lines[start : start + LONGEST_ASSERTION])
     if "opens-assertion" in line.roles:
         return _assertion(line, lines[start : start + LONGEST_ASSERTION])
     if line.text.startswith(("diff -", "--- ", "@@ -")) and (diff := _diff(line, lines, start)):
@@ -108,6 +111,14 @@ def _paragraphs(opening: Statement, following: Sequence[Statement]) -> tuple[str
             break
         parts.append(line.text)
     return " ".join(parts), len(parts) - 1
+
+
+def _table(heading: Statement, following: Sequence[Statement]) -> tuple[str, int]:
+    """The heading with the cells of the first row under the columns' names."""
+    drawn = list(takewhile(lambda line: line.text.startswith(("+-", "+=", "|")), following))
+    rows = [line.text for line in drawn if line.text.startswith("|")]
+    cells = filter(None, (cell.strip() for row in rows[1:2] for cell in row.split("|")))
+    return f"{heading.text} {', '.join(cells)}".strip(), len(drawn)
 
 
 def _comparison(opening: Statement, following: Sequence[Statement]) -> tuple[str, int]:
@@ -180,7 +191,10 @@ def _diff(opening: Statement, lines: Sequence[Statement], start: int) -> tuple[s
 def _ansible_failure(line: Statement, following: Sequence[Statement]) -> str:
     """The message is buried in a dump of the task's result, on the same line or over the next ones."""
     head, _, result = line.text.partition(" => ")
-    messages = _ANSIBLE_MESSAGE.findall(" ".join(below.text for below in following) if result == "{" else result)
+    result = " ".join(below.text for below in following) if result == "{" else result
+    messages = _ANSIBLE_MESSAGE.findall(result)
+    if '"stderr": "' not in result:
+        messages += _ANSIBLE_LAST_ERROR.findall(result)
     return f"{head} => … {' '.join(messages[:2])}" if messages else line.text
 
 

@@ -15,7 +15,7 @@ _LABEL = re.compile(
     r"|(?i:error|fatal|failed|unexpected error): |E {2,}|\* )+"
 )
 _CLAUSE_BREAK = re.compile(r"(?<=\S): +(?=\S)| err(?:or)?=\"")
-_DUMP = re.compile(r"[:,]? '?(?:\w+[:=] ?)?(?:\{\"|\[\{|\{ ?\w+:|map\[|&?[\w.]+\{)")
+_DUMP = re.compile(r"[:,]? ['(]?(?:\w+[:=] ?)?(?:\{\"|\[\{|\{ ?\w+:|map\[|&?[\w.]+\{)")
 # A closing exit status or piece of advice says nothing about the cause.
 _CLOSING = re.compile(
     r"[:,]? exit (?:status|code):? [12]\"?$|[:;.] +(?i:try|please|see|consider|for more) .*"

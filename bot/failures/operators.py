@@ -20,7 +20,7 @@ CLUSTER = Vocabulary(TABLES / "cluster.toml", Term)
 
 _NAME = r"[a-z][a-z-]{1,60}"
 _NAMED = re.compile(
-    rf"clusteroperator/({_NAME})|(?i:cluster ?operators?) ({_NAME}(?:, {_NAME}){{0,40}})"
+    rf"clusteroperator/({_NAME})|(?i:cluster ?operators?) (?!are |were )({_NAME}(?:, {_NAME}){{0,40}})"
     rf"|(?i:operators) (?:are|were|never|did|failed)[a-z ]{{0,40}}: \[?({_NAME}(?:[, ]+{_NAME}){{0,40}})"
     rf"|\b(?:[Oo]perator (?:conditions |install |upgrade )?({_NAME})|[Tt]he ({_NAME}) operator)"
 )
@@ -30,6 +30,7 @@ _CONDITION = re.compile(
     rf"|clusteroperator/({_NAME}) condition/(Degraded(?= \S+ status/True)|Available(?= \S+ status/False)))"
     rf"(?:(?!\\n)[^\n]){{1,{LONGEST_MESSAGE}}}"
 )
+_LOGGED_ERROR = re.compile(r"\\n\w+: (?:[EF]\d{4} [^\]]{1,80}\] |(?=panic: ))((?:(?!\\n).)+)")
 _HEADING = re.compile(
     r"^(?:Cluster operator .{1,100}? with \S*: |clusteroperator/.{1,300}? status/\w+ )?(?:[A-Z]\w+[ed]: )*"
 )
@@ -69,16 +70,22 @@ def is_about_the_cluster(line: str) -> bool:
 def operator_messages(text: str) -> Iterator[OperatorMessage]:
     """The last conditions in the text that report trouble."""
     for match in list(_CONDITION.finditer(text))[-MOST_MESSAGES:]:
-        line = match[0].replace('\\"', '"').strip()
+        line = _with_last_error(match).replace('\\"', '"').strip()
         line = line.removesuffix('"') if line.count('"') % 2 else line  # the end of a logger's msg="…"
         yield OperatorMessage(match[1] or match[3], (match[2] or match[4]).startswith("Degraded"), line)
 
 
-def refusal_met_by(operator: str, text: str) -> str:
-    """An operator that a cloud refuses may say so only in its Progressing condition."""
+def _with_last_error(condition: re.Match[str]) -> str:
+    """The message about a container that exited goes on with the end of its log, whose first line is any line."""
+    head, exited, _ = condition[0].partition(" is terminated: Error: ")
+    rest = condition.string[condition.end() : condition.end() + 10 * LONGEST_MESSAGE].partition("\n")[0]
+    errors = _LOGGED_ERROR.findall(rest) if exited else []
+    return f"{head}{exited}{errors[-1][:LONGEST_MESSAGE]}" if errors else condition[0]
+
+
+def progressing_message(operator: str, text: str) -> str:
     conditions = re.findall(rf"Cluster operator {operator} Progressing is True with[^\n]{{1,{LONGEST_MESSAGE}}}", text)
-    kinds = ((line, innermost(line).kind) for line in conditions[-1:])
-    return next((line for line, kind in kinds if kind and kind.outside and kind.rerun == "fails"), "")
+    return "".join(conditions[-1:])
 
 
 def operator_says(line: str) -> str:

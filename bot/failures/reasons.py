@@ -8,8 +8,9 @@ from bot.failures.operators import is_about_the_cluster, operators_named
 
 def explains(line: str, other: str, came_first: bool, is_stated: bool) -> bool:
     """`is_stated` is whether `line` is given as an error, and does not merely have words of trouble."""
-    if _reason_in(other):
-        return came_first and is_stated and follows_from(other, line)
+    if others := _reason_in(other):
+        is_plainer = not others.identifies and bool((kind := _reason_in(line)) and kind.identifies)
+        return is_plainer or (came_first and is_stated and follows_from(other, line))
     # An operator that is down is explained by its own message, wherever that is.
     if not _only_says_what_failed(other) or operators_named(other) or operators_named(line):
         return False
@@ -25,6 +26,12 @@ def follows_from(effect: str, cause: str) -> bool:
     if not later or not earlier or later.outside:
         return False
     return earlier.outside or (later.name == "missing" and earlier.name != "missing")
+
+
+def is_telling(line: str) -> bool:
+    """Whether a line names a fault that healthy tests do not meet, as they do a thing that is not there yet."""
+    kind = _reason_in(line)
+    return bool(kind and kind.name not in ("missing", "race"))
 
 
 def _reason_in(line: str) -> ErrorKind | None:

@@ -146,3 +146,80 @@ def test_a_release_step_is_explained_by_its_pod_s_output(paste):
         ),
     )
     assert "no input image tag" in quotes(report)[0]
+
+
+NO_CAPACITY = "event for data: ProvisioningFailed: failed to create the disk: ZONE_RESOURCE_POOL_EXHAUSTED"
+
+
+@pytest.mark.parametrize("message", ["Expected\n    <bool>: false\nto be true", "pod web never became ready"])
+def test_a_test_that_says_little_is_explained_by_a_fault_that_it_logged(triage, message):
+    report = triage(s.failed_tests({"volumes mount": f"{NO_CAPACITY}\nfail [a.go:1]: {message}"}))
+    assert "ZONE_RESOURCE_POOL_EXHAUSTED" in quotes(report)[0]
+
+
+def test_a_thing_that_a_test_logged_as_not_there_yet_explains_nothing(triage):
+    report = triage(
+        s.failed_tests({"pods start": 'error: pods "web" not found\nfail [a.go:1]: web never became ready'})
+    )
+    assert "never became ready" in quotes(report)[0]
+
+
+def test_a_test_that_saw_the_fault_leads_over_one_that_saw_its_effect(triage):
+    failures = {"pods start": "fail [a.go:1]: pod web never became ready", "volumes mount": NO_CAPACITY}
+    assert "ZONE_RESOURCE_POOL_EXHAUSTED" in quotes(triage(s.failed_tests(failures)))[0]
+
+
+def test_a_container_that_exited_is_explained_by_its_last_error(step):
+    report = step(
+        'level=error msg=Cluster operator etcd Degraded is True with Pods: container "etcd" is terminated:'
+        " Error: I0219 11:00:12.114 1 a.go:8] starting\\nPodsDegraded: F0219 11:00:42.907 1 b.go:2] the WAL is corrupt",
+        "level=error msg=failed to initialize the cluster: Cluster operator etcd is degraded",
+    )
+    assert "the WAL is corrupt" in report["verdict"]["summary"]
+
+
+def test_an_operator_that_never_settles_is_explained_by_its_progressing_condition(step):
+    report = step(
+        "level=error msg=Cluster operator ingress Progressing is True with Rolling: one router has no free port",
+        "level=error msg=These cluster operators were not stable: [ingress]",
+    )
+    assert report["verdict"]["summary"].startswith("The ingress operator reports: one router has no free port.")
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        (
+            [
+                "---- Failure Report",
+                "+---+---+",
+                "| NAME | STATUS |",
+                "+---+---+",
+                "| /bin/w | is not CGO_ENABLED |",
+                "---- Warning Report",
+                "| /bin/x | could not find rpm |",
+                "F1009 20:14:33.018 5 m.go:2] Error: run failed",
+            ],
+            "/bin/w, is not CGO_ENABLED",
+        ),
+        (
+            [
+                "fatal: [localhost]: FAILED! => {",
+                '"msg": "non-zero return code",',
+                '"stderr_lines": [',
+                '"starting",',
+                '"ModuleNotFoundError: No module named widget"',
+                "]",
+                "}",
+            ],
+            "No module named widget",
+        ),
+        (
+            ["curl: (22) The requested URL returned error: 404", '{"msg":"No available resource found of type host"}'],
+            "No available resource",
+        ),
+    ],
+    ids=["table", "ansible", "response body"],
+)
+def test_a_cause_is_found_inside_what_a_tool_dumped(step, lines, cause):
+    assert cause in quotes(step(*lines))[0]

@@ -1,13 +1,14 @@
 """Goes from a line that reports a symptom to the line that says why."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from bot.failures.finder import LineKind, explain_output
 from bot.failures.innermost import innermost
 from bot.failures.kinds import KINDS, kind_of
-from bot.failures.operators import depended_on, operator_messages, operators_named, refusal_met_by, root_operator
+from bot.failures.operators import depended_on, operator_messages, operators_named, progressing_message, root_operator
 from bot.failures.quotes import SourceLine
 from bot.failures.reasons import follows_from
 
@@ -53,10 +54,11 @@ def operators_own_message(
         own = [pair for pair in reversed(messages) if pair[0].operator == operator]
         # Degraded gives the reason, where Available gives the effect, unless it is only a lost race.
         message, source = min(own, key=lambda pair: (_is_a_race(pair[0].line), not pair[0].degraded))
-        refusal = next(filter(None, (refusal_met_by(operator, text) for text, where in texts if where == source)), "")
-        return Lead(refusal or message.line, source, "error", operator)
+        # An operator that a cloud refuses may say so only in its Progressing condition.
+        refusals = (lead for lead in _progressing(operator, texts) if _is_a_refusal(lead.text))
+        return next(refusals, Lead(message.line, source, "error", operator))
     continued = (lead._replace(operator=named[0]) for lead in leads if _CONTINUED_CONDITION.match(lead.text))
-    return next(continued, None) if len(named) == 1 else None
+    return next(chain(continued, _progressing(named[0], texts)), None) if len(named) == 1 else None
 
 
 def naming_operators(leads: Sequence[Lead], output: str, source: str) -> Lead | None:
@@ -74,6 +76,16 @@ def more_specific(leads: Sequence[Lead]) -> Lead | None:
     """Among the next best lines, one that says more than the first, which is a symptom."""
     specific = (lead for lead in leads[1:3] if lead.kind not in _NO_BETTER and not is_symptom(lead.text))
     return next((lead for lead in specific if not follows_from(lead.text, leads[0].text)), None)
+
+
+def _progressing(operator: str, texts: Sequence[tuple[str, str]]) -> Iterator[Lead]:
+    said = ((progressing_message(operator, text), source) for text, source in texts)
+    return (Lead(line, source, "error", operator) for line, source in said if line)
+
+
+def _is_a_refusal(text: str) -> bool:
+    kind = innermost(text).kind
+    return bool(kind and kind.outside and kind.rerun == "fails")
 
 
 def _is_a_race(text: str) -> bool:

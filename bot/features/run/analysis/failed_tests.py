@@ -13,6 +13,7 @@ from bot.failures.grouping import Tie, group_by_cause
 from bot.failures.innermost import innermost, without_label
 from bot.failures.kinds import KINDS
 from bot.failures.operators import operators_named
+from bot.failures.reasons import is_telling
 from bot.features.run.analysis.advice import Workload
 from bot.features.run.analysis.categories import StepKind
 from bot.features.run.analysis.conclude import conclude
@@ -95,6 +96,7 @@ def diagnose_tests(
         leads[1:1] = lead.leads[1:2]
     leads += [line for group in groups[:2] for line in group[0].leads[1:]]
     deeper = _operators_message(lead, [*ordered[:MOST_EXAMINED], *flakes]) or _detail(lead)
+    deeper = deeper or _from_other_tests(lead, [group[0] for group in groups[1:]])
     is_upgrade = _rank(lead.test) == _UPGRADE
     # A signature advises on the run only if it explains most of it.
     explains_most = is_upgrade or 2 * len(groups[0]) >= len(examined) or len(groups) <= MOST_UNRELATED
@@ -125,18 +127,32 @@ def _operators_message(lead: _Examined, tests: Sequence[FailedTest]) -> Lead | N
 
 def _detail(lead: _Examined) -> Lead | None:
     """What a timeout was waiting for, or the first of the things that a heading counts."""
-    if not lead.leads or (lead.match and not lead.match.signature.symptom and lead.match.line != lead.test.name):
+    if not lead.leads or _has_known_cause(lead):
         return None
     message = lead.leads[0].text
     if KINDS.has("other-runs", message) or not (is_symptom(message) or _HEADING.fullmatch(without_label(message))):
         return None
-    if (detail := more_specific(lead.leads)) or not _is_bare_timeout(message):
+    if detail := more_specific(lead.leads):
         return detail
     # What the test logged while it waited is all that says what it waited for.
-    logged = explain_output(
-        lead.test.text.rpartition("\nfail [")[0][-LOGGED_TAIL:] or lead.test.case.output[-LOGGED_TAIL:]
-    )
-    return more_specific([lead.leads[0], *(Lead(line.text, lead.test.source, line.kind) for line in logged.best)])
+    log = lead.test.text.rpartition("\nfail [")[0] or lead.test.case.output
+    logged = [Lead(line.text, lead.test.source, line.kind) for line in explain_output(log[-LOGGED_TAIL:]).best]
+    if _is_bare_timeout(message) and (detail := more_specific([lead.leads[0], *logged])):
+        return detail
+    return next((line._replace(kind="error") for line in logged[:3] if is_telling(line.text)), None)
+
+
+def _from_other_tests(lead: _Examined, others: Sequence[_Examined]) -> Lead | None:
+    """One fault fails a few tests, and the one that leads may see only its effect."""
+    is_effect = not _has_known_cause(lead) and bool(lead.match or is_symptom(lead.failure.error))
+    if not is_effect or len(others) > MOST_UNRELATED or any(KINDS.has("other-runs", one.text) for one in lead.leads):
+        return None
+    return next((line for one in others for line in one.leads[:2] if is_telling(line.text)), None)
+
+
+def _has_known_cause(one: _Examined) -> bool:
+    """A signature that matches a test's name says only what the test noticed."""
+    return one.match is not None and not one.match.signature.symptom and one.match.line != one.test.name
 
 
 def _is_bare_timeout(message: str) -> bool:
@@ -179,7 +195,8 @@ def _grouped(examined: Sequence[_Examined]) -> list[_Group]:
         shared = len(group) if len(group) >= SHARED and rank < _CONSEQUENCE else 0
         # Among many unrelated errors, a monitor that saw a node, an operator or a backend go down is the best lead.
         is_event = crowded and rank == _MONITOR and bool(match)
-        is_vague = not group[0].leads or _is_bare_timeout(group[0].failure.error)
+        says_little = is_symptom if rank == _UPGRADE else _is_bare_timeout
+        is_vague = not group[0].leads or says_little(group[0].failure.error)
         silence = 2 if not group[0].test.text else int(rank == _TOO_FEW_RUNS)
         return (
             not (match and match.is_teams),
