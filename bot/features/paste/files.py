@@ -13,14 +13,14 @@ from bot.clients.artifacts import FolderRun
 from bot.clients.sources import Sources
 from bot.features.cluster.parsers.interval_json import INTERVAL_LIMIT, SMALL_FILE, is_interval_file
 from bot.features.paste import messages
+from bot.features.paste.long_log import text_of
 from bot.features.paste.parsers import is_binary, kind_of
 from bot.formats.archives import is_archive, unpack
 from bot.formats.streams import MEGABYTE, peek
 from bot.model.errors import Unreadable
 from bot.model.report import Report
-from bot.text.cleaning import clean, decode
+from bot.text.cleaning import clean
 
-TEXT_LIMIT = 50 * MEGABYTE
 UNPACKED_LIMIT = 1000 * MEGABYTE
 PROWJOB = "prowjob.json"
 
@@ -99,7 +99,7 @@ def _of_plain_file(path: Path, sources: Sources, of_text: Callable[[str], Iterab
             from bot.features.cluster.answer import triage_interval_file
 
             return [triage_interval_file(files, path.name)]
-        text = decode(files.read(path.name, TEXT_LIMIT))
+        text = text_of(files, path.name, head)
         match kind_of(text):
             case "prowjob":
                 return [_of_prowjob(text, sources)]

@@ -84,3 +84,24 @@ def test_sippys_details_of_a_test_are_judged(analyze):
 
     assert report["verdict"]["category"] == "regression"
     assert report["findings"][0]["data"]["sample"]["failures"] == 7
+
+
+CHATTER = "I0304 10:06:01.120000       1 sync.go:4] synced one more widget\n"
+
+
+def test_a_long_log_gives_its_last_error_and_its_early_lease_lines(analyze, tmp_path):
+    lease = "I0304 10:00:0{}.000000       1 leaderelection.go:2] {} openshift-widget/lock\n"
+    early = lease.format(0, "attempting to acquire leader lease") + lease.format(5, "successfully acquired lease")
+    (log := tmp_path / "long.log").write_text(f"{early}{CHATTER * 140_000}panic: assignment to entry in nil map\n")
+    report = analyze(log, "--offline")
+
+    assert "nil map" in json.dumps(report)
+    assert [f["data"]["wait_ms"] for f in report["findings"] if f["rule"] == "lease-acquired"] == [5000]
+
+
+def test_a_long_junit_file_is_read_whole(analyze, tmp_path):
+    passed = f'<testcase name="last"><system-out>{CHATTER * 140_000}</system-out></testcase>'
+    failed = '<testcase name="first"><failure>error: no spare parts</failure></testcase>'
+    (file := tmp_path / "results").write_text(f"<testsuite>\n{failed}\n{passed}\n</testsuite>")
+
+    assert analyze(file, "--offline")["failed_tests"] == ["first"]
