@@ -15,6 +15,9 @@ KEY_VERSION = 2
 
 _HOST = re.compile(r"(?:://|\b(?:lookup|host:?|to) )((?:[a-z#][\w#-]*\.)+[a-z#]+)")
 _CODE = re.compile(r"\b[45]\d\d\b|(?<=code )\d+|(?<=status )\d+")
+_WATCHED_OPERATOR = re.compile(r"clusteroperator/([a-z-]+) should not change condition/(?:Available|Degraded)")
+# The character at which a parser stopped is all that it says of what it was given.
+_CHARACTER = re.compile(r"(?<=character )\\?'[^\d\s]{1,4}?'")
 
 
 def failure_key(failure: Failure | None) -> str:
@@ -28,7 +31,8 @@ def failure_key(failure: Failure | None) -> str:
     if operator := _down_operator(failure.error, failure.operator):
         return _hashed("operator", operator)
     if failure.tests and KINDS.has("other-runs", failure.error):
-        return _hashed("test", failure.tests[0])
+        watched = _WATCHED_OPERATOR.search(failure.tests[0])
+        return _hashed("operator", watched[1]) if watched else _hashed("test", failure.tests[0])
     return _key(failure.error)
 
 
@@ -46,12 +50,16 @@ def _key(error: str) -> str:
     if cause.kind and cause.kind.by_host and (host := _HOST.search(said)):
         parts += [host[1], *_CODE.findall(said)]
     elif not (cause.kind and cause.kind.identifies):
-        parts += [*sorted(cause.words), *_CODE.findall(said)]
+        parts += [*sorted(cause.words), *_CODE.findall(said), *_CHARACTER.findall(error, cause.start, cause.end)]
     return _hashed(*parts)
 
 
 @lru_cache(maxsize=4096)
 def _down_operator(error: str, operator: str) -> str:
+    """A lost connection or a 5xx is known by its host. Where an operator names none, it stands in for the host."""
+    cause = innermost(error)
+    if operator and cause.kind and cause.kind.by_host and not _HOST.search(fingerprint(error)):
+        return operator
     operator = operator or root_operator(operators_named(error))
     return operator if operator and is_only_down(error) else ""
 

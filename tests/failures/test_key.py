@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from bot.failures.build import failure_from_line
 from bot.failures.fingerprint import fingerprint
 from bot.failures.key import failure_key
+from bot.model.failure import Failure
 
 
 def key(error):
@@ -92,3 +93,19 @@ def test_a_vague_error_has_no_key(error):
 def test_no_address_id_time_or_count_shows(address, uuid, moment, count):
     line = f"pod {uuid} at {moment.isoformat()} sent {count} bytes to [{address.exploded}] and died"
     assert fingerprint(line) == "pod # at # sent # bytes to [#] and died"
+
+
+def test_a_parser_that_stopped_at_another_character_met_another_fault():
+    error = "error: listing tests: invalid character '{}' looking for beginning of value"
+    assert failure_key(Failure(error.format("I"))) != failure_key(Failure(error.format("<")))
+
+
+def test_an_operator_s_outage_has_one_key_unless_its_message_names_a_host():
+    condition = "clusteroperator/insights condition/Degraded reason/UploadFailed status/True {}"
+    monitor = "clusteroperator/insights should not change condition/Available"
+    down = failure_key(Failure("Cluster operator insights is not available"))
+
+    assert failure_key(Failure("Failed: Passed 1 times, failed 9 times.", (monitor,))) == down
+    assert failure_key(Failure(condition.format("the gateway gave error code: 500"), operator="insights")) == down
+    named = condition.format("Post https://gateway.example.com/upload: status code: 500")
+    assert failure_key(Failure(named, operator="insights")) != down

@@ -223,3 +223,9 @@ def test_an_operator_that_never_settles_is_explained_by_its_progressing_conditio
 )
 def test_a_cause_is_found_inside_what_a_tool_dumped(step, lines, cause):
     assert cause in quotes(step(*lines))[0]
+
+
+def test_an_operator_that_is_down_is_picked_out_of_a_dumped_output(triage):
+    dump = f"expected: Failing=True: Message: Cluster operator insights is not available {'Version: 4.21 ' * 50}"
+    report = triage(s.failed_tests({"upgrades are listed": f"fail [a.go:1]: {dump}"}))
+    assert report["verdict"]["summary"].startswith("Cluster operator insights is not available.")

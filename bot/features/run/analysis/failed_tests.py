@@ -30,11 +30,14 @@ MOST_UNRELATED = 3
 SHARED = 3
 CROWD = 8
 LOGGED_TAIL = 20_000
+# A message this long is a dump.
+DUMP = 600
 
 INSTALL_TEST = "install should succeed: "
 _TEARDOWN = "/Teardown"
 _UPGRADE, _ORDINARY, _MONITOR, _CONSEQUENCE, _TOO_FEW_RUNS = range(5)
 _HEADING = re.compile(r"[1-9]\d* [a-z][^:]*|.*:")
+_OPERATOR_DOWN = re.compile(r"Cluster operator [a-z-]+ is (?:not available|degraded)")
 _NEVER_FAILED = re.compile(r"\bfailed 0 times|not enough data to aggregate")
 
 
@@ -122,7 +125,13 @@ def _operators_message(lead: _Examined, tests: Sequence[FailedTest]) -> Lead | N
     """An operator's name may come anywhere in a long message, such as a command's whole output."""
     naming = [line for line in lead.leads[:2] if operators_named(line.text)]
     texts = [(test.text, test.source) for test in reversed(tests)] if naming else []
-    return operators_own_message(naming, texts, with_dependencies=False)
+    return operators_own_message(naming, texts, with_dependencies=False) or _buried_operator(naming)
+
+
+def _buried_operator(naming: Sequence[Lead]) -> Lead | None:
+    """A message that dumps a command's output ends in whatever came last, and not in its cause."""
+    found = ((lead, _OPERATOR_DOWN.search(lead.text)) for lead in naming if not is_telling(lead.text))
+    return next((lead._replace(text=down[0]) for lead, down in found if down and len(lead.text) > DUMP), None)
 
 
 def _detail(lead: _Examined) -> Lead | None:

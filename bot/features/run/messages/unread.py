@@ -17,7 +17,7 @@ def unknown_to_sippy(run_id: str) -> Missing:
 
 
 def broken_junit(error: Unreadable) -> Unreadable:
-    return Unreadable(f"Cannot read that JUnit file: {error}; download it again.")
+    return Unreadable(f"Cannot read that JUnit file: {error}. Give its run's link, or the failing lines, instead.")
 
 
 def cut_junit(damage: str, tests: int) -> Unreadable:
