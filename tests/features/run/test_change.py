@@ -55,6 +55,12 @@ def test_a_pr_that_merged_with_its_failure_still_needs_a_fix(pull, ask, merged, 
     assert ask()["retest"]["advice"] == advice
 
 
+def test_a_failure_of_a_commit_that_was_replaced_before_the_merge_needs_nothing(pull, ask):
+    pull.earlier_patches[pull.sha] = pull.patches
+    pull.state, pull.merged, pull.sha = "closed", True, "c3" * 20
+    assert ask()["retest"]["advice"] == "none"
+
+
 def test_a_change_that_cannot_be_read_is_said_and_not_cleared(pull, ask, github):
     github.fail("/files", *[503] * 99)
     report = ask()

@@ -448,3 +448,71 @@ def test_a_signatures_advice_is_not_overturned_by_a_pass_rate(world):
     world.failed(7, 0, {TEST: "race detected during execution of test"})
     world.rated(99.9)
     assert world.advice() == RETEST
+
+
+UNSET_LOG = s.steps_log(("test", "deploy", "/bin/bash: line 4: ZONE: unbound variable"))
+UNIT_LOG = s.container_log("unit", "    a_test.go:3: got 2 widgets, want 0\n--- FAIL: TestSync (0.01s)")
+NO_CLONE_LOG = s.build_log("src", "fatal: Could not resolve host: github.com", "cloning_source")
+
+
+@pytest.mark.parametrize(
+    ("log", "runs", "advice"),
+    [
+        (UNSET_LOG, [(7, -1)], "wait"),
+        (UNIT_LOG, [(7, -1)], "fix"),
+        (UNIT_LOG, [(7, -1), (1, -2)], "wait"),
+        (UNIT_LOG, [(1, -1)], "fix"),
+        (s.LEASE_LOG, [(7, -1), (1, -2)], "wait"),
+        (NO_CLONE_LOG, [(1, -1), (2, -2)], "wait"),
+    ],
+    ids=["step twice", "unit twice", "unit twice and elsewhere", "unit elsewhere", "outage goes on", "nobody clones"],
+)
+def test_the_same_failure_in_earlier_runs_with_no_pass(world, log, runs, advice):
+    world.gcs.objects.clear()
+    for number, hours in ((7, 0), *runs):
+        world.broke(number, hours, log)
+    assert world.advice() == (advice, None)
+
+
+def test_an_outage_that_came_back_after_a_pass_has_not_ended(world):
+    world.gcs.objects.clear()
+    world.broke(7, 0, QUOTA_LOG)
+    world.ended(1, 1)
+    world.broke(2, 2, QUOTA_LOG)
+    assert world.advice() == ("wait", None)
+
+
+def test_a_shared_failure_that_has_passed_does_not_excuse_ones_own_beside_it(world):
+    world.failed(7, 0, SAME | {"[sig-cli] mine": "unknown flag"})
+    alone = world.ask()["retest"]
+    world.failed(1, -1)
+    world.ended(2, 1)
+    assert world.ask()["retest"] == alone
+
+
+def test_a_periodic_that_stays_broken_keeps_its_advice_to_wait(world):
+    for hours in (0, -6):
+        world.gcs.put_run(s.periodic_path(hours), failed_with(UNSET_LOG, kind="periodic"))
+    assert world.ask(s.periodic_path())["retest"]["advice"] == "wait"
+
+
+def test_a_stage_that_this_run_got_past_does_not_count_after_two_failures(world):
+    for hours in (-1, -2):
+        world.broke(7, hours, QUOTA_LOG)
+    assert world.advice() == RETEST
+
+
+def test_two_steps_that_failed_without_a_word_are_not_one_failure(world):
+    world.gcs.objects.clear()
+    for hours, step in ((0, "deploy"), (-1, "prepare")):
+        world.broke(7, hours, s.steps_log(("test", step, "error: timed out waiting for the condition")))
+    assert world.advice() == RETEST
+
+
+def test_an_aborted_run_is_not_rerun_when_its_replacement_cannot_be_ruled_out(world):
+    world.ended(7, 0, "aborted")
+    run = world.sources.gcs.run("", s.pull_path())
+    read_run(run, world.sources)
+    world.gcs.down = True
+    *_, report = triage_run(run, world.sources)
+    assert (report.retest.advice, bool(report.unread)) == ("none", True)
