@@ -13,7 +13,7 @@ from bot.clients.retry import Retry
 from bot.formats.readiness import DayResults, Details, PayloadPull, Regression, Triage, View, ViewReport
 from bot.model.errors import Missing, Unreadable
 from bot.store.memory import Memory
-from bot.text.masking import mask_all
+from bot.text.masking import mask, mask_all
 
 T = TypeVar("T")
 
@@ -69,7 +69,8 @@ class Sippy:
         if path in QUOTING_PATHS:
             body = json.dumps(mask_all(decode_answer("Sippy", body, object))).encode()
         answer = decode_answer("Sippy", body, shape)
-        if cache_seconds:
+        # A test's name may hold a credential. Later queries need the name as it is, so that answer is not kept.
+        if cache_seconds and mask(kept := f"{pairs}\n{body.decode(errors='replace')}") == kept:
             self._memory.cache(key, body, cache_seconds)
         return answer
 

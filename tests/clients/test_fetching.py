@@ -131,3 +131,12 @@ def test_one_unreadable_file_does_not_lose_the_report(analyze, gcs):
     assert report["failed_tests"] == [sample_runs.TEST]
     assert "leak scanner" in json.dumps(report["unread"])
     assert "e2e-timelines" in json.dumps(report["unread"])
+
+
+@pytest.mark.parametrize(("name", "calls"), [("logs in", 1), ("logs in with --token=Zq7hunter2Zq7hunter2", 2)])
+def test_an_answer_of_sippy_s_is_cached_unless_it_holds_a_credential(make_sources, sippy, name, calls):
+    sippy.answers = {"/tests": [{"name": name}]}
+    client = make_sources().sippy
+
+    assert [client.get("/tests", list[dict]) for _ in range(2)] == [[{"name": name}]] * 2
+    assert len(sippy.calls) == calls
