@@ -29,8 +29,6 @@ TEST_COST, FAILED_TEST_COST = 300, 1000
 # Each piece is copied several times on its way to the parser, and a run's files are read at once.
 PIECE = 1 << 16
 
-TOO_MANY_TESTS = "it has more tests than the bot can hold"
-
 Outcome = Literal["passed", "failed", "flaky", "informing", "skipped"]
 
 _FAILURES = ("failure", "error")
@@ -62,6 +60,7 @@ class JUnit(Struct, frozen=True):
 
     cases: tuple[Case, ...]
     damage: str = ""
+    is_too_long: bool = False
 
     def having(self, outcome: Outcome) -> list[Case]:
         return [case for case in self.cases if case.outcome == outcome]
@@ -88,7 +87,8 @@ def parse_junit(chunks: Iterable[bytes], budget: int = TEXT_BUDGET, room: int = 
                 started = True
                 parser.feed(text)
             if reader.room_taken > room:
-                return JUnit(tuple(_one_per_test(reader.cases)), TOO_MANY_TESTS)
+                damage = "it has more tests than the bot can hold"
+                return JUnit(tuple(_one_per_test(reader.cases)), damage, is_too_long=True)
         if not started:
             raise Unreadable("it is empty")
         parser.close()

@@ -32,7 +32,7 @@ def _junit_report(text: str, policy: Policy) -> Report:
     except Unreadable as error:
         raise unread.broken_junit(error) from error
     if junit.damage and not junit.having("failed"):
-        raise unread.cut_junit(junit.damage, len(junit.cases))
+        raise unread.cut_junit(junit)
     report = diagnosis_report(_read_in(JUNIT_SOURCE, diagnose_junit(junit, policy)), None)
     return replace(report, subject=JUNIT_FILE, unread=(unread.rest_of_file(junit.damage),) if junit.damage else ())
 

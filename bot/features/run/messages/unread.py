@@ -1,6 +1,6 @@
 """What could not be read, and why."""
 
-from bot.formats.junit import TOO_MANY_TESTS
+from bot.formats.junit import JUnit
 from bot.formats.streams import MEGABYTE
 from bot.model.errors import Missing, Unread, Unreadable
 from bot.text.wording import counted
@@ -20,8 +20,9 @@ def broken_junit(error: Unreadable) -> Unreadable:
     return Unreadable(f"Cannot read that JUnit file: {error}. Give its run's link, or the failing lines, instead.")
 
 
-def cut_junit(damage: str, tests: int) -> Unreadable:
-    if damage == TOO_MANY_TESTS:
+def cut_junit(junit: JUnit) -> Unreadable:
+    damage, tests = junit.damage, len(junit.cases)
+    if junit.is_too_long:
         return Unreadable(f"Cannot judge that JUnit file: {damage}, and none of the first {tests:,} failed.")
     return Unreadable(f"Cannot judge that JUnit file: {damage} after {counted(tests, 'test')}; download it again.")
 
