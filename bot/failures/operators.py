@@ -78,8 +78,10 @@ def operator_messages(text: str) -> Iterator[OperatorMessage]:
 def _with_last_error(condition: re.Match[str]) -> str:
     """The message about a container that exited goes on with the end of its log, whose first line is any line."""
     head, exited, _ = condition[0].partition(" is terminated: Error: ")
+    if not exited:
+        return condition[0]
     rest = condition.string[condition.end() : condition.end() + 10 * LONGEST_MESSAGE].partition("\n")[0]
-    errors = _LOGGED_ERROR.findall(rest) if exited else []
+    errors = _LOGGED_ERROR.findall(rest)
     return f"{head}{exited}{errors[-1][:LONGEST_MESSAGE]}" if errors else condition[0]
 
 

@@ -232,8 +232,8 @@ class _Walk:
         return steps
 
     def output_of(self, step: Step) -> str:
-        built = _FAILED_BUILD.search(step.error) or _FAILED_POD.search(step.error)
-        names = [_LEASE if step.phase == "lease" else built[1] if built else step.pod, step.pod]
+        named = _FAILED_BUILD.search(step.error) or _FAILED_POD.search(step.error)
+        names = [_LEASE if step.phase == "lease" else named[1] if named else step.pod, step.pod]
         if not step.test and step.phase in ("test", "build"):  # nothing ran after it, so a cut log begins inside it
             names.append("")
         return "\n".join(next((self._outputs[name] for name in names if self._outputs.get(name)), []))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from bot.clients.artifacts import RunFiles
 from bot.features.cluster.parsers.conditions import DELETION_NEEDLES
+from bot.features.cluster.parsers.interval_json import SMALL_FILE
 from bot.features.cluster.parsers.leases import LEASE_NEEDLES
 from bot.features.cluster.parsers.log_text import lines_with
 from bot.features.run.pasted import LOG_TAIL
@@ -20,7 +21,9 @@ _DOCUMENT = re.compile(rb"\xff\xfe|\xfe\xff|(?:\xef\xbb\xbf)?\s*+(?:<|[\[{]\s*\n
 
 
 def text_of(files: RunFiles, name: str, head: bytes) -> str:
-    """`head` is the file's first megabyte or so. A document, or a list of intervals, is of use only whole."""
+    """`head` is at least the file's first `SMALL_FILE` bytes. A document or a list of intervals is read whole."""
+    if len(head) < SMALL_FILE:
+        return decode(head)
     size = 0 if _DOCUMENT.match(head) else files.scan(name, lambda chunks: sum(map(len, chunks)), TEXT_LIMIT)
     tail = files.tail(name, LOG_TAIL) if size > LONG_LOG else b""
     if not tail or max(part.count(b" reason/") for part in (head, tail)) > MANY_INTERVALS:

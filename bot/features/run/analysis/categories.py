@@ -49,9 +49,7 @@ def step_kind(step: Step, job: str, install_stage: str, lines: Sequence[Candidat
         return StepKind("build", "change")
     # A script often follows a tool's error with its own words for what it was fetching.
     fetching = ERRORS.has("transfer", decisive.text)
-    outside = any(
-        line.kind != "finding" and _is_outside(line.text) for line in lines[: 1 + fetching]
-    ) and not suite_verdict(step)
+    outside = any(map(_is_outside, lines[: 1 + fetching])) and not suite_verdict(step)
     if step.phase in _BY_PHASE and not (outside and step.phase in ("build", "config")):
         return _BY_PHASE[step.phase]
     if _is_install(step, install_stage, lines, outside and fetching):
@@ -70,9 +68,10 @@ def _failed_target(output: str) -> str:
     return "".join(_MAKE_TARGET.findall(output[-3000:])[-1:])
 
 
-def _is_outside(line: str) -> bool:
-    kind = kind_of(line)
-    return bool(kind and kind.outside) and not is_about_the_cluster(line)
+def _is_outside(line: Candidate) -> bool:
+    """A finding quotes source text, which may speak of any error."""
+    kind = kind_of(line.text)
+    return line.kind != "finding" and bool(kind and kind.outside) and not is_about_the_cluster(line.text)
 
 
 def _is_install(step: Step, stage: str, lines: Sequence[Candidate], failed_download: bool) -> bool:
