@@ -142,3 +142,8 @@ def analyze(cli):
         return json.loads(outcome.out)
 
     return run
+
+
+@pytest.fixture
+def paste(analyze):
+    return lambda *lines: analyze("-", "--offline", stdin="\n".join(lines))

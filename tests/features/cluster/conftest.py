@@ -10,11 +10,6 @@ from tests.features.cluster.samples import RUN, written
 
 
 @pytest.fixture
-def paste(analyze):
-    return lambda text: analyze("-", "--offline", stdin=text)
-
-
-@pytest.fixture
 def intervals(paste):
     """The report on an interval file."""
     return lambda *happenings: paste(written(happenings))

@@ -24,3 +24,8 @@ def github(monkeypatch):
     with GitHubStandIn() as standin:
         monkeypatch.setenv("GITHUB_API_URL", standin.url)
         yield standin
+
+
+@pytest.fixture
+def no_signatures(configure):
+    configure("builtin_signatures = false")

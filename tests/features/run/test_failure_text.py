@@ -33,11 +33,6 @@ TESTIFY = """--- FAIL: TestSync (0.00s)
 PYTEST = "FAILED tests/test_a.py::test_sync - AssertionError: 2 != 0"
 
 
-@pytest.fixture
-def paste(analyze):
-    return lambda text: analyze("-", "--offline", stdin=text)
-
-
 @pytest.mark.parametrize(
     ("text", "test", "quoted"),
     [

@@ -5,24 +5,12 @@ import pytest
 from tests.features.run import samples as s
 from tests.features.run.samples import failed_with, quotes, steps_log
 
-
-@pytest.fixture(autouse=True)
-def _no_signatures(configure):
-    configure("builtin_signatures = false")
+pytestmark = pytest.mark.usefixtures("no_signatures")
 
 
 @pytest.fixture
 def step(triage):
     return lambda *lines, name="deploy": triage(failed_with(steps_log(("test", name, "\n".join(lines)))))
-
-
-@pytest.fixture
-def paste(analyze, tmp_path):
-    def run(*lines):
-        (file := tmp_path / "pasted.txt").write_text("\n".join(lines))
-        return analyze(file, "--offline")
-
-    return run
 
 
 RESET = "error: fetching the chart: read tcp 192.0.2.1:443: connection reset by peer"

@@ -5,10 +5,7 @@ import pytest
 from tests.features.run import samples as s
 from tests.features.run.samples import case, failed_with, quotes, steps_log, suite
 
-
-@pytest.fixture(autouse=True)
-def _no_signatures(configure):
-    configure("builtin_signatures = false")
+pytestmark = pytest.mark.usefixtures("no_signatures")
 
 
 def blamed(report):
