@@ -146,4 +146,4 @@ def analyze(cli):
 
 @pytest.fixture
 def paste(analyze):
-    return lambda *lines: analyze("-", "--offline", stdin="\n".join(lines))
+    return lambda text: analyze("-", "--offline", stdin=text)

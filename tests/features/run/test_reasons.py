@@ -13,6 +13,11 @@ def step(triage):
     return lambda *lines, name="deploy": triage(failed_with(steps_log(("test", name, "\n".join(lines)))))
 
 
+@pytest.fixture
+def pasted(paste):
+    return lambda *lines: paste("\n".join(lines))
+
+
 RESET = "error: fetching the chart: read tcp 192.0.2.1:443: connection reset by peer"
 INVALID = "error: widget.yaml: unknown field spec.colour"
 MISSING = 'error: the widget "blue" was not found'
@@ -78,14 +83,14 @@ def test_an_operator_s_refusal_is_found_in_its_progressing_condition(step):
     assert report["verdict"]["summary"].startswith("The image-registry operator reports: no bucket: AccessDenied.")
 
 
-def test_the_words_of_a_diff_or_of_a_compared_value_are_not_errors(paste):
-    diff = paste("diff --git a/en.json b/en.json", "@@ -1,2 +1,3 @@", '+  "Connection refused": "Connection refused",')
-    compared = paste('    a_test.go:9: got "timeout is 0", want "too short"', "--- FAIL: TestLimits (0.00s)")
+def test_the_words_of_a_diff_or_of_a_compared_value_are_not_errors(pasted):
+    diff = pasted("diff --git a/en.json b/en.json", "@@ -1,2 +1,3 @@", '+  "Connection refused": "Connection refused",')
+    compared = pasted('    a_test.go:9: got "timeout is 0", want "too short"', "--- FAIL: TestLimits (0.00s)")
     assert (diff["retest"]["advice"], compared["retest"]["advice"]) == ("fix", "fix")
 
 
-def test_a_suite_that_cannot_start_leads_over_its_clean_up_and_is_not_rerun(paste):
-    report = paste(
+def test_a_suite_that_cannot_start_leads_over_its_clean_up_and_is_not_rerun(pasted):
+    report = pasted(
         "[BeforeSuite] [FAILED] [0.012 seconds]",
         "  [FAILED] Unexpected error:",
         "      fork/exec /usr/local/bin/etcd: no such file or directory",
@@ -98,8 +103,8 @@ def test_a_suite_that_cannot_start_leads_over_its_clean_up_and_is_not_rerun(past
     assert report["retest"]["advice"] == "wait"
 
 
-def test_cypress_s_paragraphs_are_one_error(paste):
-    report = paste(
+def test_cypress_s_paragraphs_are_one_error(pasted):
+    report = pasted(
         "  1) Widgets open:",
         "     CypressError: `cy.click()` failed because this element:",
         "",
@@ -114,18 +119,18 @@ def test_cypress_s_paragraphs_are_one_error(paste):
     assert quotes(report)[0].endswith("is being covered by another element: <div>...</div>")
 
 
-def test_an_ansible_error_is_not_harmless_for_a_word_in_it(paste):
-    assert "removed" in paste("ERROR! [DEPRECATED]: The yaml callback was removed.")["verdict"]["summary"]
+def test_an_ansible_error_is_not_harmless_for_a_word_in_it(pasted):
+    assert "removed" in pasted("ERROR! [DEPRECATED]: The yaml callback was removed.")["verdict"]["summary"]
 
 
-def test_a_remark_under_a_pasted_log_is_not_its_error(paste):
+def test_a_remark_under_a_pasted_log_is_not_its_error(pasted):
     log = s.container_log("verify", "make: *** No rule to make target 'verify'.  Stop.")
     log = log[: log.index("one or more containers exited")] + "one or more containers exited"
-    assert "No rule to make target" in quotes(paste(log, "Happens on every backport."))[0]
+    assert "No rule to make target" in quotes(pasted(log, "Happens on every backport."))[0]
 
 
-def test_a_release_step_is_explained_by_its_pod_s_output(paste):
-    report = paste(
+def test_a_release_step_is_explained_by_its_pod_s_output(pasted):
+    report = pasted(
         s.info("Logs for container release in pod release-latest:"),
         'error: unable to create a release: no input image tag named "widget"',
         s.summary(
