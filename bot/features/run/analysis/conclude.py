@@ -30,7 +30,7 @@ def conclude(
     tests: Sequence[str] = (),
 ) -> RunDiagnosis:
     """`leads` are best first, and `deeper` is a line that the first gives way to. `tests` noticed this very failure."""
-    symptom = leads[0].text if leads and deeper and deeper.text != leads[0].text else ""
+    symptom = leads[0].text if leads and deeper and deeper.text not in leads[0].text else ""
     operator = deeper.operator if deeper else ""
     # Beside the message of the operator at fault, those of the others are only its effects.
     kept = (lead for lead in leads if not operator or all(m.operator == operator for m in operator_messages(lead.text)))
