@@ -56,13 +56,11 @@ def link(target: Link) -> Span:
 def headline(report: Report) -> Paragraph:
     """The cause, where it happened, proof, whose it is, next step."""
     verdict, subject = report.verdict, report.subject
-    title, note = Span(subject.title, "bold", subject.url), "" if subject.kind == "status" else _note(verdict)
-    if report.cause:
-        where = [title._replace(style="plain"), Span(report.place.removesuffix(".")), Span(note, "faint")]
-        opening = [line(Span(report.cause, "bold")), _joined(where)]
-    else:
-        opening = [_joined([title, Span(note, "faint")]), line(verdict.summary)]
-    lines = [*opening, *(_quoted(quote, report) for quote in verdict.evidence), *map(line, report.context)]
+    note = "" if subject.kind == "status" else _note(verdict)
+    answer = Span(report.cause, "bold") if report.cause else Span(verdict.summary)
+    where = [Span(subject.title, url=subject.url), Span(report.place.removesuffix(".")), Span(note, "faint")]
+    quotes = (_quoted(quote, report) for quote in verdict.evidence)
+    lines = [line(answer), _joined(where), *quotes, *map(line, report.context)]
     return [item for item in (*lines, *_next_step(report)) if item.spans]
 
 

@@ -28,8 +28,8 @@ def test_a_listed_feature_gets_its_commands_button_and_schedule(with_lamps, bot,
     bot.ask("is lamp.7 on?")
     bot.at(5e9)
 
-    said = [message["text"].splitlines()[-1] for message in slack.posted(CHANNEL)]
-    assert said == ["All lamps are lit", "Dimmed", "Switched on", "lamp.7 is lit", "It is dusk"]
+    said = [message["text"].splitlines()[0] for message in slack.posted(CHANNEL)]
+    assert said == ["🟢 All lamps are lit", "Dimmed", "Switched on", "🟢 lamp.7 is lit", "It is dusk"]
 
 
 def test_a_form_is_checked_and_taken_once_even_after_a_restart(with_lamps, bot, slack):
