@@ -42,7 +42,6 @@ _PHASE_OF_ERROR = {
     "setup": re.compile(r"^\[(?:input|release)|^Find (?:the|all of the) input|^Import the release"),
 }
 
-_OBSERVER = "-observers-"
 _LEASE = "the lease server"
 _OWN_PREFIX = re.compile(r"(?:INFO|WARN|ERRO|FATA)\[\d{4}-\d\d-\d\dT[\d:]{8}Z\] ?")
 _EVENT = re.compile(
@@ -158,7 +157,7 @@ def _failed_steps(walk: "_Walk", operator: JUnit) -> dict[str, Step]:
     if not named:
         # Any step that failed will have to do, though it may be a best-effort one.
         found = [*(recorded if said or not steps else ()), *(walk.step(pod, test) for pod in walk.failed)]
-        found = [step for step in found or walk.linked_steps() if _OBSERVER not in f"-{step.pod}"]
+        found = [step for step in found or walk.linked_steps() if not is_observer(step.pod)]
         if found and said:
             found[0] = replace(found[0], phase=said[2], first=True)
             steps.pop(test, None)
@@ -220,14 +219,14 @@ class _Walk:
 
     def step(self, pod: str, test: str) -> Step:
         name = pod.removeprefix(f"{test}-")
-        return Step(name, self.failed[pod] or _guessed_phase(name), test, first=self._from_the_start)
+        return Step(name, self.failed[pod] or guessed_phase(name), test, first=self._from_the_start)
 
     def linked_steps(self) -> list[Step]:
         """For a log that begins inside the closing summary, where each step's output is followed by its links."""
         text, steps, start, phase = "\n".join(self._outputs.get("", ())), [], 0, ""
         for links in _REGISTRY_LINKS.finditer(text):
             output = text[start : links.start()].removesuffix("---\n")
-            steps.append(Step(links[1], phase or _guessed_phase(links[1]), links[2], output=output, first=False))
+            steps.append(Step(links[1], phase or guessed_phase(links[1]), links[2], output=output, first=False))
             start, phase = links.end(), said[2] if (said := _FAILED_PHASE.search(links[3])) else phase
         return steps
 
@@ -332,7 +331,7 @@ def _step_cases(cases: Iterable[Case], test: str) -> list[Step]:
         if match := _STEP_CASE.match(case.name):
             name = match[4] or match[2].removeprefix(f"{match[1]}-")
             output = case.failure if match[3] in ("test", None) else ""
-            steps.append(Step(name, _guessed_phase(name), match[1] or test, output=output, source=OPERATOR_JUNIT))
+            steps.append(Step(name, guessed_phase(name), match[1] or test, output=output, source=OPERATOR_JUNIT))
     return steps
 
 
@@ -343,7 +342,12 @@ def _graph_cases(cases: Iterable[Case], reasons: Sequence[str]) -> Iterator[Step
             yield _graph_step(named[1] if named else "", case.failure, reasons, OPERATOR_JUNIT, case.name)
 
 
-def _guessed_phase(name: str) -> str:
+def is_observer(pod: str) -> bool:
+    """Such a pod runs beside the steps, and fails no job."""
+    return "-observers-" in f"-{pod}"
+
+
+def guessed_phase(name: str) -> str:
     if re.search(r"gather|deprovision|teardown|destroy|dump|cleanup", name):
         return "post"
     return "pre" if re.search(r"\b(?:conf|install|provision|setup|create|acquire)\b", name) else "test"

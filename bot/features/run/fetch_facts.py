@@ -11,6 +11,7 @@ from bot.config.prow import ProwPolicy
 from bot.features.run.analysis.failed_step import StepFacts
 from bot.features.run.analysis.results import blocking_failures, relevant_files
 from bot.features.run.analysis.verdict import PROWJOB, RunFacts, step_to_blame
+from bot.features.run.fetch_steps import graph_from_steps
 from bot.features.run.messages import unread
 from bot.features.run.reads import RunReads, label
 from bot.formats.ci_operator import BUILD_LOG, OPERATOR_JUNIT, Step, read_step_graph
@@ -57,6 +58,8 @@ def gather(reads: RunReads, prow: ProwPolicy, only_step: str = "") -> RunFacts:
             raise Unavailable(reads.unread[0].reason)
         if _STARTED in found and not reads.unread:
             job = replace(job, state="running")
+    if not log and not graph.failed and job.state in ("", "failure"):
+        graph = graph_from_steps(reads)
     reads.final &= FINISHED in found and job.state != "running"
     if not (step := step_to_blame(job, graph, log)):
         return RunFacts(job, graph)
@@ -70,6 +73,8 @@ def gather(reads: RunReads, prow: ProwPolicy, only_step: str = "") -> RunFacts:
 
 def logs_of(step: Step) -> list[str]:
     """Where the step's own output may be."""
+    if step.source.endswith(f"/{BUILD_LOG}"):
+        return [step.source]
     if not re.fullmatch(r"\w[\w.-]*", step.name):
         return []
     if step.test:

@@ -39,6 +39,14 @@ def too_many_junit_files(left_out: int, most: int, budget: int) -> Unread:
     return Unread(counted(left_out, "JUnit file"), f"a run is read up to {most} files and {budget // MEGABYTE} MB")
 
 
+def too_many_steps(left_out: int, most: int) -> Unread:
+    return Unread(counted(left_out, "step"), f"a run with no top-level log is read up to {most} steps")
+
+
+def no_failed_step(steps: int) -> Unread:
+    return Unread("the step that failed", f"no failure is recorded for the {counted(steps, 'step')} here")
+
+
 def over_budget(budget: int) -> Unreadable:
     return Unreadable(f"it is past the {budget // MEGABYTE} MB that the bot reads to follow one cause")
 
