@@ -11,7 +11,7 @@ from dbos import DBOS, DBOSClient, EnqueueOptions
 from sqlalchemy.exc import SQLAlchemyError
 
 from bot.formats.links import parse_link
-from bot.store.database import Database
+from bot.store.database import SKEW_SECONDS, Database
 from bot.text.masking import MASK, mask
 
 APPLICATION = "ci-triage"
@@ -26,7 +26,10 @@ FAIR_ANALYSES = "fair_analyses"
 JIRA = "jira"
 DIGESTS = "digests"
 CHORES = "chores"
-QUEUES = (QUICK, REPLIES, ANALYSES, JIRA, DIGESTS, CHORES)
+# For work that nobody is waiting for. However much there is, it takes no place from a person's request.
+# A partition runs one piece at a time, across all replicas. Work without one shares a partition with its kind.
+BACKGROUND = "background"
+QUEUES = (QUICK, REPLIES, ANALYSES, JIRA, DIGESTS, CHORES, BACKGROUND)
 
 DEPTH_SECONDS = 1
 _LINK_WITH_LOGIN = re.compile(rf"(https?://)(?:[^\s/:@]{{0,100}}:)?{re.escape(MASK)}@(\S{{1,2000}})")
@@ -87,16 +90,19 @@ class Inbox:
             "workflow_id": request_id,
             "app_version": APPLICATION_VERSION,
         }
-        if partition:
-            options["queue_partition_key"] = partition
+        if partition or work.queue == BACKGROUND:
+            options["queue_partition_key"] = partition or work.name
         if user := getattr(getattr(order, "origin", None), "user", None):
             options["authenticated_user"] = user
         self.client.enqueue(options, _masked(msgspec.to_builtins(order)))
 
     def requests_from(self, user: str, since: float, besides: Work) -> int:
         """How many were saved, by any replica. Later work for a request has an id that starts with the request's."""
-        start = datetime.fromtimestamp(since, UTC).isoformat()
-        found = self.client.list_workflows(user=user, start_time=start, load_input=False, load_output=False)
+        # What was saved while the clock was ahead must not count until the clock catches up.
+        start, end = (datetime.fromtimestamp(at, UTC).isoformat() for at in (since, time.time() + SKEW_SECONDS))
+        found = self.client.list_workflows(
+            user=user, start_time=start, end_time=end, load_input=False, load_output=False
+        )
         ids = {workflow.workflow_id for workflow in found if workflow.name != besides.name}
         return sum(not any(name.startswith(f"{other}-") for other in ids) for name in ids)
 

@@ -5,11 +5,11 @@ from datetime import UTC, datetime
 
 from dbos import DBOS
 
-from bot.engine.inbox import CHORES, Submission, Work
+from bot.engine.inbox import BACKGROUND, Submission, Work
 from bot.engine.runtime import runtime
 from bot.store.retention import forget_before
 
-TIDY = Work("tidy", CHORES)
+TIDY = Work("tidy", BACKGROUND)
 BATCH = 500
 
 

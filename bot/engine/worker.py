@@ -76,6 +76,7 @@ class Worker:
         DBOS.register_queue(inbox.JIRA, worker_concurrency=4, partition_concurrency=1, polling_interval_sec=0.2)
         DBOS.register_queue(inbox.DIGESTS, worker_concurrency=4, partition_concurrency=1, polling_interval_sec=0.2)
         DBOS.register_queue(inbox.CHORES, worker_concurrency=8, polling_interval_sec=0.2)
+        DBOS.register_queue(inbox.BACKGROUND, worker_concurrency=8, partition_concurrency=1, polling_interval_sec=0.2)
         self._repeat(self.submit_due, TICK_SECONDS, self._stopping)
         if not self._only_worker:
             self._repeat(self._take_over, min(TICK_SECONDS, self._limits.takeover_seconds / 4), self._stopping)

@@ -6,7 +6,7 @@ import time
 from msgspec import Struct
 
 from bot.model.report import Report
-from bot.store.database import Database
+from bot.store.database import SKEW_SECONDS, Database
 from bot.store.stored_reports import decode_report, encode_report, was_outage
 
 LONGEST_ANALYSIS_SECONDS = 1800
@@ -34,9 +34,11 @@ class Answers:
         """The id of the answer to read: one that is under way or fresh, or else `own_id`, whose row is then made."""
         now = time.time()
         self._database.run(
-            "UPDATE triage_answers SET question = NULL WHERE question = :question AND shared_until < :now",
+            """UPDATE triage_answers SET question = NULL
+               WHERE question = :question AND (shared_until < :now OR at > :ahead)""",
             question=question,
             now=now,
+            ahead=now + SKEW_SECONDS,
         )
         rows = self._database.run(
             """INSERT INTO triage_answers (id, question, shared_until, at) VALUES (:id, :question, :until, :now)

@@ -14,6 +14,8 @@ from bot.model.errors import BadRequest, Unavailable
 from bot.store.migrations import migrate
 
 PROBE_SECONDS = 3
+# How far replicas' clocks may differ. A time stored further ahead was written by a clock that has since been set back.
+SKEW_SECONDS = 60
 
 
 class Database:

@@ -7,7 +7,7 @@ from dbos import DBOS
 
 from bot.clients.slack import CLOSED, GONE, NOT_INVITED, Message, SlackRefused
 from bot.engine import analysis
-from bot.engine.inbox import REPLIES, Submission, Work
+from bot.engine.inbox import BACKGROUND, Submission, Work
 from bot.engine.question import ANYTHING, Question
 from bot.engine.runtime import runtime
 from bot.engine.slack_reply import _add_picture, verdict_message
@@ -19,13 +19,17 @@ from bot.store.verdicts import Verdicts, slack_place
 
 log = logging.getLogger(__name__)
 
-DELIVERY = Work("watch_delivery", REPLIES)
+DELIVERY = Work("watch_delivery", BACKGROUND)
 RETRY_SECONDS = 600
 
 
 def due(now: float) -> Iterator[Submission]:
-    for watch in Watches(runtime().database).owed(now) if runtime().settings.slack_bot_token else ():
-        yield Submission(DELIVERY, f"watch-{watch.id}-{watch.turn}-{watch.tries}", [watch.id, watch.turn, watch.tries])
+    """A channel's posts take turns, since Slack accepts only about one a second there."""
+    if not runtime().settings.slack_bot_token:
+        return
+    for owed in Watches(runtime().database).owed(now, RETRY_SECONDS):
+        order = [owed.id, owed.turn, owed.tries]
+        yield Submission(DELIVERY, f"watch-{owed.id}-{owed.turn}-{owed.tries}", order, partition=owed.channel)
 
 
 def with_way_out(message: Message, watch: Watch) -> Message:

@@ -9,8 +9,9 @@ from typing import Any
 import msgspec
 from dbos import DBOS
 from msgspec import Struct
+from msgspec.structs import replace
 
-from bot.engine.inbox import DIGESTS, Submission, Work
+from bot.engine.inbox import BACKGROUND, Submission, Work
 from bot.engine.runtime import runtime
 from bot.features.watch import delivery, messages
 from bot.features.watch.analysis import news_of, news_of_trouble, poll_seconds, settled
@@ -23,8 +24,7 @@ from bot.text.masking import mask
 
 log = logging.getLogger(__name__)
 
-# This queue runs one workflow of a partition at a time, across all replicas.
-SWEEP = Work("watch_sweep", DIGESTS)
+SWEEP = Work("watch_sweep", BACKGROUND)
 POLLED: tuple[WatchKind, ...] = ("pull", "job", "stream")
 SWEEP_SECONDS = 60
 # Keeps a backlog below GitHub's limit of 900 calls a minute.
@@ -43,10 +43,14 @@ def seconds_between_looks(kind: WatchKind, new_pulls: int = 0) -> float:
 
 
 def due(now: float) -> Iterator[Submission]:
+    """One sweep a minute. Its id also names the last sweep, because a clock that is set back repeats its minutes."""
+    watches, minute = Watches(runtime().database), now // SWEEP_SECONDS
     for kind in POLLED if runtime().settings.slack_bot_token else ():
-        if Watches(runtime().database).due(kind, now, 1):
+        if not watches.due(kind, now, seconds_between_looks(kind), 1):
+            continue
+        if (last := watches.swept_at(kind)) // SWEEP_SECONDS != minute:
             name = f"watch-sweep-{kind}"
-            yield Submission(SWEEP, f"{name}-{now // SWEEP_SECONDS:.0f}", Sweep(kind, now), partition=name)
+            yield Submission(SWEEP, f"{name}-{minute:.0f}-{last:.3f}", Sweep(kind, now), partition=name)
 
 
 @DBOS.workflow(name=SWEEP.name)
@@ -62,6 +66,7 @@ def _sweep(order: dict[str, Any]) -> None:
         return
     seconds, deadline = seconds_between_looks(sweep.kind), time.monotonic() + SWEEP_SECONDS
     watches = Watches(runtime().database)
+    watches.begin_sweep(sweep.kind, now)
 
     def poll(name: str) -> None:
         if time.monotonic() < deadline:
@@ -69,7 +74,7 @@ def _sweep(order: dict[str, Any]) -> None:
             watches.postpone(sweep.kind, name, now + seconds)
 
     with ThreadPoolExecutor(AT_ONCE) as pool:
-        list(pool.map(poll, watches.due(sweep.kind, now, MOST_A_SWEEP)))
+        list(pool.map(poll, watches.due(sweep.kind, now, seconds, MOST_A_SWEEP)))
     for submission in delivery.due(runtime().clock()):
         runtime().inbox.submit(*submission)
 
@@ -89,9 +94,16 @@ def _poll(watches: Watches, kind: WatchKind, name: str) -> None:
             trouble = mask(str(error))
         now = runtime().clock()
         for watch in sharing:
-            news, told = news_of(kind, watch.told, look, now) if look else news_of_trouble(watch.told, trouble, now)
+            told = _not_after(now, watch.told)
+            news, told = news_of(kind, told, look, now) if look else news_of_trouble(told, trouble, now)
             if news or told != watch.told:
                 watches.note(watch, told, [_post(watched, item, told) for item in news])
+
+
+def _not_after(now: float, told: Told) -> Told:
+    """Times noted by a clock that was ahead would put off a warning, or keep a cause as old news."""
+    causes = {mark: min(at, now) for mark, at in told.causes.items()}
+    return replace(told, causes=causes, trouble_since=min(told.trouble_since, now))
 
 
 def _post(watched: Watched, news: News, told: Told) -> OwedPost:

@@ -1,12 +1,12 @@
 """Each channel's watches, with what it has been told and the posts that it is owed."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import Struct
 
 from bot.features.watch.records import Told, Watched, WatchKind
-from bot.store.database import Database
+from bot.store.database import SKEW_SECONDS, Database
 
 
 class OwedPost(Struct, frozen=True):
@@ -29,6 +29,13 @@ class Watch(Struct, frozen=True):
     turn: int = 0
     outbox: tuple[OwedPost, ...] = ()
     tries: int = 0
+
+
+class OwedDelivery(NamedTuple):
+    id: str
+    channel: str
+    turn: int
+    tries: int
 
 
 class Watches:
@@ -61,8 +68,15 @@ class Watches:
     def on(self, kind: WatchKind, name: str) -> list[Watch]:
         return self._where("kind = :kind AND name = :name", kind=kind, name=name)
 
-    def owed(self, now: float) -> list[Watch]:
-        return self._where("outbox IS NOT NULL AND post_at <= :now", now=now)
+    def owed(self, now: float, longest_wait: float) -> list[OwedDelivery]:
+        """One that is put off for more than `longest_wait` was put off by a wrong clock, and is owed now."""
+        rows = self._database.run(
+            """SELECT id, channel, turn, tries FROM triage_watches
+               WHERE outbox IS NOT NULL AND (post_at <= :now OR post_at > :latest) ORDER BY name""",
+            now=now,
+            latest=now + longest_wait + SKEW_SECONDS,
+        )
+        return [OwedDelivery(*row) for row in rows]
 
     def answers_links(self, channel: str) -> bool:
         return bool(self._where("channel = :channel AND kind = 'here'", channel=channel))
@@ -71,18 +85,28 @@ class Watches:
         return int(self._database.run("SELECT COUNT(*) FROM triage_watches")[0][0])
 
     def pulls(self) -> set[str]:
-        return {row.name for row in self._database.run("SELECT name FROM triage_watches WHERE kind = 'pull'")}
+        rows = self._database.run("SELECT DISTINCT name FROM triage_watches WHERE kind = 'pull'")
+        return {row.name for row in rows}
 
-    def due(self, kind: WatchKind, now: float, most: int) -> list[str]:
-        """The names to look at, the longest overdue first."""
+    def due(self, kind: WatchKind, now: float, longest_wait: float, most: int) -> list[str]:
+        """The names to look at, the longest overdue first. As in `owed`, none waits for more than `longest_wait`."""
         rows = self._database.run(
-            """SELECT name FROM triage_watches WHERE kind = :kind AND due_at <= :now
+            """SELECT name FROM triage_watches WHERE kind = :kind AND (due_at <= :now OR due_at > :latest)
                GROUP BY name ORDER BY MIN(due_at), name LIMIT :most""",
             kind=kind,
             now=now,
+            latest=now + longest_wait + SKEW_SECONDS,
             most=most,
         )
         return [row.name for row in rows]
+
+    def swept_at(self, kind: WatchKind) -> float:
+        rows = self._database.run("SELECT at FROM triage_places WHERE name = :name", name=f"watch {kind}")
+        return float(rows[0].at) if rows else 0
+
+    def begin_sweep(self, kind: WatchKind, now: float) -> None:
+        sql = "INSERT INTO triage_places VALUES (:name, :now) ON CONFLICT (name) DO UPDATE SET at = :now"
+        self._database.run(sql, name=f"watch {kind}", now=now)
 
     def postpone(self, kind: WatchKind, name: str, due_at: float) -> None:
         sql = "UPDATE triage_watches SET due_at = :due_at WHERE kind = :kind AND name = :name"
