@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from bot.formats.globs import glob_pattern
+from bot.formats.paths import shown_path
 from bot.formats.streams import CHUNK, MEGABYTE, content, last_bytes, too_large
 from bot.model.errors import Missing, Unreadable
 
@@ -58,18 +59,24 @@ class RunFiles(ABC):
 class FolderRun(RunFiles):
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self.path = folder.resolve().as_posix()
+        self._on_disk: dict[str, Path] = {}
+        self.path = shown_path(folder.resolve().as_posix())
+
+    def name_of(self, file: Path) -> str:
+        """The path by which to read a file of the folder, and to cite it."""
+        self._on_disk[path := shown_path(file.relative_to(self._folder).as_posix())] = file
+        return path
 
     def find(self, glob: str, under: str = "") -> list[File]:
         root, pattern = self._folder / under, glob_pattern(glob)
         return sorted(
-            File(file.relative_to(self._folder).as_posix(), file.stat().st_size)
+            File(self.name_of(file), file.stat().st_size)
             for file in root.rglob("*")
             if pattern.fullmatch(file.relative_to(root).as_posix()) and file.is_file()
         )
 
     def scan(self, path: str, parse: Callable[[Iterator[bytes]], T], limit: int = FILE_LIMIT) -> T:
-        file = self._folder / path
+        file = self._on_disk.get(path) or self._folder / path
         try:
             if file.stat().st_size > limit:
                 raise too_large(limit)

@@ -1,6 +1,7 @@
 """Unpacks zip and tar archives into a folder, within limits. Only plain files are written, so no path can lead out."""
 
 import bz2
+import errno
 import gzip
 import io
 import lzma
@@ -11,19 +12,25 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
+from hashlib import sha256
 from pathlib import Path
 from typing import IO, Any, NamedTuple, cast
 
+from bot.formats.paths import shown_path
 from bot.formats.streams import CHUNK, GZIP_MAGIC, MEGABYTE
 from bot.model.errors import Unreadable
 
 MOST_ENTRIES = 20_000
 DEEPEST = 40
+# In bytes, for one part of a path.
+LONGEST_NAME = 255
 # A zip's index and a tar's long names are each read into memory at once.
 LARGEST_INDEX = 10 * MEGABYTE
 
 _ZIP_MAGICS = (b"PK\x03\x04", b"PK\x05\x06")
 _OPENERS: dict[bytes, Callable[[Path], Any]] = {GZIP_MAGIC: gzip.open, b"\xfd7zXZ\0": lzma.open, b"BZh91AY": bz2.open}
+# A path is too long, or is both a file and a folder.
+_BAD_PATH = (errno.ENAMETOOLONG, errno.EEXIST, errno.ENOTDIR, errno.EISDIR)
 _DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, ValueError, RecursionError)
 
 
@@ -47,7 +54,7 @@ def is_archive(path: Path) -> bool:
 
 
 def unpack(path: Path, folder: Path, limit: int) -> list[str]:
-    """Writes at most `limit` bytes, and gives the names left out: links, devices and paths that leave the folder."""
+    """Writes at most `limit` bytes, and gives the names left out: links, devices and paths that cannot be used."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with _opened(path) as raw:
@@ -56,7 +63,7 @@ def unpack(path: Path, folder: Path, limit: int) -> list[str]:
                 return _write(_zip_entries(stream, limit), folder, limit)
             if _is_tar(path):
                 return _write(_tar_entries(stream), folder, limit)
-            return _write(iter([_Entry(path.stem, 0, False, lambda: stream)]), folder, limit)
+            return _write(iter([_Entry(shown_path(path.stem), 0, False, lambda: stream)]), folder, limit)
     except (OSError, NotImplementedError, *_DAMAGE) as error:
         if isinstance(error, OSError) and error.errno:
             raise Unreadable(f"it could not be unpacked ({str(error.strerror).lower()})") from error
@@ -129,7 +136,7 @@ def _zip_entries(stream: IO[bytes], limit: int) -> Iterator[_Entry]:
 
 
 def _tar_entries(stream: IO[bytes]) -> Iterator[_Entry]:
-    with tarfile.open(fileobj=stream, mode="r:") as archive:
+    with tarfile.open(fileobj=stream, mode="r:", encoding="utf-8", errors="replace") as archive:
         for member in archive:
             opener = partial(archive.extractfile, member) if member.isfile() else None
             yield _Entry(member.name, abs(member.size), member.isdir(), opener)
@@ -152,14 +159,29 @@ def _write(entries: Iterator[_Entry], folder: Path, limit: int) -> list[str]:
             raise _too_many()
         if entry.is_folder or not parts or _is_from_macos(parts):
             continue
-        if not entry.open or name.startswith("/") or ".." in parts or len(parts) > DEEPEST:
+        is_safe = not name.startswith("/") and ".." not in parts and len(parts) <= DEEPEST and "\0" not in name
+        if not (entry.open and is_safe and _copied(entry.open, folder.joinpath(*map(_shortened, parts)))):
             left_out.append(entry.name)
-            continue
-        target = folder.joinpath(*parts)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with cast(IO[bytes], entry.open()) as source, target.open("wb") as written:
-            shutil.copyfileobj(source, written, CHUNK)
     return left_out
+
+
+def _copied(open_source: Callable[[], IO[bytes] | None], target: Path) -> bool:
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with cast(IO[bytes], open_source()) as source, target.open("wb") as written:
+            shutil.copyfileobj(source, written, CHUNK)
+    except OSError as error:
+        if error.errno not in _BAD_PATH:
+            raise
+        return False
+    return True
+
+
+def _shortened(name: str) -> str:
+    """Keeps both ends, which say what kind of file it is."""
+    if len(encoded := name.encode()) <= LONGEST_NAME:
+        return name
+    return f"{name[:30]}-{sha256(encoded).hexdigest()[:8]}-{name[-30:]}"
 
 
 def _is_from_macos(parts: tuple[str, ...]) -> bool:

@@ -4,6 +4,7 @@ import codecs
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from math import inf
 from typing import Literal
 from xml.etree.ElementTree import ParseError
 
@@ -31,6 +32,7 @@ PIECE = 1 << 16
 
 Outcome = Literal["passed", "failed", "flaky", "informing", "skipped"]
 
+_PAST_SHARE = "it inflates past its share of what is read of one run"
 _FAILURES = ("failure", "error")
 _OUTPUTS = ("system-out", "system-err")
 _RERUNS = ("flakyFailure", "flakyError")
@@ -73,21 +75,39 @@ def text_share(files: int) -> int:
 
 def room_share(size: int, sizes: Sequence[int]) -> int:
     """Half of a run's room for tests is shared equally among its files, and half by their size."""
-    return (TEST_BUDGET // len(sizes) + TEST_BUDGET * size // max(1, sum(sizes))) // 2
+    return _share(TEST_BUDGET, size, sizes)
 
 
-def parse_junit(chunks: Iterable[bytes], budget: int = TEXT_BUDGET, room: int = TEST_BUDGET) -> JUnit:
-    """Raises Unreadable when not even one test can be read from a broken file."""
+def size_share(size: int, sizes: Sequence[int], total: int) -> int:
+    """How far a file may inflate. The `sizes` are as stored, and what they leave of `total` is shared as room is."""
+    return size + _share(max(0, total - sum(sizes)), size, sizes)
+
+
+def _share(total: int, size: int, sizes: Sequence[int]) -> int:
+    return (total // len(sizes) + total * size // max(1, sum(sizes))) // 2
+
+
+def parse_junit(
+    chunks: Iterable[bytes], budget: int = TEXT_BUDGET, room: int = TEST_BUDGET, longest: float = inf
+) -> JUnit:
+    """Stops after `longest` bytes. Raises Unreadable when not even one test can be read from a broken file."""
     reader = _Reader(budget)
     parser = DefusedXMLParser(target=reader)
-    damage, started = "", False
+    damage, started, length = "", False, 0
+
+    def pieces() -> Iterator[bytes]:
+        nonlocal length
+        for piece in (chunk[at : at + PIECE] for chunk in chunks for at in range(0, len(chunk), PIECE)):
+            length += len(piece)
+            yield piece
+
     try:
-        for text in _decoded(chunk[at : at + PIECE] for chunk in chunks for at in range(0, len(chunk), PIECE)):
+        for text in _decoded(pieces()):
             if text := text if started else text.lstrip():
                 started = True
                 parser.feed(text)
-            if reader.room_taken > room:
-                damage = "it has more tests than the bot can hold"
+            if reader.room_taken > room or length > longest:
+                damage = _PAST_SHARE if length > longest else "it has more tests than the bot can hold"
                 return JUnit(tuple(_one_per_test(reader.cases)), damage, is_too_long=True)
         if not started:
             raise Unreadable("it is empty")

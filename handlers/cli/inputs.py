@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from bot.clients.artifacts import FolderRun
+from bot.formats.paths import shown_path
 from bot.formats.streams import CHUNK, content
 from bot.model.errors import Unreadable
 from bot.text.cleaning import decode
@@ -19,7 +20,7 @@ def is_input(argument: str) -> bool:
 
 
 def input_name(argument: str) -> str:
-    return "standard input" if argument == "-" else Path(argument).name
+    return "standard input" if argument == "-" else shown_path(Path(argument).name)
 
 
 @contextmanager

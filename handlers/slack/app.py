@@ -4,6 +4,7 @@ import logging
 import os
 import re
 import time
+from collections.abc import Sequence
 from typing import Any
 
 from slack_bolt import Ack, App
@@ -16,6 +17,7 @@ from bot.engine.feature import BadEntry, Order, SlackButton
 from bot.engine.inbox import Inbox, short_hash
 from bot.engine.question import LONGEST_MESSAGE
 from bot.engine.slack_origin import NOTICE, Notice, SlackOrigin
+from bot.formats.attachments import Attachment, slack_attachments
 from bot.formats.slack_message import message_text
 from bot.model.errors import BadRequest
 from bot.render import slack as render
@@ -100,7 +102,8 @@ class _Listeners:
         origin = SlackOrigin(
             event["channel"], event["user"], time.time(), thread or event["ts"], under_topic=bool(thread)
         )
-        outcome = self._understand(from_slack(re.sub(r"<@[^<>]{1,80}>[:,]?", "", event.get("text") or "")), origin)
+        text = from_slack(re.sub(r"<@[^<>]{1,80}>[:,]?", "", event.get("text") or ""))
+        outcome = self._understand(text, origin, files=slack_attachments(event))
         # Not by event id: one post can arrive as two events.
         self._take_or_tell(_named("mention", event["channel"], event["ts"]), origin, outcome)
 
@@ -173,11 +176,13 @@ class _Listeners:
             return render.notice(str(error))
         return None
 
-    def _understand(self, text: str, origin: SlackOrigin, as_command: bool = True) -> Order | render.Message:
+    def _understand(
+        self, text: str, origin: SlackOrigin, as_command: bool = True, files: Sequence[Attachment] = ()
+    ) -> Order | render.Message:
         if len(text) > LONGEST_MESSAGE:
             return render.notice(TOO_LONG)
         try:
-            return understand(text, origin, self._names) if as_command else order_for(TRIAGE, text, origin)
+            return understand(text, origin, self._names, files) if as_command else order_for(TRIAGE, text, origin)
         except BadRequest as error:
             return render.notice(str(error))
 

@@ -1,6 +1,7 @@
 """Turns what was typed into work, or into help. The commands come from the features."""
 
 import re
+from collections.abc import Sequence
 from difflib import get_close_matches
 
 from bot.config.policy import SlackPolicy
@@ -12,6 +13,7 @@ from bot.failures.cues import TROUBLE
 from bot.features.followup.analysis.intents import Intent, intent_of
 from bot.features.followup.messages.notices import ONLY_IN_SLACK, QUESTIONS
 from bot.features.followup.thread import follow_up
+from bot.formats.attachments import Attachment
 from bot.formats.links import DeadLink, find_links
 from bot.model.errors import BadRequest
 from bot.render import slack as render
@@ -47,9 +49,13 @@ def order_for(command: SlackCommand, text: str, origin: SlackOrigin) -> Order:
     return Order(REPLY, ReplyOrder(origin, Question(command.name or ANYTHING, text)))
 
 
-def understand(text: str, origin: SlackOrigin, names: SlackPolicy) -> Order | render.Message:
+def understand(
+    text: str, origin: SlackOrigin, names: SlackPolicy, files: Sequence[Attachment] = ()
+) -> Order | render.Message:
     """Work to do, or the message with which to answer at once. Raises BadRequest as a command does."""
     text = re.sub(r"(?i)^/?triage(?:\s+|$)", "", text)  # as in "@bot triage <link>"
+    if _is_about_files(text, origin, files):
+        return order_for(TRIAGE, text, origin)
     if not _may_follow_up(text, origin):
         return _on_its_own(text, origin, names)
     try:
@@ -57,6 +63,13 @@ def understand(text: str, origin: SlackOrigin, names: SlackPolicy) -> Order | re
     except BadRequest as error:
         outcome = render.notice(str(error))
     return follow_up(text, origin, outcome if isinstance(outcome, Order) else Order(NOTICE, Notice(origin, outcome)))
+
+
+def _is_about_files(text: str, origin: SlackOrigin, files: Sequence[Attachment]) -> bool:
+    """Any words but a command's only introduce the files. In a thread, a picture illustrates what is said."""
+    word, rest = _split(text)
+    is_a_command = any(command.name == word and (rest or not command.needs_argument) for command in commands())
+    return any(not (file.is_media and origin.under_topic) for file in files) and not is_a_command
 
 
 def _may_follow_up(text: str, origin: SlackOrigin) -> bool:

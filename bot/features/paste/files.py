@@ -16,6 +16,7 @@ from bot.features.paste import messages
 from bot.features.paste.long_log import text_of
 from bot.features.paste.parsers import is_binary, kind_of
 from bot.formats.archives import is_archive, unpack
+from bot.formats.paths import shown_path
 from bot.formats.streams import MEGABYTE, peek
 from bot.model.errors import Unreadable
 from bot.model.report import Report
@@ -80,7 +81,7 @@ def _naming(path: Path) -> Iterator[None]:
     try:
         yield
     except Unreadable as error:
-        raise messages.UnreadableFile(path.name, error) from error
+        raise messages.UnreadableFile(shown_path(path.name), error) from error
 
 
 def _of_folder(folder: Path, sources: Sources) -> Iterator[Report]:
@@ -91,20 +92,21 @@ def _of_folder(folder: Path, sources: Sources) -> Iterator[Report]:
 
 def _of_plain_file(path: Path, sources: Sources, of_text: Callable[[str], Iterable[Report]]) -> Iterable[Report]:
     files = FolderRun(path.parent)
+    name = files.name_of(path)
     with _naming(path):
-        head = files.scan(path.name, lambda chunks: peek(chunks, SMALL_FILE)[0], INTERVAL_LIMIT)
+        head = files.scan(name, lambda chunks: peek(chunks, SMALL_FILE)[0], INTERVAL_LIMIT)
         if is_binary(head):
             raise messages.not_text()
         if is_interval_file(head):
             from bot.features.cluster.answer import triage_interval_file
 
-            return [triage_interval_file(files, path.name)]
-        text = text_of(files, path.name, head)
+            return [triage_interval_file(files, name)]
+        text = text_of(files, name, head)
         match kind_of(text):
             case "prowjob":
                 return [_of_prowjob(text, sources)]
             case "testgrid":
-                return [_of_table(text, path.name, sources)]
+                return [_of_table(text, name, sources)]
             case "sippy-test":
                 return [_of_test_details(text)]
             case "sippy-other":

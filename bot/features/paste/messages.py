@@ -132,9 +132,7 @@ def in_attachment(name: str, report: Report) -> Finding:
 
 def left_out(names: Sequence[str]) -> Unread:
     shown = listed([clip(name, 60) for name in names], 3)
-    return Unread(
-        f"{counted(len(names), 'item')} in the archive", f"links and paths that leave it are skipped: {shown}"
-    )
+    return Unread(f"{counted(len(names), 'item')} in the archive", f"links and unusable paths are skipped: {shown}")
 
 
 def empty_archive() -> Unreadable:

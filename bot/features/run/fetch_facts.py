@@ -15,7 +15,7 @@ from bot.features.run.fetch_steps import graph_from_steps
 from bot.features.run.messages import unread
 from bot.features.run.reads import RunReads, label
 from bot.formats.ci_operator import BUILD_LOG, OPERATOR_JUNIT, Step, read_step_graph
-from bot.formats.junit import JUnit, parse_junit, room_share, text_share
+from bot.formats.junit import JUnit, parse_junit, room_share, size_share, text_share
 from bot.formats.prowjob import Finished, ProwJob, Started, clone_failure, describe_job, parse_record
 from bot.formats.streams import MEGABYTE
 from bot.model.errors import Unavailable
@@ -88,9 +88,11 @@ def _second_round(reads: RunReads, step: Step, wanted: list[File]) -> tuple[Step
     files = reads.files
     kept = _within_budget(reads, wanted)
     parse, sizes = partial(parse_junit, budget=text_share(len(kept))), [file.size for file in kept]
-    junit = {
-        file.path: partial(files.scan, file.path, partial(parse, room=room_share(file.size, sizes))) for file in kept
+    parsers = {
+        path: partial(parse, room=room_share(size, sizes), longest=size_share(size, sizes, JUNIT_BUDGET))
+        for path, size in kept
     }
+    junit = {path: partial(files.scan, path, parser) for path, parser in parsers.items()}
     logs = {path: partial(reads.log, path, STEP_LOG_TAIL) for path in logs_of(step)}
     clone = {} if step.name else {_CLONE_RECORDS: lambda: clone_failure(files.read(_CLONE_RECORDS, RECORD_LIMIT))}
     found = reads.all({**junit, **logs, **clone})

@@ -2,14 +2,15 @@
 
 from functools import partial
 
-from bot.clients.artifacts import RunFiles
+from bot.clients.artifacts import TAIL_SCAN_LIMIT, RunFiles
 from bot.features.run.messages import unread
-from bot.features.run.reads import RunReads, log_tail
+from bot.features.run.reads import RunReads
 from bot.formats.ci_operator import BUILD_LOG, StepGraph
 from bot.formats.prowjob import Finished, parse_record
 from bot.formats.step_folders import STEP_FILES, Ending, graph_of, logged_ending, recorded_ending, step_folders
-from bot.formats.streams import MEGABYTE
+from bot.formats.streams import MEGABYTE, last_bytes
 from bot.model.errors import Unavailable, Unreadable
+from bot.text.cleaning import decode
 
 MOST_STEPS = 200
 END_OF_LOG = 4000
@@ -20,17 +21,19 @@ def graph_from_steps(reads: RunReads) -> StepGraph:
     folders = step_folders(file.path for file in listed)
     if len(folders) > MOST_STEPS:
         reads.unread.append(unread.too_many_steps(len(folders) - MOST_STEPS, MOST_STEPS))
-    endings = reads.all({folder: partial(_ending, reads.files, folder) for folder in folders[:MOST_STEPS]})
+    folders = folders[:MOST_STEPS]
+    endings = reads.all({one: partial(_ending, reads.files, one, TAIL_SCAN_LIMIT // len(folders)) for one in folders})
     graph = graph_of(list(endings.values()))
     if endings and not graph.failed:
         reads.unread.append(unread.no_failed_step(len(endings)))
     return graph
 
 
-def _ending(files: RunFiles, folder: str) -> Ending:
+def _ending(files: RunFiles, folder: str, log_limit: int) -> Ending:
     try:
         return recorded_ending(folder, parse_record(files.read(f"{folder}/finished.json", MEGABYTE), Finished))
     except Unavailable:
         raise
     except Unreadable:
-        return logged_ending(folder, log_tail(files, f"{folder}/{BUILD_LOG}", END_OF_LOG))
+        end = files.scan(f"{folder}/{BUILD_LOG}", partial(last_bytes, size=END_OF_LOG), log_limit)
+        return logged_ending(folder, decode(end))

@@ -89,3 +89,24 @@ def test_a_bugs_attachments_are_read(bot, jira, jira_file):
 
 def test_the_manifest_asks_to_read_files(cli):
     assert "files:read" in json.loads(cli("manifest").out)["oauth_config"]["scopes"]["bot"]
+
+
+@pytest.mark.parametrize("text", ["", "why", "why?", "thoughts", "help"])
+def test_a_mention_of_few_words_is_about_its_file(mentioned, slack_file, text):
+    assert "failed to acquire lease" in mentioned([slack_file("e2e.log", LOG)], text)
+
+
+def test_under_a_verdict_a_new_file_is_read_and_a_picture_is_not_the_question(bot, slack, mentioned, slack_file):
+    topic = slack.say(CHANNEL, "<@U0BOT> error: lookup mirror.example.com: no such host", user=USER)
+    bot.send(mention(topic))
+    assert "not pictures" not in mentioned([slack_file("shot.png", b"x", mimetype="image/png")], "why?", topic)
+    assert "failed to acquire lease" in mentioned([slack_file("e2e.log", LOG)], "why?", topic)
+
+
+def test_a_picture_alone_is_said_to_be_unreadable(mentioned, slack_file):
+    assert "not pictures" in mentioned([slack_file("shot.png", b"x", mimetype="image/png")], "")
+
+
+@pytest.mark.parametrize("files", [{"caf\udce9/build-log.txt": LOG}, {"build-log.txt": LOG, "caf\udce9": "target"}])
+def test_a_latin_1_name_in_an_attached_tar(mentioned, slack_file, files):
+    assert "failed to acquire lease" in mentioned([slack_file("run.tar", packed("tar", files))])

@@ -1,5 +1,6 @@
 """Archives and saved records given to `ci-triage analyze`."""
 
+import gzip
 import json
 import lzma
 import time
@@ -105,3 +106,37 @@ def test_a_long_junit_file_is_read_whole(analyze, tmp_path):
     (file := tmp_path / "results").write_text(f"<testsuite>\n{failed}\n{passed}\n</testsuite>")
 
     assert analyze(file, "--offline")["failed_tests"] == ["first"]
+
+
+JUNIT = b'<testsuite><testcase name="pods start"><failure>error: no spare parts</failure></testcase>%s</testsuite>'
+FAILED = {"run/build-log.txt": b"exit 1\n", "run/finished.json": b'{"passed": false}'}
+
+
+@pytest.mark.parametrize("name", ["caf\udce9/junit.xml", "junit_caf\udce9.xml", f"junit_{'é' * 300}.xml"], ids=range(3))
+def test_a_file_with_an_odd_name_in_an_archive_is_read(analyze, name):
+    archive = packed("tar", FAILED | {f"run/artifacts/{name}": JUNIT % b"", "run/link-\udce9": "x"})
+    assert analyze("-", "--offline", stdin=archive)["failed_tests"] == ["pods start"]
+
+
+@pytest.mark.parametrize("name", ["run/build-log.txt/inside", "run", "/".join(["d" * 200] * 30)], ids=range(3))
+def test_a_name_that_cannot_be_written_loses_only_its_file(analyze, name):
+    report = analyze("-", "--offline", stdin=packed("zip", {"run/build-log.txt": ERROR, name: b"x"}))
+    assert (report["verdict"]["category"], len(report["unread"])) == ("infrastructure", 1)
+
+
+def test_latin_1_names_on_disk(analyze, tmp_path):
+    for name, data in (FAILED | {"run/artifacts/junit_\udce9.xml": JUNIT % b""}).items():
+        (file := tmp_path / "caf\udce9" / name).parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(data)
+    for target in (file, file.parents[1]):
+        assert analyze(target, "--offline")["failed_tests"] == ["pods start"]
+
+
+def test_the_junit_budget_counts_inflated_bytes(analyze, monkeypatch):
+    monkeypatch.setattr("bot.features.run.fetch_facts.JUNIT_BUDGET", 1_000_000)
+    late = b" " * 600_000 + b'<testcase name="late"><failure>error: too late</failure></testcase>'
+    files = {f"run/artifacts/junit_{n}.xml": gzip.compress(JUNIT % late) for n in range(4)}
+    report = analyze("-", "--offline", stdin=packed("zip", FAILED | files))
+
+    assert set(report["failed_tests"]) == {"pods start"}
+    assert ["its share" in item["reason"] for item in report["unread"]] == [True] * 4
