@@ -22,7 +22,7 @@ _WRAPPED_FAILURE = re.compile(
 )
 
 
-class Ending(NamedTuple):
+class StepEnding(NamedTuple):
     """`state` is as in Prow's records, or empty where nothing says how the step ended."""
 
     folder: str
@@ -37,17 +37,17 @@ def step_folders(paths: Iterable[str]) -> list[str]:
     return sorted({str(file.parent) for file in files if runs.isdisjoint(file.parents)})
 
 
-def recorded_ending(folder: str, record: Finished) -> Ending:
-    return Ending(folder, record.state, record.timestamp)
+def recorded_ending(folder: str, record: Finished) -> StepEnding:
+    return StepEnding(folder, record.state, record.timestamp)
 
 
-def logged_ending(folder: str, end_of_log: str) -> Ending:
+def logged_ending(folder: str, end_of_log: str) -> StepEnding:
     """Prow's wrapper closes the log of a step that failed with a line of its own."""
     failed = _WRAPPED_FAILURE.search(end_of_log)
-    return Ending(folder, "failure", iso_time(failed["time"])) if failed else Ending(folder, "")
+    return StepEnding(folder, "failure", iso_time(failed["time"])) if failed else StepEnding(folder, "")
 
 
-def graph_of(endings: Sequence[Ending]) -> StepGraph:
+def graph_of(endings: Sequence[StepEnding]) -> StepGraph:
     """Steps run one after another, so the first to fail is to blame. Teardown comes last, whatever the clock says."""
     steps = [(_step(ending.folder), ending) for ending in endings]
     steps = [(step, ending) for step, ending in steps if not is_observer(step.pod)]

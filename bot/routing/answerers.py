@@ -12,6 +12,8 @@ from bot.engine.feature import Feature, QuestionKind, Routes
 from bot.engine.question import ANYTHING, Question
 from bot.features import FEATURE_NAMES
 from bot.features.paste.answer import triage_pasted
+from bot.features.paste.messages import UnreadableFile
+from bot.features.paste.saved_records import noting_damage, read_record
 from bot.features.paste.text import find_in_text
 from bot.features.regression.answer import triage_regression
 from bot.formats import links
@@ -20,6 +22,7 @@ from bot.model.errors import Unreadable
 from bot.model.report import Report
 from bot.routing import names
 
+PASTED = "the pasted text"
 NO_TEXT = "There is nothing here to look at. Give a Prow link, a PR, a bug key or the failing lines."
 
 
@@ -89,6 +92,11 @@ def _kind(question: Question) -> QuestionKind:
 def _anything(question: Question, sources: Sources) -> Iterable[Report]:
     if not question.text.strip():
         raise Unreadable(NO_TEXT)
+    try:
+        if record := read_record(question.text, PASTED, sources):
+            return [record]
+    except Unreadable as error:
+        raise UnreadableFile(PASTED, error) from error
     target = find_target(question.text) or _mentioned(question.text, sources)
     if isinstance(target, DeadLink):
         raise Unreadable(target.reason)
@@ -99,7 +107,7 @@ def _anything(question: Question, sources: Sources) -> Iterable[Report]:
         return answerers[type(target)](target, sources)
     if len(question.text.split()) == 1 and "://" in question.text:
         raise Unreadable(links.UNKNOWN_LINK)
-    return triage_pasted(question.text, sources)
+    return noting_damage(question.text, triage_pasted(question.text, sources))
 
 
 def _of_test(test: names.NamedTest, text: str, sources: Sources) -> Iterable[Report]:

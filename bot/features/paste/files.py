@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
 from msgspec.structs import replace
 
 from bot.clients.artifacts import FolderRun
@@ -14,7 +13,8 @@ from bot.clients.sources import Sources
 from bot.features.cluster.parsers.interval_json import INTERVAL_LIMIT, SMALL_FILE, is_interval_file
 from bot.features.paste import messages
 from bot.features.paste.long_log import text_of
-from bot.features.paste.parsers import is_binary, kind_of
+from bot.features.paste.parsers import is_binary
+from bot.features.paste.saved_records import PROWJOB, noting_damage, read_record
 from bot.formats.archives import is_archive, unpack
 from bot.formats.paths import shown_path
 from bot.formats.streams import MEGABYTE, peek
@@ -23,7 +23,6 @@ from bot.model.report import Report
 from bot.text.cleaning import clean
 
 UNPACKED_LIMIT = 1000 * MEGABYTE
-PROWJOB = "prowjob.json"
 
 
 class Unpacked(NamedTuple):
@@ -102,44 +101,5 @@ def _of_plain_file(path: Path, sources: Sources, of_text: Callable[[str], Iterab
 
             return [triage_interval_file(files, name)]
         text = text_of(files, name, head)
-        match kind_of(text):
-            case "prowjob":
-                return [_of_prowjob(text, sources)]
-            case "testgrid":
-                return [_of_table(text, name, sources)]
-            case "sippy-test":
-                return [_of_test_details(text)]
-            case "sippy-other":
-                raise messages.saved_from_sippy()
-    return of_text(clean(text))
-
-
-def _of_prowjob(text: str, sources: Sources) -> Report:
-    with tempfile.TemporaryDirectory(prefix="ci-triage-") as scratch:
-        Path(scratch, PROWJOB).write_text(text, "utf-8")
-        *_, report = _of_folder(Path(scratch), sources)
-    return messages.of_prowjob_alone(report)
-
-
-def _of_table(text: str, name: str, sources: Sources) -> Report:
-    from bot.features.history.analysis.detection import find_regressions
-    from bot.features.history.answer import table_report
-    from bot.features.history.parsers.testgrid import parse_testgrid
-
-    table = parse_testgrid(text)
-    return table_report(find_regressions(replace(table, job=table.job or name), None), sources)
-
-
-def _of_test_details(text: str) -> Report:
-    """Judged on its counts, by Sippy's default rules."""
-    from bot.features.regression.analysis.counts import CountAssessment
-    from bot.features.regression.analysis.diagnosis import RegressionResults
-    from bot.features.regression.pasted import counts_report
-    from bot.formats.readiness import Details, Rules
-
-    try:
-        details = msgspec.json.decode(text, type=Details)
-    except msgspec.DecodeError as error:
-        raise messages.saved_from_sippy() from error
-    counts = CountAssessment(details.test_name, details.analyses[0].sample, details.analyses[0].base, Rules())
-    return counts_report(RegressionResults(assessment=counts, component=details.jira_component or details.component))
+        record = read_record(text, name, sources)
+    return [record] if record else noting_damage(text, of_text(clean(text)))

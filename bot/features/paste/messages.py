@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from bot.features.paste.parsers import BrokenJson
 from bot.features.run.messages.report import JUNIT_SOURCE, PASTED_TEXT
 from bot.formats.links import DeadLink
 from bot.model.diagnosis import Cause, Diagnosis
@@ -156,6 +157,19 @@ def saved_from_sippy() -> Unreadable:
         "it is a saved Sippy report, and of those only one test's details can be judged from a file. "
         "Give the page's link or a test's name to `ci-triage regression`, or run `ci-triage digest --view VIEW`"
     )
+
+
+def broken_record(broken: BrokenJson) -> Unreadable:
+    what = {"prowjob": "a prowjob.json", "testgrid": "a TestGrid table"}.get(broken.kind, "a Sippy report")
+    return Unreadable(f"it looks like {what}, but its JSON is broken {_where(broken)}. Mend it, or download it again")
+
+
+def broken_text(broken: BrokenJson) -> Unread:
+    return Unread("The JSON", f"it is broken {_where(broken)}, so it was read as plain text")
+
+
+def _where(broken: BrokenJson) -> str:
+    return f"at line {broken.line}, column {broken.column} ({broken.problem or 'it is cut short'})"
 
 
 def of_prowjob_alone(report: Report) -> Report:

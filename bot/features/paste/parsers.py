@@ -1,9 +1,11 @@
 """Tells what a file is from its content, since people rename files and pipe them in."""
 
 import re
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
+
+from bot.formats.nesting import too_deep
 
 FileKind = Literal["prowjob", "testgrid", "sippy-test", "sippy-other", "text"]
 
@@ -27,11 +29,58 @@ _SIPPY_KEYS = (
     {"ProwJobName", "Tests"},
     {"brief_name", "variants"},
 )
+# What is left to know a record by when its JSON cannot be decoded.
+_TELLING_KEYS: dict[FileKind, tuple[set[str], ...]] = {
+    "prowjob": ({"spec", "job", "type"},),
+    "testgrid": ({"timestamps", "tests"}, {"tests", "statuses"}, {"short_texts"}, {"changelists"}, {"test-group-name"}),
+    "sippy-test": ({"sample_stats"}, {"test_name", "analyses"}),
+    "sippy-other": _SIPPY_KEYS,
+}
+_OBJECT = re.compile(r"\s*+(?:\[\s*+)?\{\s*+(?://.*+\s*+)?[\"'“”]")
+_JSON_LINES = re.compile(r'\s*+\{.++\n++\{"')
+_KEY = re.compile(r"[\"'“”]([\w-]{1,30})[\"'“”]\s?:")
+_FENCED = re.compile(r"\s*+```(?:json)?(\s*+[\[{].*)```\s*", re.DOTALL)
+_MALFORMED = re.compile(r"JSON is malformed: (.+) \(byte (\d+)\)")
+
+
+class BrokenJson(NamedTuple):
+    """`kind` is what it was meant to be. `problem` is the decoder's, or empty if the text just ends too soon."""
+
+    kind: FileKind
+    problem: str
+    line: int
+    column: int
 
 
 def is_binary(head: bytes) -> bool:
     """A picture, a program or a kind of archive that the bot does not read. A log may hold any other bytes."""
     return head.startswith(_NOT_TEXT)
+
+
+def unfenced(text: str) -> str:
+    """JSON without the code fence that it was pasted in."""
+    return fenced[1] if (fenced := _FENCED.fullmatch(text)) else text
+
+
+def broken_json(text: str) -> BrokenJson | None:
+    """None for sound JSON, for a log of JSON lines, and for JSON that words or a log follow."""
+    if not _OBJECT.match(text) or _JSON_LINES.match(text):
+        return None
+    data = text.encode()
+    try:
+        msgspec.json.decode(data, type=msgspec.Raw)
+    except RecursionError:
+        raise too_deep("JSON") from None
+    except msgspec.DecodeError as error:
+        said = _MALFORMED.fullmatch(str(error))
+    else:
+        return None
+    problem, at = (said[1], int(said[2])) if said else ("", len(data))
+    if problem == "trailing characters" and re.search(rb"\w", data[at - 1 :]):
+        return None
+    keys, before = {key[1] for key in _KEY.finditer(text)}, data[:at].decode(errors="ignore")
+    kinds: list[FileKind] = [kind for kind, telling in _TELLING_KEYS.items() if any(one <= keys for one in telling)]
+    return BrokenJson(kinds[0] if kinds else "text", problem, before.count("\n") + 1, len(before) - before.rfind("\n"))
 
 
 def kind_of(text: str) -> FileKind:

@@ -7,7 +7,7 @@ from bot.features.run.messages import unread
 from bot.features.run.reads import RunReads
 from bot.formats.ci_operator import BUILD_LOG, StepGraph
 from bot.formats.prowjob import Finished, parse_record
-from bot.formats.step_folders import STEP_FILES, Ending, graph_of, logged_ending, recorded_ending, step_folders
+from bot.formats.step_folders import STEP_FILES, StepEnding, graph_of, logged_ending, recorded_ending, step_folders
 from bot.formats.streams import MEGABYTE, last_bytes
 from bot.model.errors import Unavailable, Unreadable
 from bot.text.cleaning import decode
@@ -29,7 +29,7 @@ def graph_from_steps(reads: RunReads) -> StepGraph:
     return graph
 
 
-def _ending(files: RunFiles, folder: str, log_limit: int) -> Ending:
+def _ending(files: RunFiles, folder: str, log_limit: int) -> StepEnding:
     try:
         return recorded_ending(folder, parse_record(files.read(f"{folder}/finished.json", MEGABYTE), Finished))
     except Unavailable:

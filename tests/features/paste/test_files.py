@@ -6,8 +6,13 @@ import lzma
 import time
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from bot.features.paste.parsers import broken_json
 from handlers.demo import sample_runs
+from handlers.demo.transcript import words_of
+from testbed.slack_requests import CHANNEL
 from tests.formats.test_archives import FORMS, packed
 
 ERROR = b'error: failed to acquire lease for "aws-quota-slice": resources not found\n'
@@ -140,3 +145,65 @@ def test_the_junit_budget_counts_inflated_bytes(analyze, monkeypatch):
 
     assert set(report["failed_tests"]) == {"pods start"}
     assert ["its share" in item["reason"] for item in report["unread"]] == [True] * 4
+
+
+OUTAGE = "Mar 02 19:54:08.000 - 1s E disruption/kube-api connection/reused stopped responding to GET requests"
+TABLE = json.dumps({"tests": [{"name": "a", "messages": [OUTAGE], "statuses": []}], "timestamps": [1]}, indent=1)
+BREAKS = {
+    "trailing comma": lambda text: f"{text[:-1].rstrip()},\n}}",
+    "cut": lambda text: text[:-25],
+    "no comma": lambda text: text.replace(",", "", 1),
+    "single quotes": lambda text: text.replace('"', "'"),
+    "curly quotes": lambda text: text.replace('"', "”"),
+    "comment": lambda text: text.replace("{", "{ // saved\n", 1),
+    "extra bracket": lambda text: text + "}",
+    "fenced": lambda text: f"```json\n{text[:-1]}\n```",
+}
+
+
+@pytest.mark.parametrize("damage", BREAKS)
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        (TABLE, "TestGrid"),
+        (json.dumps(PROWJOB), "prowjob.json"),
+        (json.dumps({"analyses": [{"sample_stats": {}}], "test_name": "pods start within a minute"}), "Sippy"),
+    ],
+    ids=["table", "prowjob", "sippy"],
+)
+def test_a_broken_record_is_refused_by_name(cli, text, name, damage):
+    outcome = cli("analyze", "-", "--offline", stdin=BREAKS[damage](text))
+    assert (outcome.status, name in outcome.err, "JSON is broken" in outcome.err) == (1, True, True), outcome
+
+
+def test_the_place_of_the_damage_is_given(cli):
+    assert "line 3, column 1" in cli("analyze", "-", stdin='{"timestamps": [],\n "tests": ["é"],\n}').err
+
+
+def test_other_broken_json_is_read_as_text_and_says_so(analyze):
+    report = analyze("-", "--offline", stdin=b'{\n "message": "' + ERROR.replace(b'"', b""))
+    assert "acquire lease" in report["verdict"]["evidence"][0]["text"]
+    assert "read as plain text" in report["unread"][0]["reason"]
+
+
+@pytest.mark.parametrize(
+    "start", ['{"level": "info", "statuses": 1}\n{"level": "in\n', '{"msg": "cut\n{"statuses": 1}\n', "[1/3] go\n"]
+)
+def test_a_log_that_starts_like_json_is_a_log(analyze, start):
+    report = analyze("-", "--offline", stdin=start.encode() + ERROR)
+    assert (report["verdict"]["category"], report["unread"]) == ("infrastructure", [])
+
+
+def test_a_record_pasted_in_slack_is_not_read_as_a_log(bot, slack):
+    bot.ask(BREAKS["trailing comma"](TABLE))
+    bot.ask(json.dumps(PROWJOB | {"status": {"state": "aborted"}}))
+    said = " ".join(map(words_of, slack.posted(CHANNEL)))
+    assert ("JSON is broken" in said, "was aborted" in said, "unreachable" in said) == (True, True, False), said
+
+
+@given(st.integers(0, len(TABLE)), st.integers(0, 9), st.text('{}[]",:\\é\n', max_size=3))
+def test_any_damage_is_placed_inside_the_text(at, lost, added):
+    text = TABLE[:at] + added + TABLE[at + lost :]
+    if broken := broken_json(text):
+        assert 1 <= broken.line <= text.count("\n") + 1
+        assert 1 <= broken.column <= len(text.split("\n")[broken.line - 1]) + 1
