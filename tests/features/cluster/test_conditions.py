@@ -125,3 +125,35 @@ def test_state_that_cannot_be_read_is_listed(run_folder, text, reason):
 @pytest.mark.parametrize("tail", ["a: &a [1]\nb: [*a, *a]", "a: " + "[" * 5000, 'a: "open'])
 def test_yaml_that_is_broken_or_could_exhaust_the_loader(paste, tail):
     assert "its YAML" in paste(f"kind: ClusterVersion\nconditions: []\n{tail}")["verdict"]["summary"]
+
+
+def not_ready(*nodes):
+    since = "not ready since 2026-03-02 19:50:00 +0000 UTC because"
+    each = (f'node "{node}.ec2.internal" {since} KubeletNotReady (runtime is down (again): no CNI)' for node in nodes)
+    return f"NodeControllerDegraded: The master nodes not ready: {', '.join(each)}"
+
+
+@pytest.mark.parametrize("with_version", [False, True])
+@pytest.mark.parametrize(
+    ("message", "opening", "quoted"),
+    [
+        (f"MembersDegraded: 2 of 3\n{not_ready('m1')}", "node m1 has not been ready since 19:50:00 UTC", "no CNI"),
+        (not_ready("m1", "m2"), "nodes m1 and m2 have not been ready since", "no CNI"),
+        ("pool master is not ready: node m1 is reporting NotReady=Unknown", "node m1 is not ready", "NotReady=Unknown"),
+    ],
+    ids=range(3),
+)
+def test_a_master_that_is_not_ready_leads(paste, message, opening, quoted, with_version):
+    state = operators(console=condition("Available", "False"), etcd=condition("Degraded", "True", "A", message, 60))
+    state["items"] += version(condition("Failing", "True"))["items"] * with_version
+    report = paste(json.dumps(state))
+
+    assert report["verdict"]["summary"].startswith(f"Control-plane {opening}")
+    assert quoted in report["verdict"]["evidence"][0]["text"]
+    assert "journal of m1" in report["next_step"]
+
+
+def test_masters_that_are_ready_do_not_lead(paste):
+    message = "NodeControllerDegraded: All master nodes are ready\nStaticPodsDegraded: pod on node m1 is not ready"
+    report = paste(json.dumps(operators(etcd=condition("Degraded", "True", "A", message))))
+    assert report["verdict"]["summary"].startswith("1 cluster operator is unhealthy")

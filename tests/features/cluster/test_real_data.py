@@ -49,7 +49,7 @@ def test_a_must_gather_shows_a_cluster_wide_loss(analyze, shared, cluster, losse
         ("intervals/current/node-drain.json", "never completed"),
         ("intervals/current/pod-lifecycle.json", "no outage"),
         ("intervals/current/sandbox-rollouts-five-runs.json", "could not create pod sandboxes"),
-        ("cluster-state/4.14.1-degraded-co.yaml", "control-plane-machine-set is unavailable"),
+        ("cluster-state/4.14.1-degraded-co.yaml", "node ip-10-0-12-74 has not been ready"),
         ("cluster-state/4.14.1-degraded-cv.yaml", "Failing=True"),
         ("cluster-state/clusteroperators.json", "available and not degraded"),
         ("cluster-state/clusterversion.json", "updates are blocked"),

@@ -10,7 +10,7 @@ from bot.features.cluster.analysis.failed_tests import TimedFailure
 from bot.features.cluster.analysis.leases import Acquisition, Loss
 from bot.features.cluster.analysis.ranking import Outage
 from bot.features.cluster.analysis.symptoms import Symptom
-from bot.features.cluster.parsers.conditions import ClusterObject, Condition, Update
+from bot.features.cluster.parsers.conditions import ClusterObject, Condition, NodeNotReady, Update
 from bot.features.cluster.parsers.intervals import Interval
 from bot.features.cluster.parsers.pods import PodSighting
 from bot.model.evidence import Evidence
@@ -219,7 +219,10 @@ class OperatorFault(NamedTuple):
 
 
 class UnhealthyOperators(_Observed, frozen=True, tag="unhealthy-operators"):
+    """`masters` are the control-plane nodes that the operators say are not ready, the first to go first."""
+
     faults: tuple[OperatorFault, ...]
+    masters: tuple[NodeNotReady, ...] = ()
 
 
 class BlockingConditions(_Observed, frozen=True, tag="blocking-condition"):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from math import inf
 
 from bot.features.cluster.analysis.conclusion import RuleResult, conclude
 from bot.features.cluster.analysis.observations import (
@@ -11,7 +12,7 @@ from bot.features.cluster.analysis.observations import (
     Reason,
     UnhealthyOperators,
 )
-from bot.features.cluster.parsers.conditions import ClusterObject, Condition
+from bot.features.cluster.parsers.conditions import ClusterObject, Condition, masters_not_ready
 from bot.formats.clock import iso_time
 from bot.model.diagnosis import Advice, Owner
 from bot.model.evidence import Evidence
@@ -39,9 +40,9 @@ def healthy_result(components: Sequence[ClusterObject]) -> RuleResult:
 
 def condition_result(components: Sequence[ClusterObject], with_expected: bool) -> RuleResult:
     unhealthy = _unhealthy_operators(components)
-    observations = tuple(
-        found for found in (_blocking_conditions(components, with_expected, unhealthy), unhealthy) if found
-    )
+    blocking = _blocking_conditions(components, with_expected, unhealthy)
+    in_order = (unhealthy, blocking) if unhealthy and unhealthy.masters else (blocking, unhealthy)
+    observations = tuple(found for found in in_order if found)
     if not observations:
         return RuleResult()
     first = observations[0]
@@ -91,7 +92,14 @@ def _unhealthy_operators(components: Sequence[ClusterObject]) -> UnhealthyOperat
         return None
     # Unavailable before degraded, and then the one that went first, since the others often follow from it.
     faults.sort(key=lambda fault: (fault.state != "unavailable", fault.condition.since or 0, fault.operator.name))
-    return UnhealthyOperators(tuple(faults), evidence=(_quoted(faults[0].operator, faults[0].condition),))
+    said = [(node, fault) for fault in faults for node in masters_not_ready(fault.condition)]
+    if not said:
+        return UnhealthyOperators(tuple(faults), evidence=(_quoted(faults[0].operator, faults[0].condition),))
+    said.sort(key=lambda pair: pair[0].since or inf)
+    masters = {name: next(node for node, _ in said if node.name == name) for name in (node.name for node, _ in said)}
+    first, witness = said[0]
+    evidence = (witness.operator.origin.quote(first.words),)
+    return UnhealthyOperators(tuple(faults), tuple(masters.values()), evidence=evidence)
 
 
 def _quoted(component: ClusterObject, condition: Condition) -> Evidence:

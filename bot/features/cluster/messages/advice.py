@@ -11,6 +11,7 @@ from bot.features.cluster.analysis.observations import (
     Reason,
     UnhealthyOperators,
 )
+from bot.features.cluster.analysis.symptoms import short_name
 from bot.formats.clock import time_of_day
 from bot.model.report import Suggestion
 from bot.text.wording import counted
@@ -57,6 +58,8 @@ def next_step(conclusion: Conclusion) -> str:
             return f"Read the events and journal lines of {newer[-1].pod}"
         case OldPod(reason=Reason.SURGE_UNEXPLAINED, old=old):
             return f"{_LOOK_FOR_DELETION}, and in the journal of {old.node} for SyncLoop DELETE"
+        case UnhealthyOperators(masters=(first, *_)):
+            return f"Start with the kubelet's journal of {short_name(first.name)}; the operators may recover with it"
         case UnhealthyOperators(faults=faults) | BlockingConditions(unhealthy=UnhealthyOperators(faults=faults)):
             return f"Start with the pods of {faults[0].operator.name} and its operator's log"
     return _FIXED_STEPS[reason]

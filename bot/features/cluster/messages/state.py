@@ -4,6 +4,9 @@ from collections.abc import Sequence
 
 from bot.features.cluster.analysis.deletions import NORMAL_SECONDS
 from bot.features.cluster.analysis.observations import BlockingConditions, Healthy, PendingDeletion, UnhealthyOperators
+from bot.features.cluster.analysis.symptoms import short_name
+from bot.features.cluster.parsers.conditions import NodeNotReady, masters_not_ready
+from bot.formats.clock import time_of_day
 from bot.model.report import Finding
 from bot.text.wording import clip, counted, duration, listed
 
@@ -31,13 +34,25 @@ def conditions_finding(blocking: BlockingConditions) -> Finding:
 
 
 def operators_finding(unhealthy: UnhealthyOperators) -> Finding:
-    faults = unhealthy.faults
+    faults, masters = unhealthy.faults, unhealthy.masters
     names = {state: [fault.operator.name for fault in faults if fault.state == state] for state, _, _ in faults}
     clauses = [f"{listed(group)} {'is' if len(group) == 1 else 'are'} {state}" for state, group in names.items()]
     count = len({fault.operator.name for fault in faults})
     summary = f"{counted(count, 'cluster operator is', 'cluster operators are')} unhealthy: {'; '.join(clauses)}."
-    details = [f"{o.name} {state}: {clip(c.message or c.reason, 160)}" for state, o, c in faults[1:MOST_LISTED]]
-    return Finding(unhealthy.rule, summary, unhealthy.evidence, dict(names), tuple(details))
+    # The first fault is the evidence, unless a node is.
+    others = [fault for fault in faults if not any(masters_not_ready(fault.condition))] if masters else faults[1:]
+    details = [f"{o.name} {state}: {clip(c.message or c.reason, 160)}" for state, o, c in others[: MOST_LISTED - 1]]
+    data = dict(names) | ({"nodes_not_ready": [node.name for node in masters]} if masters else {})
+    return Finding(unhealthy.rule, f"{_not_ready(masters)}{summary}", unhealthy.evidence, data, tuple(details))
+
+
+def _not_ready(masters: Sequence[NodeNotReady]) -> str:
+    if not masters:
+        return ""
+    noun, has, is_ = ("node", "has", "is") if len(masters) == 1 else ("nodes", "have", "are")
+    since = masters[-1].since
+    state = f"{has} not been ready since {time_of_day(since)} UTC" if since else f"{is_} not ready"
+    return f"Control-plane {noun} {listed([short_name(node.name) for node in masters])} {state}. "
 
 
 def deletion_finding(deletion: PendingDeletion) -> Finding:

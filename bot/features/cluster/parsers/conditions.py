@@ -30,6 +30,20 @@ _DELETIONS = re.compile(_SPACE.join(["resource", "deletions", "are", "in", "prog
 _NEXT_RESOURCE = re.compile(rf"(?:,\s*)?{_RESOURCE}")
 _CVO_LINE = re.compile(rf"Delete of {_RESOURCE} (completed|has already been requested)")
 _SINCE = re.compile(rf"({ISO_STAMP})\s+Upgradeable\w*=False")
+# As the operators of static pods say it, and as the machine-config operator does.
+_ABOUT_MASTERS = re.compile(r"master nodes not ready|pool master\b")
+_NOT_READY = re.compile(
+    r'node "?([\w.-]{1,253})"? (?:not ready(?: since (\S+ \S+) \+0000 UTC)?|is reporting NotReady)'
+    r'(?: because \w+ \((.{1,2000}?)\)(?=, node "|$))?'
+)
+
+
+class NodeNotReady(Struct, frozen=True):
+    """`words` are the kubelet's reason, or else the whole line."""
+
+    name: str
+    since: float | None
+    words: str
 
 
 class Condition(Struct, frozen=True, rename="camel"):
@@ -143,6 +157,12 @@ def _without_nulls(value: Any, depth: int = 4) -> Any:
     if isinstance(value, dict) and depth:
         return {key: _without_nulls(item, depth - 1) for key, item in value.items() if item is not None}
     return [_without_nulls(item, depth - 1) for item in value] if isinstance(value, list) and depth else value
+
+
+def masters_not_ready(condition: Condition) -> Iterator[NodeNotReady]:
+    for line in filter(_ABOUT_MASTERS.search, condition.message.splitlines()):
+        for said in islice(_NOT_READY.finditer(line), 10):
+            yield NodeNotReady(said[1], iso_time(said[2] and f"{said[2]}Z"), said[3] or line)
 
 
 def deletions(text: str, origin: QuoteOrigin, since: float | None = None) -> Iterator[Deletion]:
