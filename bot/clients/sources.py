@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from bot.config.policy import Policy
 from bot.config.settings import Settings
 from bot.model.errors import Unreadable
+from bot.model.privacy import TEAM, UNKNOWN, Audience, TextOrigin
 from bot.store.memory import Memory, ProcessMemory
 
 # Imported late below: their libraries take longer to load than a local file takes to analyze.
@@ -21,12 +21,28 @@ if TYPE_CHECKING:
     from bot.clients.sippy import Sippy
     from bot.store.database import Database
 
+T = TypeVar("T")
+
+
+class _SharedClient(Generic[T]):
+    """Made on first use, and then the same in every copy of the sources, which so share its pace and its pauses."""
+
+    def __init__(self, make: "Callable[[Sources], T]") -> None:
+        self._make = make
+
+    def __get__(self, sources: "Sources", _owner: type) -> T:
+        if (name := self._make.__name__) not in sources.clients:
+            sources.clients.setdefault(name, self._make(sources))
+        client: T = sources.clients[name]
+        return client
+
 
 @dataclass
 class Sources:
     """When `offline`, asking for any client raises Unreadable.
 
     `database` is the running bot's, which the command line may lack. `baseline` is a passing run's log or folder.
+    `audience` will read the answer, and `given` is the origin of the question's own text and files.
     """
 
     settings: Settings
@@ -36,12 +52,15 @@ class Sources:
     baseline: Path | None = None
     progress: "Progress | None" = None
     on_failure: Callable[[str], None] = lambda _service: None
+    audience: Audience = TEAM
+    given: TextOrigin = UNKNOWN
+    clients: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def policy(self) -> Policy:
         return self.settings.policy
 
-    @cached_property
+    @_SharedClient
     def retry(self) -> "Retry":
         if self.offline:
             raise Unreadable("That needs the network, and --offline reads only files and text.")
@@ -49,31 +68,31 @@ class Sources:
 
         return Retry(self.policy.limits, self.on_failure)
 
-    @cached_property
+    @_SharedClient
     def gcs(self) -> "Gcs":
         from bot.clients.gcs import Gcs
 
         return Gcs(self.settings.gcs_url, self.policy.prow, self.retry, self.progress)
 
-    @cached_property
+    @_SharedClient
     def sippy(self) -> "Sippy":
         from bot.clients.sippy import Sippy
 
         return Sippy(self.settings.sippy_url, self.retry, self.memory)
 
-    @cached_property
+    @_SharedClient
     def releases(self) -> "Releases":
         from bot.clients.releases import Releases
 
         return Releases(self.settings.release_controller_url, self.retry, self.memory)
 
-    @cached_property
+    @_SharedClient
     def github(self) -> "GitHub":
         from bot.clients.github import GitHub
 
         return GitHub(self.settings.github_api_url, self.settings.github_token, self.retry)
 
-    @cached_property
+    @_SharedClient
     def jira(self) -> "Jira":
         from bot.clients.jira import Jira
 

@@ -12,6 +12,7 @@ from bot.config.policy import Policy
 from bot.config.settings import Settings
 from bot.engine.question import Question
 from bot.model.errors import BadRequest
+from bot.model.privacy import Audience
 from bot.model.report import Report
 
 if TYPE_CHECKING:
@@ -36,12 +37,13 @@ class QuestionKind(NamedTuple):
     """`answer` gives reports that each improve on the last, or None to have the text treated as any other.
 
     `named_in_words`: its subject may be named without a link. `reads_text`: it can use all of a thread's first
-    message, and not only the link there.
+    message, and not only the link there. `audience` reads the answers to questions that name none.
     """
 
     answer: Callable[[Question, Sources], Iterable[Report] | None]
     named_in_words: bool = False
     reads_text: bool = False
+    audience: Audience | None = None
 
 
 class SlackCommand(NamedTuple):

@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from bot.formats.attachments import Attachment
 from bot.formats.links import BugLink, IssueLink, JobLink, PayloadLink, PullLink, RunLink, SippyLink, parse_target
+from bot.model.privacy import Audience
 from bot.model.report import Subject
 
 # As long as a Slack message can be.
@@ -15,21 +16,29 @@ ATTACHED = "attached"
 
 
 class Question(Struct, frozen=True):
-    """`kind` is ANYTHING or one that a feature declares. Only a bug's has `subject` and `fixed_at`."""
+    """`kind` is ANYTHING or one that a feature declares. Only a bug's has `subject` and `fixed_at`.
+
+    `audience` will read the answer. Without one, it is that of the kind, or else the team.
+    """
 
     kind: str
     text: str
     subject: Subject | None = None
     fixed_at: float | None = None
     attachments: tuple[Attachment, ...] = ()
+    audience: Audience | None = None
+
+    @property
+    def only_names_a_target(self) -> bool:
+        return not self.attachments and (not self.text or parse_target(self.text) is not None)
 
 
 def identity(question: Question) -> object:
     """The same for two questions that deserve one answer, such as two spellings of a link."""
     target = None if question.attachments else parse_target(question.text)
     if isinstance(target, RunLink):
-        return question.kind, target.bucket, target.job, target.id
-    return question.kind, type(target).__name__, target or question
+        return question.kind, question.audience, target.bucket, target.job, target.id
+    return question.kind, question.audience, type(target).__name__, target or question
 
 
 def described(question: Question) -> str:

@@ -24,6 +24,7 @@ from bot.model.report import Report
 from bot.render import slack as render
 from bot.render.outline import detail, line
 from bot.store.answers import Answer
+from bot.store.conversations import Conversations
 from bot.store.posts import SlackPost
 from bot.store.verdicts import Verdicts, slack_place
 from bot.text.wording import clip
@@ -64,6 +65,8 @@ def _open(request_id: str, order: dict[str, Any]) -> Any:
     request = msgspec.convert(order, ReplyOrder)
     if not (question := _in_context(request, request_id)):
         return msgspec.to_builtins(_Progress(request_id, request.origin, answer_id=""))
+    audience = Conversations(runtime().database).audience(request.origin.channel, question.only_names_a_target)
+    question = msgspec.structs.replace(question, audience=audience)
     progress = _Progress(request_id, request.origin, analysis.start(question, request_id))
     looking = render.message([[line(f"Looking at {described(question)}…")]], render.asked_by(request.origin.user))
     return msgspec.to_builtins(_with_root(progress, looking, "root"))

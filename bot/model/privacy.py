@@ -22,7 +22,8 @@ class TextOrigin(Struct, frozen=True):
 class Audience(Struct, frozen=True):
     """The readers of an answer. `name` is a conversation's Slack id, or a restricted comment's issue and restriction.
 
-    The `team` is every conversation at once. The `operator` runs the command line, and so holds the database.
+    The `world` reads an unrestricted comment, and has the name of its bug. The `team` is every conversation at once.
+    The `operator` runs the command line, and so holds the database.
     """
 
     kind: Literal["world", "model", "team", "conversation", "comment", "operator"]
@@ -36,7 +37,9 @@ class Audience(Struct, frozen=True):
                 return TextOrigin(self.kind, self.name)
             case "operator":
                 return LOCAL
-        return PUBLIC if self.kind == "world" else UNKNOWN
+            case "world" if self.name:
+                return TextOrigin("bug", self.name)
+        return UNKNOWN
 
 
 PUBLIC = TextOrigin("public")

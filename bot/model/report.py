@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from bot.model.diagnosis import Action, Confidence, Diagnosis
 from bot.model.errors import Unread
 from bot.model.evidence import MOST_QUOTES, Evidence, Link, quote
+from bot.model.privacy import UNKNOWN, TextOrigin
 from bot.model.run import RetestOffer, Run
 from bot.model.timeline import Timeline
 from bot.text.masking import mask_all
@@ -31,6 +32,7 @@ _INTERNAL = (
     "tests_named",
     "in_headline",
     "label",
+    "origins",
 )
 
 # `unread` is a regression that Sippy could not be asked about. Anything that is not a regression has none.
@@ -142,6 +144,8 @@ class Report(Struct, frozen=True):
     bug: str = ""
     offer: RetestOffer | None = None
     regression_state: RegressionState = ""
+    # Where the words of the verdict and the diagnosis came from. Routing sets it.
+    origins: tuple[TextOrigin, ...] = (UNKNOWN,)
 
 
 def fit_to_share(report: Report) -> Report:

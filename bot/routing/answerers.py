@@ -6,6 +6,7 @@ from importlib import import_module
 
 from msgspec.structs import replace
 
+from bot.clients.access import speaking_to
 from bot.clients.sources import Sources
 from bot.config.policy import Policy
 from bot.engine.feature import Feature, QuestionKind, Routes
@@ -21,6 +22,7 @@ from bot.formats.links import BugLink, DeadLink, RunLink
 from bot.model.errors import Unreadable
 from bot.model.report import Report
 from bot.routing import names
+from bot.routing.origins import origins_of
 
 PASTED = "the pasted text"
 NO_TEXT = "There is nothing here to look at. Give a Prow link, a PR, a bug key or the failing lines."
@@ -37,8 +39,14 @@ def routes() -> Routes:
 def answer(question: Question, sources: Sources) -> Iterable[Report]:
     """One report, or several that each improve on the last."""
     question = replace(question, text=names.in_full(question.text))
-    reports = _kind(question).answer(question, sources)
-    return (annotated(report, sources) for report in (_anything(question, sources) if reports is None else reports))
+    kind = _kind(question)
+    if audience := question.audience or kind.audience:
+        sources = speaking_to(audience, sources)
+    reports = kind.answer(question, sources)
+    return (
+        annotated(replace(report, origins=origins_of(report, question, sources)), sources)
+        for report in (_anything(question, sources) if reports is None else reports)
+    )
 
 
 def annotated(report: Report, sources: Sources) -> Report:

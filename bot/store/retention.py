@@ -11,10 +11,13 @@ AGEING_TABLES = (
     "triage_workers",
 )
 # What was said on a bug must outlast the bug's usual life, or a late edit would repeat the news on it.
-BUG_SECONDS = 365 * 86_400
+# The others must outlast the known issues and the corrections that they are about.
+LONG_KEPT_TABLES = ("triage_bugs", "triage_conversations")
+LONG_SECONDS = 365 * 86_400
 
 
 def forget_before(database: Database, cutoff: float) -> None:
     for table in AGEING_TABLES:
         database.run(f"DELETE FROM {table} WHERE at < :cutoff", cutoff=cutoff)
-    database.run("DELETE FROM triage_bugs WHERE at < :cutoff", cutoff=cutoff - BUG_SECONDS)
+    for table in LONG_KEPT_TABLES:
+        database.run(f"DELETE FROM {table} WHERE at < :cutoff", cutoff=cutoff - LONG_SECONDS)

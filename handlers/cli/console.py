@@ -12,6 +12,7 @@ import msgspec
 
 from bot.clients.sources import Sources
 from bot.config.settings import load_settings
+from bot.model.privacy import LOCAL, OPERATOR
 from bot.model.report import Report, fit_to_share, public_json
 from bot.render.outline import Paragraph, detail, headline
 
@@ -23,7 +24,7 @@ PIPED_WIDTH = 2000
 @contextmanager
 def open_sources(offline: bool = False) -> Iterator[Sources]:
     """Sources that show their downloads on standard error, if that is a terminal."""
-    sources = Sources(load_settings(os.environ), offline=offline)
+    sources = Sources(load_settings(os.environ), offline=offline, audience=OPERATOR, given=LOCAL)
     if offline or not sys.stderr.isatty():
         yield sources
         return

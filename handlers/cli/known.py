@@ -37,12 +37,12 @@ def add_to(subcommands: Subcommands) -> None:
 def _add(args: argparse.Namespace) -> None:
     from bot.features.known.entries import add_entry
     from bot.features.known.parsers import bug_key
-    from bot.features.known.seen import failure_in_report
+    from bot.features.known.seen import failure_in_report, given_by
 
     bug = bug_key(clean(args.bug))
     with open_sources() as sources:
         *_, report = reports_of(args.target, sources)
-    seen = failure_in_report(fit_to_share(report))
+    seen = given_by(failure_in_report(fit_to_share(report)), sources.audience)
     with _store(create=True) as store:
         print_paragraphs([add_entry(seen, bug, _user(), store, sources, time.time())])
 
@@ -51,8 +51,8 @@ def _list(args: argparse.Namespace) -> None:
     from bot.features.known.entries import list_entries
     from bot.features.known.messages.entries import listing
 
-    with _store() as store:
-        issues = list_entries(store, time.time())
+    with _store() as store, open_sources() as sources:
+        issues = list_entries(store, sources, time.time())
     if not args.json:
         print_paragraphs(listing(issues, names={}))
         return

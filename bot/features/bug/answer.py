@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from bot.clients.access import may_show_bug, speaking_to
 from bot.clients.sources import Sources
 from bot.engine.question import Question
 from bot.features.bug import messages
@@ -13,13 +14,15 @@ from bot.features.paste.attached import triage_attached
 from bot.formats.jira_issue import FIXED_STATUSES, JiraComment, JiraIssue
 from bot.formats.links import RunLink, find_urls, parse_link
 from bot.model.errors import Denied
+from bot.model.privacy import TextOrigin
 from bot.model.report import Report, Subject
 
 if TYPE_CHECKING:
     from bot.clients.jira import Jira
 
-# The kind of question that holds a bug's text. Stored tasks carry it.
+# The kinds of question that hold a bug's text, and an ask in an unrestricted comment. Stored tasks carry them.
 BUG_TEXT = "bug"
+IN_PUBLIC = "in_public"
 MOST_COMMENT_LINKS = 3
 
 
@@ -32,10 +35,8 @@ def triage_bug(key: str, sources: Sources) -> Iterator[Report]:
     if sources.offline:
         raise Denied(messages.NEEDS_NETWORK)
     issue = sources.jira.issue(key)
-    if issue.project not in projects:  # it was moved
-        raise outside
-    if issue.restricted:
-        raise Denied(messages.restricted(key))
+    if not may_show_bug(issue, sources):
+        raise Denied(messages.restricted(key)) if issue.project in projects else outside  # it may have been moved
     return triage_bug_text(bug_question(issue, sources.jira.comments(issue.key), sources.jira), sources)
 
 
@@ -53,6 +54,7 @@ def bug_question(issue: JiraIssue, comments: Sequence[JiraComment], jira: "Jira"
 
 def triage_bug_text(question: Question, sources: Sources) -> Iterator[Report]:
     bug = question.subject or Subject("bug")
+    sources = speaking_to(sources.audience, sources, given=TextOrigin("bug", bug.title))
     for report in triage_attached(question, sources, bug.title):
         # A run keeps its own title and link, which the verdict refers to.
         yield replace(report, subject=report.subject if report.subject.kind == "run" else bug, bug=bug.title)

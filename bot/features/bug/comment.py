@@ -9,7 +9,7 @@ from dbos import DBOS
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bot.clients.repositories import in_public
+from bot.clients.access import speaking_to
 from bot.engine import analysis
 from bot.engine.inbox import JIRA, Inbox, Work, short_hash
 from bot.engine.pictures import timeline_picture
@@ -136,7 +136,7 @@ def _reply(task_id: str, task: Task) -> Paragraph:
     if answer.report is None:
         return [line(answer.error or TOO_OLD)]
     age = time.time() - task.about.at if task.about else 0
-    sources = runtime().sources if task.visibility else in_public(runtime().sources)
+    sources = speaking_to(task.audience, runtime().sources)
     return reply_to(task.remark, answer.report, age, sources, in_slack=False)
 
 

@@ -1,10 +1,9 @@
 """Answers Jira keys and links, and declares the workflows that comment on bugs."""
 
-from bot.clients.repositories import in_public
 from bot.engine.feature import Feature, QuestionKind, Workflows
-from bot.features.bug.answer import BUG_TEXT, triage_bug, triage_bug_text
-from bot.features.bug.public import IN_PUBLIC, triage_in_public
+from bot.features.bug.answer import BUG_TEXT, IN_PUBLIC, triage_bug, triage_bug_text
 from bot.formats.links import BugLink
+from bot.model.privacy import WORLD
 
 
 def _workflows() -> Workflows:
@@ -15,8 +14,8 @@ def _workflows() -> Workflows:
 
 FEATURE = Feature(
     questions={
-        BUG_TEXT: QuestionKind(lambda question, sources: triage_bug_text(question, in_public(sources))),
-        IN_PUBLIC: QuestionKind(triage_in_public),
+        BUG_TEXT: QuestionKind(triage_bug_text, audience=WORLD),
+        IN_PUBLIC: QuestionKind(lambda _question, _sources: None, audience=WORLD),
     },
     targets={BugLink: lambda link, sources: triage_bug(link.key, sources)},
     workflows=_workflows,

@@ -9,14 +9,13 @@ from bot.engine.inbox import short_hash
 from bot.engine.question import ANYTHING, Question
 from bot.engine.runtime import runtime
 from bot.engine.verdicts import question_of
-from bot.features.bug.answer import BUG_TEXT, bug_question
-from bot.features.bug.public import IN_PUBLIC
+from bot.features.bug.answer import BUG_TEXT, IN_PUBLIC, bug_question
 from bot.features.followup.analysis.intents import Intent, intent_of, plain_words
 from bot.features.followup.answer import is_pasted
 from bot.formats.jira_events import asked
 from bot.formats.jira_issue import JiraComment
-from bot.formats.links import BugLink, JobLink, PullLink, RunLink, find_urls, parse_link, parse_target
-from bot.model.report import Subject
+from bot.formats.links import BugLink, JobLink, PullLink, RunLink, find_urls, parse_link
+from bot.model.privacy import Audience
 from bot.store.bugs import BugRecord, Bugs
 from bot.store.verdicts import GivenVerdict, Verdicts, jira_place
 
@@ -47,6 +46,13 @@ class Task(Struct, frozen=True):
     visibility: dict[str, Any] | None = None
     remark: str = ""
     about: GivenVerdict | None = None
+
+    @property
+    def audience(self) -> Audience:
+        """A bug's own restriction does not narrow it, since that may be lifted."""
+        if self.visibility:
+            return Audience("comment", jira_place(self.issue_id, self.visibility))
+        return Audience("world", self.key)
 
 
 def plan(key: str, daily: bool) -> list[Task]:
@@ -83,7 +89,7 @@ def _answer_to(comment: JiraComment, main: Task, record: BugRecord) -> Task | No
     refresh = replace(task, slot=short_hash("", visibility)) if visibility else task
 
     def asking(question: Question) -> Task:
-        question = question if visibility else _in_public(question)
+        question = Question(question.kind if visibility else IN_PUBLIC, question.text, audience=task.audience)
         return replace(task, question=question, slot=short_hash(question.text, visibility))
 
     if (named := _named_in(comment, remark, main.key)) and intent is not Intent.KNOWN:
@@ -110,15 +116,6 @@ def _named_in(comment: JiraComment, remark: str, own_key: str) -> list[str]:
     anywhere = [name for name in names if not isinstance(routes.find_target(name), _COMMON_IN_PROSE)]
     on_its_line = [name for name in routes.references(remark, policy) if name.upper() != own_key]
     return links or on_its_line[:1] or anywhere[:1]
-
-
-def _in_public(question: Question) -> Question:
-    """Unless the config opens a private repository, every answer is fit for anyone. A job's history is in any case."""
-    target = runtime().routes.find_target(question.text)
-    if not runtime().settings.policy.github.private_repos or isinstance(target, JobLink):
-        return question
-    is_test = target and not parse_target(question.text)
-    return Question(IN_PUBLIC, question.text, Subject("regression") if is_test else question.subject)
 
 
 def _digest(comment: JiraComment) -> str:

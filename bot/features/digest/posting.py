@@ -18,6 +18,7 @@ from bot.features.known.messages.filing import FILE_BUTTON
 from bot.model.diagnosis import Cause, Diagnosis, Owner
 from bot.model.errors import TriageError
 from bot.model.failure import Failure
+from bot.model.privacy import PUBLIC
 from bot.model.report import Report, Subject, Verdict
 from bot.render import slack as render
 from bot.store.answers import Answer
@@ -91,6 +92,7 @@ def _stored_as_answer(entry: DigestEntry, answer_id: str) -> str:
         Verdict("regression", messages.short_title(entry)),
         subject=Subject("regression", messages.link_label(entry), entry.url),
         diagnosis=Diagnosis("regression", Cause("regression", failure), owner=Owner(component=component)),
+        origins=(PUBLIC,),
     )
     answer_id = runtime().answers.claim(answer_id, answer_id)
     runtime().answers.publish(answer_id, Answer(report, final=True), 0)

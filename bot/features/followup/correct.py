@@ -16,13 +16,15 @@ from bot.engine.slack_origin import SlackOrigin, tell
 from bot.engine.verdicts import question_of
 from bot.failures.build import failure_from_line
 from bot.failures.key import failure_key
-from bot.features.followup.fetch import read_excerpt
+from bot.features.followup.fetch import read_excerpt, run_prints
 from bot.features.followup.messages import corrections as messages
 from bot.features.followup.records import VERDICT_WAS_RIGHT, Correction, ReplayCase, diagnosis_of
 from bot.features.followup.store import Corrections
 from bot.formats.links import BugLink, parse_target
+from bot.model.privacy import PUBLIC, TextOrigin
 from bot.model.report import Report
 from bot.render.slack import notice
+from bot.store.conversations import Conversations
 from bot.text.masking import mask
 
 CORRECT = Work("slack_correction", REPLIES)
@@ -56,9 +58,16 @@ def _store_correction(request_id: str, plain: dict[str, Any]) -> None:
     if (report := runtime().answers.read(order.answer_id).report) is None:
         tell(order.origin, notice(TOO_OLD), request_id)
         return
-    correction = replace(order.correction, failure=diagnosis_of(report).cause.failure)
+    line, here = order.correction.line, TextOrigin("conversation", order.origin.channel)
+    is_of_run = all(origin.kind in ("public", "repository") for origin in report.origins)
+    stays_here = bool(line) and not (is_of_run and run_prints(line, report, runtime().sources))
+    origins = (here,) if stays_here else report.origins if line else (PUBLIC,)
+    correction = replace(order.correction, failure=diagnosis_of(report).cause.failure, origins=origins)
+    if stays_here:
+        Conversations(runtime().database).note_words(here.name)
     Corrections(runtime().database).put(order.answer_id, correction, _case(order.answer_id, report, correction))
-    tell(order.origin, notice(messages.saved(correction, bool(failure_key(correction.failure)))), request_id)
+    said = messages.saved(correction, bool(failure_key(correction.failure)), stays_here)
+    tell(order.origin, notice(said), request_id)
 
 
 def _case(answer_id: str, report: Report, correction: Correction) -> ReplayCase | None:

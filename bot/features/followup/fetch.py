@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
+from bot.clients.access import showable_sightings
 from bot.clients.artifacts import RunFiles
 from bot.clients.sources import Sources
 from bot.failures.key import failure_key
 from bot.failures.sighting import Sighting
-from bot.features.followup.analysis.lines import lines_around
+from bot.features.followup.analysis.lines import has_line, lines_around
 from bot.features.followup.records import Surroundings, diagnosis_of
 from bot.features.run.answer import locate_run
 from bot.features.run.fetch import EXCERPT_SIZE, read_run_deeply
@@ -42,12 +43,24 @@ def read_excerpt(report: Report, sources: Sources) -> str:
         return ""
 
 
+def run_prints(line: str, report: Report, sources: Sources) -> bool:
+    """Whether the line is in what the bot reads of the report's own run."""
+    if not ((found := _quoted_run(report)) and report.run and found[1].id == report.run.id):
+        return False
+    _, link = found
+    try:
+        return any(has_line(text, line) for text in _texts(locate_run(link, sources), link.file, sources))
+    except Unreadable:
+        return False
+
+
 def read_sightings(report: Report, sources: Sources) -> list[Sighting] | None:
     """The other runs in which the bot has met the failure, oldest first. None if it is too vague to look for."""
     if not (key := failure_key(diagnosis_of(report).cause.failure)):
         return None
     own = report.run.id if report.run else ""
-    return sorted((seen for seen in sources.memory.sightings(key, 0) if seen.run_id != own), key=lambda seen: seen.at)
+    others = (seen for seen in sources.memory.sightings(key, 0) if seen.run_id != own)
+    return sorted(showable_sightings(others, sources), key=lambda seen: seen.at)
 
 
 def _quoted_run(report: Report) -> tuple[Evidence, RunLink] | None:

@@ -4,12 +4,16 @@ import time
 
 from msgspec.structs import replace
 
+from bot.clients.access import may_show
 from bot.clients.sources import Sources
 from bot.failures.key import failure_key, same_failure
+from bot.features.followup.analysis.lines import has_line
 from bot.features.followup.messages.corrections import CREDIT, correction_finding
 from bot.features.followup.records import VERDICT_WAS_RIGHT, Correction, diagnosis_of
 from bot.features.followup.store import Corrections
-from bot.model.report import Report
+from bot.features.known.store import KnownIssues
+from bot.model.failure import Failure
+from bot.model.report import Finding, Report
 
 SHOWN_DAYS = 90
 MOST_SHOWN = 3
@@ -17,14 +21,7 @@ MOST_SHOWN = 3
 
 def with_corrections(report: Report, sources: Sources) -> Report:
     """They stand beside the verdict and do not replace it, since anyone may make one."""
-    findings = [
-        correction_finding(
-            correction,
-            same_failure(correction.failure, diagnosis_of(report).cause.failure),
-            sources.jira.browse_url(correction.bug) if correction.bug and sources.settings.jira_url else "",
-        )
-        for correction in _corrections(report, sources)
-    ]
+    findings = [_finding(correction, failure, report, sources) for failure, correction in _corrections(report, sources)]
     said = tuple(finding.summary for finding in findings if finding.in_headline)
     return replace(report, context=(*said, *report.context), findings=(*findings, *report.findings))
 
@@ -32,12 +29,33 @@ def with_corrections(report: Report, sources: Sources) -> Report:
 def credits_for(report: Report, sources: Sources) -> list[tuple[str, str]]:
     if not any(finding.rule == "correction" for finding in report.findings):
         return []
-    return [(CREDIT, user) for user in dict.fromkeys(correction.user for correction in _corrections(report, sources))]
+    return [(CREDIT, user) for user in dict.fromkeys(one.user for _, one in _corrections(report, sources))]
 
 
-def _corrections(report: Report, sources: Sources) -> list[Correction]:
-    failures = report.diagnosis.failures if report.diagnosis else ()
-    if not (keys := list(dict.fromkeys(filter(None, map(failure_key, failures))))) or not sources.database:
+def _finding(correction: Correction, failure: Failure, report: Report, sources: Sources) -> Finding:
+    """`failure` is the report's own, whose words stand in for the stored ones."""
+    own = diagnosis_of(report)
+    quoted = "\n".join([*(one.text for one in report.verdict.evidence), *(one.error for one in own.failures)])
+    is_private = not (has_line(quoted, correction.line) or may_show(correction.origins, sources))
+    shown = replace(correction, failure=failure, line="" if is_private else correction.line)
+    bug_url = sources.jira.browse_url(shown.bug) if shown.bug and sources.settings.jira_url else ""
+    return correction_finding(shown, same_failure(failure, own.cause.failure), is_private, bug_url)
+
+
+def _corrections(report: Report, sources: Sources) -> list[tuple[Failure, Correction]]:
+    """Those that say something, without the bugs that are known to be restricted."""
+    failures: dict[str, Failure] = {}
+    for failure in report.diagnosis.failures if report.diagnosis else ():
+        if key := failure_key(failure):
+            failures.setdefault(key, failure)
+    if not failures or not sources.database:
         return []
-    found = Corrections(sources.database).newest(keys, time.time() - SHOWN_DAYS * 86_400)
-    return [found[key] for key in keys if key in found and found[key].advice != VERDICT_WAS_RIGHT][:MOST_SHOWN]
+    found = Corrections(sources.database).newest(failures, time.time() - SHOWN_DAYS * 86_400)
+    shown = []
+    for key, failure in failures.items():
+        if (correction := found.get(key)) and correction.advice != VERDICT_WAS_RIGHT:
+            if correction.bug and KnownIssues(sources.database).bug(correction.bug).hidden:
+                correction = replace(correction, bug="")
+            if correction.line or correction.advice or correction.bug:
+                shown.append((failure, correction))
+    return shown[:MOST_SHOWN]

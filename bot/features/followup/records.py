@@ -7,6 +7,7 @@ from bot.model.diagnosis import Advice, Cause, Diagnosis
 from bot.model.errors import Unread
 from bot.model.evidence import Evidence
 from bot.model.failure import Failure
+from bot.model.privacy import UNKNOWN, TextOrigin
 from bot.model.report import Report
 
 # In place of advice, this takes back the corrections before it.
@@ -22,7 +23,10 @@ class Surroundings(Struct, frozen=True):
 
 
 class Correction(Struct, frozen=True):
-    """What `user`, a Slack id, says of a verdict on `failure`. Any of `line`, `advice` and `bug` may be empty."""
+    """What `user`, a Slack id, says of a verdict on `failure`. Any of `line`, `advice` and `bug` may be empty.
+
+    `origins` are those of `line`. The failure is kept only to be matched, and is never shown.
+    """
 
     user: str
     at: float
@@ -30,6 +34,7 @@ class Correction(Struct, frozen=True):
     advice: str = ""
     bug: str = ""
     failure: Failure = Failure()
+    origins: tuple[TextOrigin, ...] = (UNKNOWN,)
 
 
 class ReplayCase(Struct, frozen=True, forbid_unknown_fields=True):

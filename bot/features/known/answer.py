@@ -5,10 +5,12 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
+from bot.clients.access import showable_sightings
 from bot.clients.sources import Sources
 from bot.failures.key import failure_key
 from bot.features.known.analysis import advice_given, best_of, failure_of_bug, may_be_shown, recalled
 from bot.features.known.messages import recall as messages
+from bot.features.known.messages.entries import title_of
 from bot.features.known.records import KnownBug, KnownIssue, Recalled, SeenFailure
 from bot.features.known.seen import described, own_bug
 from bot.features.known.store import KnownIssues
@@ -35,13 +37,18 @@ def learn_from(report: Report, store: KnownIssues) -> None:
 
 
 def _known(failures: Iterable[Failure], store: KnownIssues, but: str = "") -> dict[Failure, KnownIssue]:
+    """An entry's own text may be private, so each comes back in the words of the failure that it matched."""
     keys, now = {failure: key for failure in failures if (key := failure_key(failure))}, time.time()
     shown = [issue for issue in store.with_keys(set(keys.values())) if may_be_shown(issue, now)]
     # A bug that a person has tied to the failure needs no other.
     settled = {issue.key for issue in shown if issue.bug.key == but and not issue.is_guess}
     others = [issue for issue in shown if issue.bug.key != but and issue.key not in settled]
     best = {failure: best_of(issue for issue in others if issue.key == key) for failure, key in keys.items()}
-    return {failure: issue for failure, issue in best.items() if issue}
+    return {
+        failure: replace(issue, seen=SeenFailure(failure, title_of(failure, ""), pull=issue.seen.pull))
+        for failure, issue in best.items()
+        if issue
+    }
 
 
 def _from_signatures(report: Report, sources: Sources, store: KnownIssues | None) -> dict[Failure, KnownIssue]:
@@ -77,10 +84,12 @@ def with_recalled_issues(report: Report, sources: Sources, store: KnownIssues | 
 
 def _recalled(issue: KnownIssue, failure: Failure, report: Report, sources: Sources) -> Recalled:
     """A report about many runs goes by the newest run in which the bot has seen the failure since the fix."""
+    issue = replace(issue, seen=replace(issue.seen, title=described(failure, report).title))
     if report.run and report.diagnosis and failure in report.diagnosis.failures:
         return recalled(issue, report.run.started, report.run.job)
     if issue.bug.fixed_at and report.subject.kind not in _ADVISED:
-        since = (recalled(issue, seen.at, seen.job) for seen in sources.memory.sightings(issue.key, issue.bug.fixed_at))
+        runs = showable_sightings(sources.memory.sightings(issue.key, issue.bug.fixed_at), sources)
+        since = (recalled(issue, seen.at, seen.job) for seen in runs)
         if again := next((one for one in since if one.standing == "after-fix"), None):
             return again
     return recalled(issue, None, failure.place.job)

@@ -8,7 +8,9 @@ from typing import Any
 import msgspec
 from dbos import DBOS
 
+from bot.clients.access import speaking_to
 from bot.clients.slack import SlackRefused
+from bot.clients.sources import Sources
 from bot.engine import analysis
 from bot.engine.inbox import Submission, short_hash
 from bot.engine.question import ANYTHING, Question
@@ -22,9 +24,10 @@ from bot.features.known.filing_store import Filings
 from bot.features.known.messages import entries as messages
 from bot.features.known.orders import CHECK, KNOWN_COMMAND, MARK, KnownOrder, MarkOrder
 from bot.features.known.records import KnownBug, SeenFailure
-from bot.features.known.seen import failure_in_report
+from bot.features.known.seen import failure_in_report, given_by
 from bot.features.known.store import KnownIssues
 from bot.model.errors import BadRequest, Missing, TriageError
+from bot.model.privacy import Audience
 from bot.model.report import Report
 from bot.render import slack as render
 from bot.render.outline import Paragraph
@@ -37,6 +40,10 @@ CHECK_SECONDS = 900
 
 def known_store() -> KnownIssues:
     return KnownIssues(runtime().database)
+
+
+def sources_for(origin: SlackOrigin) -> Sources:
+    return speaking_to(Audience("conversation", origin.channel), runtime().sources)
 
 
 def stored_report(answer_id: str) -> Report:
@@ -98,7 +105,7 @@ def _carry_out(request_id: str, plain: dict[str, Any]) -> int:
         if request.action == "remove":
             return len(entries_named(request, store))
         if request.action == "list":
-            issues = list_entries(store, runtime().clock())
+            issues = list_entries(store, sources_for(origin), runtime().clock())
             names = _names({issue.added_by for issue in issues[: messages.MOST_IN_SLACK] if not issue.is_guess})
             listing = messages.listing(issues, names, messages.MOST_IN_SLACK)
             tell(origin, render.message(listing), request_id)
@@ -126,7 +133,8 @@ def _remove(request_id: str, plain: dict[str, Any], count: int) -> None:
 
 
 def _add(seen: SeenFailure, bug: str, origin: SlackOrigin, request_id: str) -> None:
-    added = add_entry(seen, bug, origin.user, known_store(), runtime().sources, runtime().clock())
+    sources = sources_for(origin)
+    added = add_entry(given_by(seen, sources.audience), bug, origin.user, known_store(), sources, runtime().clock())
     announce(origin, request_id, [added])
 
 

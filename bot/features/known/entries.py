@@ -1,5 +1,8 @@
 """Adding, listing and removing known issues, for Slack and the command line alike."""
 
+from msgspec.structs import replace
+
+from bot.clients.access import showable
 from bot.clients.sources import Sources
 from bot.failures.key import failure_key
 from bot.features.known.analysis import may_be_shown
@@ -8,6 +11,8 @@ from bot.features.known.messages import entries as messages
 from bot.features.known.records import KnownIssue, KnownRequest, SeenFailure
 from bot.features.known.store import KnownIssues
 from bot.model.errors import BadRequest, Missing, Unreadable
+from bot.model.failure import Failure
+from bot.model.privacy import Openness, TextOrigin
 from bot.render.outline import Paragraph
 
 
@@ -34,9 +39,12 @@ def add_entry(seen: SeenFailure, key: str, user: str, store: KnownIssues, source
     return messages.added(seen, bug, [other.key for other in earlier if other.key != key], unread)
 
 
-def list_entries(store: KnownIssues, now: float) -> list[KnownIssue]:
-    """Those that people added first, and then by when they were last seen."""
-    return sorted((issue for issue in store.every() if may_be_shown(issue, now)), key=lambda issue: issue.is_guess)
+def list_entries(store: KnownIssues, sources: Sources, now: float) -> list[KnownIssue]:
+    """Those that people added first, and then by when they were last seen. Private text is left out."""
+    issues = sorted((issue for issue in store.every() if may_be_shown(issue, now)), key=lambda issue: issue.is_guess)
+    bugs: dict[TextOrigin, Openness] = {TextOrigin("bug", one.bug.key): "open" for one in issues if one.bug.status}
+    whole = set(showable(issues, lambda issue: issue.seen.origins, sources, bugs))
+    return [issue if issue in whole else replace(issue, seen=SeenFailure(Failure(), "")) for issue in issues]
 
 
 def entries_named(request: KnownRequest, store: KnownIssues) -> list[KnownIssue]:

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from bot.clients.access import may_show_bug, showable_sightings
 from bot.clients.artifacts import in_parallel
-from bot.clients.repositories import is_public
 from bot.clients.sources import Sources
 from bot.failures.key import failure_key
 from bot.features.known.analysis import holds_words, release_in, search_words
@@ -27,7 +27,7 @@ def read_bug(earlier: KnownBug, sources: Sources) -> KnownBug:
     jira = sources.jira
     _ = jira.me  # with a bad token, every bug would look missing
     issue = jira.issue(earlier.key)
-    if _is_hidden(issue, sources):
+    if not may_show_bug(issue, sources):
         return KnownBug(earlier.key, hidden=True)
     fixed_at = None
     if issue.fixed:
@@ -47,17 +47,9 @@ def similar_bugs(failure: Failure, sources: Sources) -> tuple[list[KnownBug], li
     return list(found.values())[:MOST_CANDIDATES], unread
 
 
-def is_private(pull: str, sources: Sources) -> bool:
-    """`pull` is `org/repo`, with or without a number, or empty. Raises Unreadable if GitHub cannot say."""
-    return bool(pull) and not is_public(pull.partition("#")[0], sources)
-
-
 def frequency(failure: Failure, sources: Sources) -> Frequency | None:
     key = failure_key(failure)
-    seen = sources.memory.sightings(key, 0) if key else []
-    repos = list({one.pull.partition("#")[0] for one in seen})
-    private = dict(zip(repos, in_parallel(lambda repo: is_private(repo, sources), repos), strict=True))
-    if not (seen := [one for one in seen if private[one.pull.partition("#")[0]] is False]):
+    if not (seen := showable_sightings(sources.memory.sightings(key, 0) if key else (), sources)):
         return None
     seen.sort(key=lambda one: -one.at)
     links = tuple(Link(messages.run_name(one.job, one.pull), one.url) for one in seen if one.url)[:MOST_RUN_LINKS]
@@ -70,7 +62,7 @@ def _quoting_the_error(failure: Failure, sources: Sources) -> list[KnownBug]:
         return []
     found = sources.jira.open_issues_with(words, sources.policy.jira.projects)
     quoting = [issue for issue in found if holds_words(f"{issue.summary}\n{issue.description}", words)]
-    return [_state(issue.key, issue, sources) for issue in quoting if not _is_hidden(issue, sources)]
+    return [_state(issue.key, issue, sources) for issue in quoting if may_show_bug(issue, sources)]
 
 
 def _naming_the_test(failure: Failure, sources: Sources) -> list[KnownBug]:
@@ -94,10 +86,6 @@ def _confirmed(bug: TriageBug, sources: Sources) -> KnownBug:
         return KnownBug(bug.key, hidden=True)
     except Unreadable:
         return KnownBug(bug.key, bug.url)
-
-
-def _is_hidden(issue: JiraIssue, sources: Sources) -> bool:
-    return issue.restricted or issue.project not in sources.policy.jira.projects
 
 
 def _state(key: str, issue: JiraIssue, sources: Sources, fixed_at: float | None = None) -> KnownBug:

@@ -7,6 +7,7 @@ import msgspec
 from dbos import DBOS
 from msgspec.structs import replace
 
+from bot.clients.access import may_show, openness, speaking_to
 from bot.clients.jira import NotCreated
 from bot.clients.retry import Retry, Transient
 from bot.engine.inbox import short_hash
@@ -15,15 +16,15 @@ from bot.engine.slack_origin import SlackOrigin, tell
 from bot.failures.key import failure_key
 from bot.failures.owners import component_of
 from bot.features.known.answer import known_issues_of
-from bot.features.known.commands import announce, known_store, masked, stored_report
-from bot.features.known.fetch import frequency, is_private, similar_bugs
+from bot.features.known.commands import announce, known_store, masked, sources_for, stored_report
+from bot.features.known.fetch import frequency, similar_bugs
 from bot.features.known.filing_store import Filings
 from bot.features.known.messages import filing as messages
 from bot.features.known.orders import CREATE, OFFER, CreateOrder, OfferOrder
 from bot.features.known.records import BugDraft, KnownBug, KnownIssue, SeenFailure
-from bot.features.known.seen import failure_in_report, own_bug
-from bot.formats.links import IssueLink, PullLink, parse_link
+from bot.features.known.seen import failure_in_report, given_by, own_bug
 from bot.model.errors import BadRequest, TriageError
+from bot.model.privacy import WORLD, TextOrigin, may_see
 from bot.render import jira as markup
 from bot.render import slack as render
 
@@ -40,7 +41,7 @@ def known_offer_bug(order: dict[str, Any]) -> None:
 def _offer_bug(request_id: str, plain: dict[str, Any]) -> None:
     order = msgspec.convert(plain, OfferOrder)
     try:
-        _offer(_to_file(order.about), order.origin, request_id)
+        _offer(given_by(_to_file(order.about), sources_for(order.origin).audience), order.origin, request_id)
     except TriageError as error:
         tell(order.origin, render.notice(str(error)), request_id)
 
@@ -52,12 +53,21 @@ def _to_file(about: str | SeenFailure) -> SeenFailure:
         raise BadRequest(messages.IS_A_BUG)
     else:
         seen = failure_in_report(report)
-    links = (parse_link(link.url) for link in seen.links)
-    repos = [seen.pull, *(f"{link.org}/{link.repo}" for link in links if isinstance(link, PullLink | IssueLink))]
-    if any(is_private(repo, runtime().sources) for repo in repos):
-        raise BadRequest(messages.PRIVATE)
+    _refuse_if_private(seen)
     owner = component_of(seen.failure)
     return replace(seen, component=seen.component or (owner.name if owner and owner.source != "sig-tag" else ""))
+
+
+def _refuse_if_private(seen: SeenFailure) -> None:
+    """Raises Unreadable if GitHub cannot say. What earlier releases stored has a `pull` and no origins."""
+    origins = {*seen.origins, TextOrigin("repository", seen.pull.partition("#")[0])}
+    for origin in origins:
+        if (
+            origin.kind == "repository"
+            and origin.name
+            and not may_see(WORLD, origin, openness(origin, runtime().sources))
+        ):
+            raise BadRequest(messages.PRIVATE)
 
 
 def _known_issue(seen: SeenFailure) -> KnownIssue | None:
@@ -78,11 +88,12 @@ def _offer(seen: SeenFailure, origin: SlackOrigin, request_id: str) -> None:
     similar, unread = similar_bugs(seen.failure, services.sources)
     if known and known.bug.is_open:
         similar = [known.bug, *(bug for bug in similar if bug.key != known.bug.key)]
-    body = messages.bug_text(seen, frequency(seen.failure, services.sources), known)
+    in_public = speaking_to(WORLD, services.sources)
+    body = messages.bug_text(seen, frequency(seen.failure, in_public), known)
     ties = zip(messages.TIE_ACTIONS, similar if failure_key(seen.failure) else (), strict=False)
     buttons = [render.button(messages.it_is(bug), action, f"{request_id} {bug.key}") for action, bug in ties]
     # A paste may have come from anywhere, so a person files it, who can restrict the bug.
-    if seen.links and _may_create():
+    if _may_create() and may_show(seen.origins, in_public):
         confirm = messages.confirmation(services.settings.policy.jira.projects[0], seen)
         buttons.append(render.button(messages.CREATE, messages.CREATE_ACTION, request_id, confirm))
     filings.put_draft(request_id, BugDraft(marker, seen, markup.comment(body)), services.clock())
@@ -116,6 +127,8 @@ def _create_bug(request_id: str, plain: dict[str, Any]) -> None:
         if not is_ours and (known := _known_issue(draft.seen)) and _is_filed(known):
             tell(origin, render.message([messages.already_filed(known.bug)]), request_id)
             return
+        if not is_ours:
+            _refuse_if_private(draft.seen)
         key = _created(draft, origin, request_id)
     except TriageError as error:
         tell(origin, render.notice(messages.not_created(error)), request_id)

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from bot.model.evidence import Evidence, Link
 from bot.model.failure import Failure
+from bot.model.privacy import UNKNOWN, TextOrigin
 
 ID_LENGTH = 6
 
@@ -18,7 +19,7 @@ Standing = Literal["open", "before-fix", "after-fix", "other-release", "fixed"]
 class SeenFailure(Struct, frozen=True):
     """A failure that someone wants to tie to a bug, or to file. `title` states its cause, and `links` show it.
 
-    `pull` is `org/repo#number` and `release` is like `4.21`. Either may be empty.
+    `pull` is `org/repo#number` and `release` is like `4.21`. Either may be empty. `origins` are those of all its text.
     """
 
     failure: Failure
@@ -28,6 +29,7 @@ class SeenFailure(Struct, frozen=True):
     component: str = ""
     release: str = ""
     pull: str = ""
+    origins: tuple[TextOrigin, ...] = (UNKNOWN,)
 
 
 class KnownBug(Struct, frozen=True):

@@ -1,5 +1,7 @@
 """The failure that a report is about, with what a known issue or a bug report says of it."""
 
+from msgspec.structs import replace
+
 from bot.failures.key import failure_key
 from bot.features.known.analysis import release_in
 from bot.features.known.messages import entries as messages
@@ -8,6 +10,7 @@ from bot.formats.links import IssueLink, PullLink, parse_link
 from bot.model.errors import BadRequest
 from bot.model.evidence import Link
 from bot.model.failure import Failure
+from bot.model.privacy import UNKNOWN, Audience
 from bot.model.report import Report
 
 _NO_FAILURE = ("passed", "running", "aborted")
@@ -50,4 +53,11 @@ def described(failure: Failure, report: Report) -> SeenFailure:
         component=diagnosis.owner.component if diagnosis and is_cause else "",
         release=release_in(f"{run.job} {run.payload}" if run else failure.place.job),
         pull=pull,
+        origins=report.origins,
     )
+
+
+def given_by(seen: SeenFailure, audience: Audience) -> SeenFailure:
+    """Text of unknown origin that these readers have in front of them counts as their own words."""
+    origins = (audience.own_words if origin == UNKNOWN else origin for origin in seen.origins)
+    return replace(seen, origins=tuple(dict.fromkeys(origins)))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from bot.clients.access import run_origin, showable, showable_sightings
 from bot.clients.sources import Sources
 from bot.failures.key import failure_key, same_failure
 from bot.failures.sighting import Sighting
@@ -17,7 +18,10 @@ MOST_TESTS_KEPT = 5
 
 
 def with_sightings(context: RunContext, reading: RunReading, sources: Sources) -> RunContext:
-    """Remembers this run and its neighbours. Runs of the same PR are not recalled, since they may share its change."""
+    """Remembers this run and its neighbours. Runs of the same PR are not recalled, since they may share its change.
+
+    The context that comes back holds only the other PRs' runs that the audience may see.
+    """
     if not context.failures:
         return context
     run, key = reading.run, failure_key(reading.found.failure)
@@ -27,14 +31,19 @@ def with_sightings(context: RunContext, reading: RunReading, sources: Sources) -
     for sighting in (own, *_first_verdicts(own, context)):
         if sighting.key:
             sources.memory.remember(replace(sighting, failure=_trimmed(sighting.failure)))
-    if not key:
-        return context
-    seen = tuple(
-        OtherRun(seen.run_id, seen.url, "failed", seen.pull, started=seen.at)
-        for seen in sources.memory.sightings(key, at - SIGHTING_SECONDS)
+    recalled = (
+        seen
+        for seen in (sources.memory.sightings(key, at - SIGHTING_SECONDS) if key else ())
         if seen.run_id != run.id and not (pull and seen.pull == pull) and seen.at < at + SIGHTING_SECONDS
     )
-    return replace(context, seen=seen)
+    shown = showable_sightings(recalled, sources)
+    return replace(
+        context,
+        others=tuple(
+            showable(context.others, lambda other: [run_origin(run.job, other.pull or pull, sources)], sources)
+        ),
+        seen=tuple(OtherRun(seen.run_id, seen.url, "failed", seen.pull, started=seen.at) for seen in shown),
+    )
 
 
 def _first_verdicts(own: Sighting, context: RunContext) -> Iterator[Sighting]:

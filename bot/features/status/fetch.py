@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from bot.clients.access import showable_sightings
 from bot.clients.artifacts import RunFiles, in_parallel
-from bot.clients.repositories import may_repeat
 from bot.clients.sources import Sources
 from bot.failures.key import same_failure
 from bot.failures.sighting import Sighting
@@ -21,15 +21,6 @@ from bot.model.run import Pull, Run
 MOST_JOBS = 3
 MOST_LATER_RUNS = 12
 AT_ONCE = 3
-
-
-def without_private(
-    seen: Sequence[Sighting], causes: Sequence[tuple[Sighting, ...]], sources: Sources
-) -> list[Sighting]:
-    """GitHub is asked only about the causes' repositories. If it is down they stay: their bucket is open."""
-    repos = list({one.pull.partition("#")[0] for cause in causes for one in cause if one.pull})
-    allowed = dict(zip(repos, in_parallel(lambda repo: may_repeat(repo, sources), repos), strict=True))
-    return [one for one in seen if allowed.get(one.pull.partition("#")[0]) is not False]
 
 
 def check_causes(
@@ -53,7 +44,7 @@ class _CauseChecker:
         results = in_parallel(self._since, list(newest_of_job.values())[:MOST_JOBS])
         self.errors += [result for result in results if isinstance(result, Unreadable)]
         jobs = [result for result in results if not isinstance(result, Unreadable)]
-        found_again = [again for _, again in jobs if again]
+        found_again = showable_sightings((again for _, again in jobs if again), self._sources)
         sightings = tuple(sorted([*sightings, *found_again], key=lambda seen: -seen.at))
         last = max(int(seen.run_id) for seen in sightings if seen.run_id.isdecimal()) if jobs else 0
         later = sorted((run for runs, _ in jobs for run in runs if int(run.id) > last), key=lambda run: -int(run.id))

@@ -9,13 +9,14 @@ import msgspec
 from msgspec.structs import replace
 
 from bot.clients.artifacts import in_parallel
+from bot.clients.repositories import read_pull
 from bot.clients.sources import Sources
 from bot.features.payload.analysis.causes import find_causes
 from bot.features.payload.fetch import read_all_attempts
 from bot.features.payload.messages.causes import what
 from bot.features.pull.analysis.jobs import MOST_RUNS, FailedJob, failed_jobs
 from bot.features.pull.analysis.state import PullState
-from bot.features.pull.fetch import for_one_report, read_jobs, refuse_unless_listed
+from bot.features.pull.fetch import for_one_report, read_jobs
 from bot.features.run.analysis.advice import RunReason
 from bot.features.run.fetch import read_run_deeply
 from bot.features.run.fetch_facts import FINISHED, RECORD_LIMIT
@@ -53,9 +54,7 @@ def _pull(watched: Watched, settled: frozenset[str] | None, sources: Sources) ->
         raise Unavailable(messages.SAVING_CALLS)
     name, _, number = watched.name.partition("#")
     org, _, repo = name.partition("/")
-    pull = github.pull(org, repo, int(number))
-    if pull.base.repo.private:
-        refuse_unless_listed(pull.base.repo.full_name, sources)
+    pull = read_pull(PullLink(org, repo, int(number)), sources)
     if pull.state != "open":
         return WatchLook(closed="merged" if pull.merged else "closed")
     org, _, repo = pull.base.repo.full_name.partition("/")

@@ -46,11 +46,25 @@ def test_a_correction_shows_later_with_its_author_in_slack_only(
     assert "Corrected by <@U0WISE>" in later["blocks"][-1]["elements"][0]["text"]
     assert "<!channel>" not in later["text"]
     assert "orrected" not in json.dumps(unrelated)
-    assert r"\[\~admin\] pool is gone" in comment["body"]
+    assert "the cause is another line, which was given in private; a rerun will fail" in comment["body"]
     assert "U0WISE" not in comment["body"]
     [entry] = map(json.loads, cli("feedback", "--json").out.splitlines())
     assert (entry["correction"]["advice"], entry["correction"]["bug"]) == ("wait", "OCPBUGS-9")
     assert SECRET not in json.dumps([slack.messages, comment, entry]) + cli("feedback").out
+
+
+def test_a_line_that_the_public_run_prints_is_quoted_anywhere(bot, slack, jira, correct, gcs, later_link):
+    started, line = time.time() - 4 * 3600, "the [aws] pool was retired on Monday"
+    files = sample_runs.no_lease(started)
+    files["build-log.txt"] = files["build-log.txt"].replace("\n", f"\nINFO[{sample_runs.stamp(started)}] {line}\n", 1)
+    bot.ask(sample_runs.put_run(gcs, 7, started, files))
+    assert "only in this conversation" not in correct(line=line)
+
+    bot.ask(later_link, channel="C0OTHER")
+    bot.hear(jira.add_issue("OCPBUGS-1", f"CI fails: {later_link}"))
+
+    assert line in words_of(slack.posted("C0OTHER")[0])
+    assert r"the \[aws\] pool was retired" in jira.bot_comments("OCPBUGS-1")[0]["body"]
 
 
 def test_a_correction_is_keyed_anew_and_can_be_taken_back(bot, slack, correct, run_link, later_link, database_url):

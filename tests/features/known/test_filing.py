@@ -10,6 +10,7 @@ from bot.features.known.orders import file_bug, mark_known
 from bot.features.known.records import SeenFailure
 from bot.model.evidence import Link
 from bot.model.failure import Failure
+from bot.model.privacy import PUBLIC
 from handlers.demo.standins.slack_requests import CHANNEL, USER
 from handlers.demo.transcript import outline_of, words_of
 from testbed.slack_requests import click
@@ -117,9 +118,8 @@ def test_two_people_and_a_lost_answer_make_one_bug(
 
 def test_a_version_that_jira_lacks_is_left_out_and_a_refusal_can_be_retried(bot, slack, jira, configure, ordered):
     configure(MAY_CREATE)
-    seen = SeenFailure(
-        Failure(ERROR, (TEST,)), "No\nspread " * 99, (Link("run", "https://example.com/1"),), release="3.9"
-    )
+    links = (Link("run", "https://example.com/1"),)
+    seen = SeenFailure(Failure(ERROR, (TEST,)), "No\nspread " * 99, links, release="3.9", origins=(PUBLIC,))
     message = ordered(lambda origin: file_bug(seen, origin))
     jira.fail("POST", 403)
 

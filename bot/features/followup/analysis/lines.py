@@ -27,3 +27,8 @@ def is_same_line(first: str, second: str) -> bool:
 
 def _words(line: str) -> set[str]:
     return set(re.findall(r"\w+", line[:4000]))
+
+
+def has_line(text: str, line: str) -> bool:
+    """Whether the text holds these words, however either is spaced or wrapped."""
+    return " ".join(line.split()) in " ".join(text.split())

@@ -35,25 +35,30 @@ def wrong_form(report: Report) -> Form:
         FormField("advice", "What should the advice have been?", choices=_ADVICE),
         FormField("bug", "Which bug is it?", "A Jira key or link."),
     )
-    shown = "What you add here shows on later verdicts on this failure: in Slack with your name, and in Jira without."
+    shown = (
+        "What you add here shows on later verdicts on this failure: in Slack with your name, and in Jira without. "
+        "A line that the bot does not find in the run is quoted only in this conversation."
+    )
     return Form("What was wrong?", "Save", fields, f'The bot said: "{clip(report.verdict.summary, 200)}" {shown}')
 
 
-def saved(correction: Correction, is_recognizable: bool) -> str:
+def saved(correction: Correction, is_recognizable: bool, stays_here: bool) -> str:
     if correction.advice == VERDICT_WAS_RIGHT:
         return "Saved. Later verdicts on this failure will show no earlier correction."
     if is_recognizable:
-        return "Saved. Later verdicts on this failure will show your correction."
+        line = " Your line is quoted only in this conversation." if stays_here else ""
+        return f"Saved. Later verdicts on this failure will show your correction.{line}"
     return (
         "Saved for the people who maintain the bot's rules. It will not show on later verdicts, "
         "because this one has no error that is specific enough to recognize."
     )
 
 
-def correction_finding(correction: Correction, leads: bool, bug_url: str) -> Finding:
+def correction_finding(correction: Correction, leads: bool, is_line_private: bool, bug_url: str) -> Finding:
     """`leads` says that it is about the verdict's own cause. It names nobody, since reports also go to Jira."""
     claims = [
         correction.line and f'the cause is "{clip(correction.line, 200)}"',
+        "the cause is another line, which was given in private" if is_line_private else "",
         _SHOULD.get(correction.advice),
         correction.bug and f"the bug is {correction.bug}",
     ]

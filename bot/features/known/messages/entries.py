@@ -92,6 +92,5 @@ def _entry(issue: KnownIssue, added_by: str) -> OutlineLine:
     who = "probably, from the bug's text" if issue.is_guess else f"added by {added_by}"
     lapsed = "fixed, and watched for a return · " if issue.bug.fixed_at else ""
     facts = f" · {lapsed}{who} on {day(issue.added_at)} · last seen {day(issue.seen_at)} · "
-    return bullet(
-        *bug_spans(issue.bug), f": {clip(issue.seen.title, 100)}", Span(facts, "faint"), Span(issue.id, "code")
-    )
+    title = issue.seen.title or issue.bug.summary or "an error that was given in private"
+    return bullet(*bug_spans(issue.bug), f": {clip(title, 100)}", Span(facts, "faint"), Span(issue.id, "code"))
