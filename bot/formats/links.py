@@ -6,8 +6,9 @@ from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
 from msgspec import Struct
 
+from bot.formats.payload_names import OTHER_ARCHITECTURES, PAYLOAD, is_okd, stream_of_version
+
 SNOWFLAKE_EPOCH_MS = 1288834974657
-_OTHER_ARCHITECTURES = ("arm64", "ppc64le", "s390x", "multi")
 
 
 class RunLink(Struct, frozen=True):
@@ -54,7 +55,7 @@ class PayloadLink(Struct, frozen=True):
     @property
     def architecture(self) -> str:
         suffix = self.stream.rpartition("-")[2]
-        return suffix if suffix in _OTHER_ARCHITECTURES else "amd64"
+        return suffix if suffix in OTHER_ARCHITECTURES else "amd64"
 
 
 class DeadLink(Struct, frozen=True):
@@ -71,6 +72,7 @@ PRIVATE = "That run is in a private deck, which the bot cannot read; paste the f
 LIVE_OBJECT = "That link names a live ProwJob object, not stored results; give the run's Prow page instead."
 DASHBOARD = "That link is a dashboard filter, not a run; open a run and give its link."
 NO_RUN = "That link does not lead to one job run; give a link that ends in the job's name and the run's number."
+OLD_OKD = "The bot does not read that OKD stream; give 4-scos-stable, 4-scos-next or a nightly stream."
 UNKNOWN_LINK = (
     "That is not a link the bot knows; give a Prow run, a GitHub PR or issue, a Jira bug, a payload or a Sippy page."
 )
@@ -85,11 +87,6 @@ _NAME = re.compile(r"(?!\.+$)[\w.+-]{1,253}", re.ASCII)
 _NUMBER = re.compile(r"[0-9]{1,20}")
 _KEY = re.compile(r"[A-Z][A-Z0-9]{1,19}-[0-9]{1,9}", re.IGNORECASE | re.ASCII)
 _SHORT_PULL = re.compile(r"([\w.-]+)/([\w.-]+)#([0-9]{1,9})", re.ASCII)
-_PAYLOAD = re.compile(
-    r"(?<![\w.])(\d{1,2}\.\d{1,3}\.0-0\.(?:nightly|ci|okd-scos|okd)"
-    rf"(?:-(?:{'|'.join(_OTHER_ARCHITECTURES)}))?)(-\d{{4}}-\d\d-\d\d-\d{{6}})?(?![^\W_]|-\w)",
-    re.ASCII | re.IGNORECASE,
-)
 _IMAGE_NAME = re.compile(r"\A(?:docker://)?[\w.-]{1,100}(?:/[\w.-]{1,100}){1,4}:")
 # What stands before "<bucket>/<run>" in the paths of Deck, gcsweb, the JSON API and Google's console.
 _STORAGE_ROUTE = re.compile(
@@ -120,7 +117,7 @@ def find_links(text: str) -> list[Target]:
 
 def find_payloads(text: str) -> list[PayloadLink]:
     """Every tag and stream that the text names, in links and pull specs too."""
-    return list(dict.fromkeys(map(_payload, _PAYLOAD.finditer(text))))
+    return list(dict.fromkeys(map(_payload, PAYLOAD.finditer(text))))
 
 
 def find_urls(text: str) -> Iterator[str]:
@@ -139,7 +136,7 @@ def parse_target(text: str) -> Target | None:
         return RunLink(word)
     if short := _SHORT_PULL.fullmatch(word):
         return _github([short[1], short[2], "pull", short[3]])
-    if named := _PAYLOAD.fullmatch(_IMAGE_NAME.sub("", word)):
+    if named := PAYLOAD.fullmatch(_IMAGE_NAME.sub("", word)):
         return _payload(named)
     if _BARE_HOST.fullmatch(word):
         word = f"https://{word}"
@@ -160,7 +157,7 @@ def parse_link(url: str) -> Target | None:
         return DeadLink(url, PRIVATE)
     if host in ("github.com", "www.github.com"):
         return _github(segments)
-    if payload := _payload_page(parts, segments):
+    if payload := _payload_page(url, parts, segments):
         return payload
     if segments[:1] == ["sippy-ng"] or (host.startswith("sippy") and segments[:1] == ["api"]):
         return _sippy_run(segments[2:]) if segments[1:2] == ["job_runs"] else SippyLink(url)
@@ -181,20 +178,28 @@ def _github(segments: Sequence[str]) -> Target | None:
 
 
 def _payload(named: re.Match[str]) -> PayloadLink:
-    return PayloadLink(named[1].lower(), named[0].lower() if named[2] else "")
+    return PayloadLink((named["stream"] or named[0]).lower(), named[0].lower() if named["time"] else "")
 
 
-def _payload_page(parts: SplitResult, segments: Sequence[str]) -> PayloadLink | None:
+def _payload_page(url: str, parts: SplitResult, segments: Sequence[str]) -> PayloadLink | DeadLink | None:
+    stream, host = "", parts.netloc.lower()
     match segments[2:] if segments[:2] == ["api", "v1"] else segments:
-        case ["releasestream", _, "release", name, *_] | ["releasestream" | "releasetag", name, *_]:
+        case ["releasestream", stream, "release", name, *_]:
             pass
-        case ["sippy-ng", "release", _, "tags", name, *_]:
+        case ["releasestream" | "releasetag", name, *_] | ["sippy-ng", "release", _, "tags", name, *_]:
             pass
         case ["sippy-ng", "release", release, "streams", architecture, kind, *_]:
-            name = f"{release}.0-0.{kind}-{architecture}".removesuffix("-amd64")
+            name = f"{release.removesuffix('-okd')}.0-0.{kind}-{architecture}".removesuffix("-amd64")
         case _:
-            name = parts.fragment if ".releases.ci." in parts.netloc else ""
-    return _payload(named) if (named := _PAYLOAD.fullmatch(name)) else None
+            name = parts.fragment if ".releases.ci." in host else ""
+    if named := PAYLOAD.fullmatch(name):
+        link = _payload(named)
+    elif usual := stream_of_version(name, host.partition(".")[0]):
+        link = PayloadLink(stream.lower() if PAYLOAD.fullmatch(stream) else usual, name)
+    else:
+        return None
+    # Both products have had a 4-stable, and the stream's name alone picks the controller.
+    return DeadLink(url, OLD_OKD) if re.search(r"\borigin[.-]release", host) and not is_okd(link.stream) else link
 
 
 def _jira(parts: SplitResult, segments: Sequence[str]) -> BugLink | None:

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from msgspec import Struct, field
 
 from bot.formats.links import PayloadLink, PullLink, parse_link
+from bot.formats.payload_names import is_okd
 
 FINISHED = ("Accepted", "Rejected")
 # A payload in another phase is being built, or could not be.
@@ -114,5 +115,5 @@ def cut_at(tag: str) -> float | None:
 
 def controller_url(stream: str) -> str:
     """The public controller that builds a stream."""
-    product = "origin" if ".okd" in stream else "ocp"
+    product = "origin" if is_okd(stream) else "ocp"
     return f"https://{PayloadLink(stream).architecture}.{product}.releases.ci.openshift.org"

@@ -14,6 +14,7 @@ from bot.features.run.analysis.records import RunCause
 from bot.features.run.answer import locate_run
 from bot.features.run.fetch import read_run, read_run_deeply
 from bot.formats.links import RunLink, parse_link
+from bot.formats.payload_names import minor_of, tag_order
 from bot.formats.releases import FINISHED, TESTED, Changelog, Payload, StreamTag, cut_at
 from bot.model.errors import Missing, Unread, Unreadable
 
@@ -49,7 +50,7 @@ class StreamReader:
 
     def history(self, tag: str, causes: Sequence[PayloadCause]) -> tuple[EarlierPayload, ...]:
         """The payloads before `tag`, newest first, with the runs that can tell when the causes began."""
-        names = [name for name in self._tested if name < tag][:MOST_EARLIER_PAYLOADS]
+        names = [name for name in self._of_minor(tag) if tag_order(name) < tag_order(tag)][:MOST_EARLIER_PAYLOADS]
         history: list[EarlierPayload] = []
         room = MOST_EARLIER_RUNS
         for name, payload in zip(names, in_parallel(self.payload, names, AT_ONCE), strict=True):
@@ -80,12 +81,17 @@ class StreamReader:
 
         They are asked for one step at a time, so that the stream's other payloads find them in the cache.
         """
-        names = sorted(name for name in {*self._tested, newer} if older <= name and (not newer or name <= newer))
+        names = sorted({*self._of_minor(older), older, newer or older}, key=tag_order)
+        names = names[names.index(older) : names.index(newer) + 1 if newer else None]
         steps = list(pairwise(names))[:MOST_LATER_PAYLOADS]
-        logs = in_parallel(lambda step: self._sources.releases.changelog(self._name, *step), steps, 4)
+        logs = self._sources.releases.changelogs(self._name, steps)
         found = {name: log for (_, name), log in zip(steps, logs, strict=True)}
         self.unread += [problems.changelog(name, log) for name, log in found.items() if isinstance(log, Unreadable)]
         return {name: log if isinstance(log, Changelog) else None for name, log in found.items()}
+
+    def _of_minor(self, tag: str) -> list[str]:
+        """A stable stream holds the releases of every minor version, which do not follow from each other."""
+        return [name for name in self._tested if minor_of(name) == minor_of(tag)]
 
 
 def read_last_attempts(payload: Payload, sources: Sources) -> list[JobRun]:

@@ -8,12 +8,16 @@ from bot.engine.question import Question
 from bot.features.payload.answer import triage_payload
 from bot.features.payload.messages import problems
 from bot.formats.links import PayloadLink, find_links, find_payloads
+from bot.formats.payload_names import VERSION, stream_of_version
 from bot.model.report import Report
 
 LONGEST_QUESTION = 400
 
 _REJECTION = re.compile(
     r"\b(?:reject|blocked\b|blocking jobs?\b|payloads? (?:is |are |has |have )?fail)", re.IGNORECASE
+)
+_VERSION = re.compile(
+    rf"(?<![\w.])(?P<version>{VERSION.pattern})(?:-(?P<architecture>[a-z]\w+))?(?![\w-]|\.\w)", re.ASCII
 )
 
 
@@ -32,9 +36,18 @@ def payload_in(text: str, is_question: bool) -> PayloadLink | None:
 
 
 def triage_named_payload(question: Question, sources: Sources) -> Iterator[Report]:
-    if not (link := _most_exact(find_payloads(question.text))):
+    linked = [link for link in find_links(question.text) if isinstance(link, PayloadLink)]
+    if not (link := _most_exact([*linked, *find_payloads(question.text)]) or _stable_release(question.text)):
         raise problems.no_payload_named()
     return triage_payload(link, sources)
+
+
+def _stable_release(text: str) -> PayloadLink | None:
+    """A bare version is too common in any text to name a payload, except after the command."""
+    if not (named := _VERSION.search(text)):
+        return None
+    architecture = "arm64" if named["architecture"] == "aarch64" else named["architecture"] or ""
+    return PayloadLink(stream_of_version(named["version"], architecture), named["version"])
 
 
 def _most_exact(named: list[PayloadLink]) -> PayloadLink | None:

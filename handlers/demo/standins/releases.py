@@ -8,11 +8,10 @@ from handlers.demo.standins.server import Call, HttpAnswer, StandIn, json_answer
 
 
 class DemoReleases(StandIn):
-    """With `slow_changelogs`, a changelog comes back blank, as it does when the controller gives up on it."""
+    """Tags are added oldest first, and listed newest first."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.slow_changelogs = False
         self._streams: dict[str, dict[str, dict[str, Any]]] = {"4-stable": {}}
         self._added: dict[str, Mapping[str, str]] = {}
         self._components: dict[str, Sequence[dict[str, str]]] = {}
@@ -25,10 +24,14 @@ class DemoReleases(StandIn):
         pulls: Mapping[str, str] | None = None,
         informing: Mapping[str, dict[str, Any]] | None = None,
         components: Sequence[dict[str, str]] = (),
+        stream: str = "",
     ) -> None:
-        """`pulls` are the titles of the PRs that the payload adds, by `org/repo#number`."""
+        """`pulls` are the titles of the PRs that the payload adds, by `org/repo#number`.
+
+        `stream` is needed for a stable release, whose tag does not begin with it.
+        """
         results = {kind: jobs for kind, jobs in (("blockingJobs", blocking), ("informingJobs", informing)) if jobs}
-        self._streams.setdefault(tag[:-18], {})[tag] = {"name": tag, "phase": phase, "results": results}
+        self._streams.setdefault(stream or tag[:-18], {})[tag] = {"name": tag, "phase": phase, "results": results}
         self._added[tag], self._components[tag] = pulls or {}, components
 
     def answer(self, call: Call) -> HttpAnswer:
@@ -39,16 +42,15 @@ class DemoReleases(StandIn):
             return HttpAnswer(404, b"no release configuration exists with the requested name")
         stream = self._streams[route[1]]
         if not route[2]:
-            tags = [{"name": tag, "phase": stream[tag]["phase"]} for tag in sorted(stream, reverse=True)]
+            tags = [{"name": tag, "phase": stream[tag]["phase"]} for tag in reversed(stream)]
             return json_answer({"name": route[1], "tags": tags or None})
         return json_answer(stream[route[2]]) if route[2] in stream else HttpAnswer(404, b"unable to find release tag")
 
     def _changelog(self, older: str, newer: str) -> HttpAnswer:
         if older not in self._added or newer not in self._added:
             return HttpAnswer(400, b"could not find tag")
-        if self.slow_changelogs:
-            return json_answer({"from": {"name": ""}, "to": {"name": ""}})
-        tags = [tag for tag in self._added if older < tag <= newer]
+        added = list(self._added)
+        tags = added[added.index(older) + 1 : added.index(newer) + 1]
         images = [_image(pull, title) for tag in tags for pull, title in self._added[tag].items()]
         components = [component for tag in tags for component in self._components[tag]]
         ends = {"from": {"name": older}, "to": {"name": newer}}

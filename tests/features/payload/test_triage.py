@@ -153,8 +153,9 @@ def test_an_empty_changelog_says_what_else_changed(stream, analyze):
     assert "No PR is to blame. RHCOS went from 10.1 to 10.2." in said(report)
 
 
-def test_a_changelog_that_timed_out_is_not_empty(stream, analyze, releases):
-    releases.slow_changelogs = True
+def test_a_changelog_that_timed_out_is_not_empty(stream, analyze, releases, configure):
+    configure(limits="request_seconds = 0.4")
+    releases.deliveries["/changelog"] = "hang"
     report = analyze(stream.broken())
 
     assert "Cannot tell which PR" in said(report)

@@ -9,6 +9,7 @@ from bot.failures.changes import Change, FailureText, match_changes, to_blame
 from bot.failures.key import same_failure
 from bot.features.payload.analysis.causes import is_outage, judges_other_runs
 from bot.features.payload.analysis.records import Basis, Blame, JobRun, MergedRevert, PayloadCause, PayloadTriage
+from bot.formats.payload_names import tag_order
 from bot.formats.releases import AddedPull
 
 MOST_SUSPECTS = 3
@@ -63,7 +64,7 @@ def with_revert(cause: PayloadCause, later: Mapping[str, Sequence[AddedPull]], t
                 revert = MergedRevert(pull.name, name)
             elif revert and (_undoes(pull, revert.pull, "") or _restores(pull, suspect)):
                 revert = None
-    outlived = revert and revert.tag <= tag
+    outlived = revert and tag_order(revert.tag) <= tag_order(tag)
     return replace(cause, revert=revert, blame=Blame.SUSPECTS if outlived else cause.blame)
 
 

@@ -4,12 +4,13 @@ from bot.features.payload.analysis.records import Basis, Blame, PayloadCause
 from bot.features.run.analysis.records import RunCause
 from bot.features.run.messages.cause import cause_and_place
 from bot.features.suspects.messages import reasons
+from bot.formats.payload_names import is_dated
 from bot.text.wording import counted, listed
 
 
 def short_tag(tag: str) -> str:
     """The part that tells a stream's payloads apart."""
-    return tag[-12:]
+    return tag[-12:] if is_dated(tag) else tag
 
 
 def short_pull(pull: str) -> str:

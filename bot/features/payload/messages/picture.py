@@ -6,6 +6,7 @@ from bot.features.payload.analysis.causes import find_causes
 from bot.features.payload.analysis.onset import shows
 from bot.features.payload.analysis.records import EarlierPayload, PayloadTriage
 from bot.features.payload.messages.causes import what
+from bot.formats.payload_names import is_dated
 from bot.formats.releases import Payload, cut_at
 from bot.model.timeline import GridRow, JobGrid, Timeline
 
@@ -41,4 +42,6 @@ def _cell(job: str, payload: Payload, numbers: Mapping[str, str]) -> str:
 
 
 def _heading(payload: Payload) -> str:
-    return f"{payload.name[-12:-7]}\n{payload.name[-6:]}\n{payload.phase or 'not read'}"
+    name = payload.name
+    upper, lower = (name[-12:-7], name[-6:]) if is_dated(name) else name.partition("-")[::2]
+    return f"{upper}\n{lower.removeprefix('okd-')}\n{payload.phase or 'not read'}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from bot.formats.payload_names import tag_order
 from bot.model.errors import BadRequest, Missing, Unread, Unreadable
 
 
@@ -11,7 +12,7 @@ def no_payload_named() -> BadRequest:
 
 def no_such_tag(tag: str, known: Sequence[str]) -> Missing:
     """`known` are the stream's tags, newest first."""
-    if known and tag > known[0]:
+    if known and tag_order(tag) > tag_order(known[0]):
         return Missing(f"There is no payload {tag}; the newest of its stream is {known[0]}.")
     return Missing(f"The release controller has pruned {tag}, or never had it; give a Prow link to one of its jobs.")
 

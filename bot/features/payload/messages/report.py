@@ -11,6 +11,7 @@ from bot.features.payload.messages.causes import short_pull, short_tag, what, wh
 from bot.features.payload.messages.picture import job_grid
 from bot.features.payload.messages.steps import next_step, revert_text
 from bot.features.suspects.messages import reasons
+from bot.formats.payload_names import is_dated
 from bot.formats.releases import cut_at
 from bot.model.errors import Unread
 from bot.model.evidence import Link
@@ -89,6 +90,10 @@ def _other_causes(triage: PayloadTriage) -> Iterator[str]:
 
 def _stream(triage: PayloadTriage) -> str:
     stream = triage.stream
+    if stream.accepted and not is_dated(stream.accepted):
+        is_this = stream.accepted == triage.payload.name
+        highest = f"This is the highest finished version in {stream.name}."
+        return highest if is_this else f"The stream's last accepted payload is {stream.accepted}."
     if stream.hours_since_accepted is None:
         return f"This is the newest finished payload of {stream.name}, which lists no accepted one."
     age = duration(max(1, round(stream.hours_since_accepted)) * 3600)
@@ -145,7 +150,9 @@ def _links(cause: PayloadCause, controller: str) -> Iterator[Link]:
     if cause.blame in (Blame.NO_PULLS, Blame.NO_MATCH):
         # Jobs run for up to a day after their payload is cut.
         since, until = _day(cut_at(onset.clear) or 0), _day((cut_at(onset.earliest) or 0) + 86_400)
-        yield Link("changes to CI steps", f"{CI_STEPS}?since={since}&until={until}")
+        yield Link(
+            "changes to CI steps", f"{CI_STEPS}?since={since}&until={until}" if is_dated(onset.clear) else CI_STEPS
+        )
 
 
 def _entry(cause: PayloadCause) -> CauseEntry:

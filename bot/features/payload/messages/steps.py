@@ -4,6 +4,7 @@ from bot.features.payload.analysis.blame import FORCE_ACCEPT_HOURS, FORCE_ACCEPT
 from bot.features.payload.analysis.records import Basis, Blame, PayloadCause, PayloadTriage
 from bot.features.payload.messages.causes import short_pull, short_tag, what
 from bot.features.suspects.messages import reasons
+from bot.formats.payload_names import is_dated, minor_of, tag_order
 from bot.model.report import Finding, Retest
 from bot.text.wording import listed
 
@@ -75,10 +76,10 @@ def revert_text(cause: PayloadCause, first_url: str) -> Finding:
 
 
 def _after_outage(triage: PayloadTriage) -> str:
-    payload = triage.payload
-    if payload.name < triage.stream.finished:
-        return f"Look at {short_tag(triage.stream.finished)}, which has finished since."
-    if payload.phase != "Rejected":
+    payload, finished = triage.payload, triage.stream.finished
+    if tag_order(payload.name) < tag_order(finished) and minor_of(finished) == minor_of(payload.name):
+        return f"Look at {short_tag(finished)}, which has finished since."
+    if payload.phase != "Rejected" or not is_dated(payload.name):
         return "Wait for the outage to end."
     if gaps := force_accept_gaps(triage):
         return f"Wait for the outage to end. A force-accept is not usual here: {listed([_GAPS[gap] for gap in gaps])}."
