@@ -1,6 +1,7 @@
 """Sippy's read API, cached, since the server is slow and shared by everyone."""
 
 import json
+import re
 from collections.abc import Mapping
 from types import GenericAlias
 from typing import Any, TypeVar
@@ -10,6 +11,7 @@ from msgspec import Struct, field
 
 from bot.clients.http import Http, Params, decode_answer, read_body
 from bot.clients.retry import Retry
+from bot.formats.payload_names import tag_order
 from bot.formats.readiness import DayResults, Details, PayloadPull, Regression, Triage, View, ViewReport
 from bot.model.errors import Missing, Unreadable
 from bot.store.memory import Memory
@@ -23,6 +25,8 @@ CACHE_SECONDS = 900
 SETTLED_SECONDS = 86_400
 # These answers quote tests' output, so they are masked before they are cached.
 QUOTING_PATHS = ("/tests/outputs", "/job/run/summary")
+
+_VERSION = re.compile(r"\d+\.\d+")
 
 
 class _Output(Struct):
@@ -41,6 +45,21 @@ class _RunPayload(Struct):
 
 class _Tag(Struct):
     release_tag: str
+
+
+class _ReleaseDates(Struct):
+    ga: str | None = None
+    development_start: str | None = None
+
+
+class _ReleaseKind(Struct):
+    product: str = ""
+
+
+class _Releases(Struct):
+    releases: tuple[str, ...] | None = None
+    dates: dict[str, _ReleaseDates] | None = None
+    release_attrs: dict[str, _ReleaseKind] | None = None
 
 
 def where(**equals: str) -> str:
@@ -79,6 +98,16 @@ class Sippy:
             return self._listed(f"{READINESS}/views", View)
         except Missing as error:
             raise Missing("Sippy has no list of views at that address; check SIPPY_URL.") from error
+
+    def releases(self) -> list[str]:
+        """OpenShift's own, the active one first: that longest in development, or else the last to be released."""
+        listing = self.get("/releases", _Releases)
+        kinds, known = listing.release_attrs or {}, listing.dates or {}
+        names = [name for name in listing.releases or () if _VERSION.fullmatch(name)]
+        names = [name for name in names if name not in kinds or kinds[name].product == "OCP"]
+        dates = {name: known.get(name, _ReleaseDates()) for name in sorted(names, key=tag_order, reverse=True)}
+        coming = sorted((n for n in dates if not dates[n].ga), key=lambda name: dates[name].development_start or "~")
+        return coming + sorted((n for n in dates if dates[n].ga), key=lambda name: dates[name].ga or "", reverse=True)
 
     def view_report(self, view: str) -> ViewReport:
         """Asks by name alone: Sippy has that answer ready, and any other parameter makes it start a slow query."""

@@ -13,6 +13,7 @@ from bot.clients.sources import Sources
 from bot.failures.build import failure_in
 from bot.failures.key import failure_key
 from bot.features.run.analysis.context import TrackRecord
+from bot.formats.payload_names import tag_order
 from bot.model.errors import Unread, Unreadable
 from bot.model.evidence import Link
 from bot.model.failure import Failure
@@ -21,10 +22,10 @@ from bot.model.run import Run
 SIPPY = "Sippy"
 MOST_OUTPUTS = 10
 
-_RELEASE = re.compile(r"(?<![\d.])(\d)\.(\d{1,2})(?![\d.])")
+_RELEASE = re.compile(r"(?<![\d.])\d\.\d{1,2}(?![\d.])")
 _CLOSED_BUGS = ("closed", "verified", "release pending")
-# Sippy leaves these out when it rates a PR's failures: the first always fail, and the second count other jobs again.
-_LEFT_OUT = ("never-stable", "aggregated")
+# The first always fail, and the rest count other jobs again. Sippy's own pages leave out both spellings.
+_LEFT_OUT = ("never-stable", "Aggregation:aggregated", "aggregated")
 
 
 class _Rates(Struct):
@@ -48,14 +49,10 @@ class _Bug(Struct):
     status: str = ""
 
 
-class _Releases(Struct):
-    releases: tuple[str, ...] | None = None
-
-
 def track_records(
     tests: Sequence[tuple[str, Failure]], run: Run, sources: Sources
 ) -> tuple[tuple[TrackRecord, ...], tuple[Unread, ...]]:
-    if not (release := _newest([run.job]) or _newest(sources.sippy.get("/releases", _Releases).releases or ())):
+    if not (release := _release_of(run.job, sources)):
         return (), ()
     get: Callable[..., Any] = sources.sippy.get
     asks = [
@@ -74,10 +71,13 @@ def track_records(
     return tuple(records), tuple(errors[:1])
 
 
-def _newest(names: Sequence[str]) -> str:
-    """The highest release that the names hold. A job that holds none tests main, which becomes the newest release."""
-    versions = [(int(major), int(minor)) for name in names for major, minor in _RELEASE.findall(name)]
-    return "{}.{}".format(*max(versions)) if versions else ""
+def _release_of(job: str, sources: Sources) -> str:
+    """The highest of Sippy's releases in the job's name. A job with none tests main, and so the active release."""
+    named = sorted(_RELEASE.findall(job), key=tag_order, reverse=True)
+    if named and all(name.startswith("4.") for name in named):
+        return str(named[0])
+    known = sources.sippy.releases()
+    return next((name for name in (*named, *known) if name in known), "")
 
 
 def _in_stable_jobs(test: str) -> str:
