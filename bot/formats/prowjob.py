@@ -18,6 +18,7 @@ T = TypeVar("T")
 AGGREGATED_RUNS = 10
 RUNNING_STATES = ("scheduling", "triggered", "pending")
 
+_AGGREGATOR = "aggregator-"
 _PATH = re.compile(
     r"(?:^|/)(?:pr-logs/pull/(?:(?P<batch>batch)|(?:(?P<org>[^/_]+)_(?P<repo>[^/]+)/)?(?P<pull>[0-9]{1,9}))|logs)"
     r"/(?P<job>[^/]+)/(?P<id>[0-9]{1,20})$"
@@ -189,22 +190,41 @@ def _with_prowjob(run: Run, prowjob: ProwJob) -> Run:
     )
 
 
+def is_pull_aggregate(run: Run) -> bool:
+    """Whether it is the parent of a `/payload-aggregate`. Those of all PRs have one name, and so one folder."""
+    return run.job.startswith(_AGGREGATOR)
+
+
+def as_aggregate_of(run: Run, child: ProwJob) -> Run:
+    """The parent's own record has no refs."""
+    return _testing(run, child, "/payload-aggregate", f"{run.job.removeprefix(_AGGREGATOR)} {AGGREGATED_RUNS}")
+
+
 def _as_payload_run(run: Run, prowjob: ProwJob) -> Run:
-    """`/payload` on a PR starts a periodic job under a made-up name, with the PR among its extra refs."""
+    """`/payload` on a PR starts a periodic job under a made-up name, with the PRs among its extra refs."""
     name = (prowjob.metadata.annotations or {}).get("releaseJobName", "")
-    tested = [
-        Pull(r.org, r.repo, pull.number, pull.sha) for r in prowjob.spec.extra_refs or () for pull in r.pulls or ()
-    ]
-    if not name or not tested:
+    return _testing(replace(run, job=name), prowjob, "/payload-job", name) if name and _tested(prowjob) else run
+
+
+def _tested(prowjob: ProwJob) -> list[Pull]:
+    refs = prowjob.spec.extra_refs or ()
+    return list(dict.fromkeys(Pull(r.org, r.repo, pull.number, pull.sha) for r in refs for pull in r.pulls or ()))
+
+
+def _testing(run: Run, prowjob: ProwJob, verb: str, arguments: str) -> Run:
+    """The command goes on the first PR. The record does not say which one had it before, and any will do."""
+    if not (tested := _tested(prowjob)):
         return run
-    child = name.removeprefix("aggregator-")
-    command = f"/payload-job {name}" if child == name else f"/payload-aggregate {child} {AGGREGATED_RUNS}"
-    return replace(run, job=name, pull=tested[0], rerun_command=command if _is_one_command(command) else None)
+    first, *others = tested
+    command = " ".join([f"{verb}-with-prs" if others else verb, arguments, *(pull.name for pull in others)])
+    return replace(
+        run, pull=first, other_pulls=tuple(others), rerun_command=command if _is_one_command(command) else None
+    )
 
 
 def _is_one_command(text: str) -> bool:
     """People paste it on the PR, so it must not be able to carry a second command."""
-    return bool(re.fullmatch(r"/[\w-]+(?: [\w.+/-]+)*", text[:500]))
+    return len(text) <= 1000 and bool(re.fullmatch(r"/[\w-]+(?: [\w.+/#-]+)*", text))
 
 
 def _presubmit_name(job: str, pull: Pull) -> str:

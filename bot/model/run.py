@@ -15,7 +15,10 @@ class Pull(Struct, frozen=True):
 
 
 class Run(Struct, frozen=True):
-    """`type` is presubmit, postsubmit, periodic or batch. Times are Unix seconds. `signature` is its failure's key."""
+    """`type` is presubmit, postsubmit, periodic or batch. Times are Unix seconds. `signature` is its failure's key.
+
+    `other_pulls` are the further PRs that a payload run tested together with `pull`.
+    """
 
     job: str = ""
     id: str = ""
@@ -30,6 +33,7 @@ class Run(Struct, frozen=True):
     failed_phase: str = ""
     failed_step: str = ""
     signature: str = ""
+    other_pulls: tuple[Pull, ...] = ()
 
 
 class RetestOffer(Struct, frozen=True, array_like=True):

@@ -17,6 +17,7 @@ from bot.features.run.analysis.owner import with_owner
 from bot.features.run.analysis.records import ChildRun, RunCause, RunDiagnosis
 from bot.features.run.analysis.signatures import Catalog
 from bot.features.run.analysis.verdict import RunFacts, diagnose
+from bot.features.run.fetch_aggregate import with_childs_pulls
 from bot.features.run.fetch_baseline import given_log, latest_baseline
 from bot.features.run.fetch_facts import gather
 from bot.features.run.fetch_trail import follow_trail
@@ -108,7 +109,7 @@ class RunReader:
         )
         reading = RunReading(
             found,
-            facts.job.run,
+            with_childs_pulls(facts.job.run, children, self._reads, self._sources),
             self._files.path,
             self._files.url(),
             failure_texts={mask(name): _bounded(texts[name], size) for name, size in sizes},

@@ -18,6 +18,7 @@ from bot.model.errors import Missing, Unread, Unreadable
 from bot.model.run import Pull
 
 MOST_TESTS = 3
+MOST_OTHER_PULLS = 5
 
 _RUNS_THE_CHANGE = ("build", "pre", "test", "job")
 _GITHUB, _SIPPY = "GitHub", "Sippy"
@@ -30,12 +31,14 @@ def read_context(files: RunFiles, reading: RunReading, sources: Sources) -> RunC
         return RunContext()
     failures = found.diagnosis.failures if found.has_failed else ()
     neighbours = Neighbours(files, run, sources)
+    further = run.other_pulls[:MOST_OTHER_PULLS]
     reads: dict[str, Callable[[], Any]] = {}
     if run.pull:
         reads[_GITHUB] = partial(_present_state, run.pull, sources)
         # An evicted pod or an empty pool of accounts is nobody's change. An outside service's error can be.
         if failures and (found.diagnosis.category != "infrastructure" or found.place.phase in _RUNS_THE_CHANGE):
             reads[unread.CHANGE] = partial(read_change, run.pull.name, sources, run.pull.sha)
+            reads |= {pull.name: partial(read_change, pull.name, sources, pull.sha) for pull in further}
     if run.id.isdecimal():
         reads |= {unread.OWN_RUNS: neighbours.of_this_pull} if run.pull else {}
         reads |= {unread.OTHER_RUNS: neighbours.of_the_job} if failures and run.type != "batch" else {}
@@ -53,7 +56,9 @@ def read_context(files: RunFiles, reading: RunReading, sources: Sources) -> RunC
     records, sippy_unread = answers.get(_SIPPY, ((), ()))
     own, others = answers.get(unread.OWN_RUNS, ()), answers.get(unread.OTHER_RUNS, ())
     change = answers.get(unread.CHANGE)
-    return RunContext(failures, closed, head_sha, own, others, (), records, change, (*missed, *sippy_unread))
+    other_changes = tuple(answers[pull.name] for pull in further if pull.name in answers)
+    unread_all = (*missed, *sippy_unread)
+    return RunContext(failures, closed, head_sha, own, others, (), records, change, unread_all, other_changes)
 
 
 def _present_state(pull: Pull, sources: Sources) -> tuple[Literal["", "merged", "closed"], str]:

@@ -11,6 +11,7 @@ from bot.features.run.analysis.records import RunCause
 from bot.features.run.fetch import read_other_run
 from bot.features.run.fetch_listing import MOST_GLANCED, EndedRun, JobListing
 from bot.formats.links import created_at
+from bot.formats.prowjob import is_pull_aggregate
 from bot.model.errors import Missing, Unreadable
 from bot.model.run import Run
 
@@ -35,6 +36,8 @@ class Neighbours:
 
     def of_this_pull(self) -> tuple[OtherRun, ...]:
         """The newest run, if this is not it, and those before this one."""
+        if is_pull_aggregate(self._run):  # its folder holds other PRs' runs too
+            return ()
         newer, older = self._listing.of_this_pull()
         return self._each(self._read, [f"{self._listing.folder}/{run_id}" for run_id in newer[:1] + older[:MOST_OWN]])
 
@@ -49,7 +52,9 @@ class Neighbours:
         if not self._run.pull:  # back to where the job's failures began, and through the passes before them
             failures = len(list(takewhile(lambda run: not run.passed, before[:LONGEST_STREAK])))
             wanted = max(wanted, failures + len(list(takewhile(lambda run: run.passed, before[failures:]))))
-        return self._each(self._judged, chosen + before[:wanted])
+        others = self._each(self._judged, chosen + before[:wanted])
+        # An aggregate's folder holds this PR's other runs, which must not vouch for it.
+        return tuple(other for other in others if not (self._run.pull and other.pull == self._run.pull.name))
 
     def _judged(self, run: EndedRun) -> OtherRun:
         if not run.passed:

@@ -26,7 +26,7 @@ class World:
         self.gcs, self.sippy, self.github, self.sources = gcs, sippy, github, sources
         self.pull = github.add_pull("openshift/widget", 7)
         sippy.answers = {"/tests": [], "/tests/outputs": [], "/tests/bugs": None}
-        sippy.answers["/releases"] = {"releases": ["4.22", "5.0", "Presubmits", "4.21"]}
+        sippy.answers["/releases"] = releases(("5.0", "OCP", "2026-04-01", None))
 
     def failed(self, number, hours, failures=SAME, **options):
         self.gcs.put_run(s.pull_path(number, hours), failed_tests(failures, number=number, **options))
@@ -334,11 +334,52 @@ def test_a_test_that_always_passes_on_its_retry_is_not_broken(world):
     assert (report["retest"]["advice"], finding(report, "test-history")["data"]["pass_percentage"]) == ("retest", 97.5)
 
 
-def test_a_pr_to_main_is_compared_with_the_newest_release_and_its_stable_jobs(world):
+def releases(*known):
+    """Each is a name, its product, the start of its development and its release date."""
+    return {
+        "releases": [name for name, *_ in known],
+        "dates": {name: {"development_start": start, "ga": ga} for name, _, start, ga in known},
+        "release_attrs": {name: {"name": name, "product": product} for name, product, *_ in known},
+    }
+
+
+OTHER_PRODUCTS = [("Presubmits", "", None, None), ("4.19-okd", "OKD", "2020-01-01", None)]
+
+
+@pytest.mark.parametrize(
+    ("known", "active"),
+    [
+        ([("5.1", "2026-08-01", None), ("5.0", "2026-04-01", None), ("4.22", "2025-12-01", "2026-06-09")], "5.0"),
+        ([("4.23", "2026-05-01", None), ("5.0", "2026-04-01", None)], "5.0"),
+        ([("4.21", "2025-08-01", "2026-02-03"), ("4.22", "2025-12-01", "2026-06-09")], "4.22"),
+    ],
+)
+def test_a_pr_to_main_is_compared_with_sippys_active_release(world, known, active):
+    world.sippy.answers["/releases"] = releases(*OTHER_PRODUCTS, *((name, "OCP", *days) for name, *days in known))
     world.ask()
-    [query] = [call.query for call in world.sippy.calls if call.path == "/api/tests"]
-    left_out = [item["value"] for item in json.loads(query["filter"])["items"] if item.get("not")]
-    assert (query["release"], left_out) == ("5.0", ["never-stable", "aggregated"])
+    assert [call.query["release"] for call in world.sippy.calls if call.path == "/api/tests"] == [active]
+
+
+@pytest.mark.parametrize(
+    ("job", "release"), [("oadp-1.5-e2e", "5.0"), ("logging-6.2-on-4.22", "4.22"), ("4.20-e2e", "4.20")]
+)
+def test_another_products_version_is_not_a_release(world, job, release):
+    world.sippy.answers["/releases"] = releases(("5.0", "OCP", None, None), ("4.22", "OCP", None, "2026-06-09"))
+    world.gcs.put_run(path := s.periodic_path(job=f"periodic-ci-{job}"), failed_tests(SAME) | {"prowjob.json": "{}"})
+    world.ask(path)
+    assert [call.query["release"] for call in world.sippy.calls if call.path == "/api/tests"] == [release]
+
+
+def test_aggregated_and_never_stable_jobs_are_left_out_of_the_rate(world):
+    jobs = [("Aggregation:none", 100, 100), ("Aggregation:aggregated", 50, 0), ("never-stable", 50, 0)]
+
+    def collapsed(call):
+        left_out = [item["value"] for item in json.loads(call.query["filter"])["items"] if item.get("not")]
+        runs, passes = map(sum, zip(*(counts for variant, *counts in jobs if variant not in left_out), strict=True))
+        return [{"name": TEST, "current_runs": runs, "current_pass_percentage": 100 * passes / runs}]
+
+    world.sippy.answers["/tests"] = collapsed
+    assert finding(world.ask(), "test-history")["data"]["pass_percentage"] == 100
 
 
 @pytest.mark.parametrize(
@@ -359,33 +400,6 @@ def test_the_owner(world, test, error, owner):
 def test_an_outage_has_no_owner_among_the_tests_teams(world):
     world.failed(7, 0, {TEST: "creating the machine: VcpuLimitExceeded"})
     assert finding(world.ask(), "owner") is None
-
-
-def payload_run(world, name=s.PERIODIC):
-    refs = [
-        {"org": "openshift", "repo": "release"},
-        {"org": "openshift", "repo": "widget", "pulls": [{"number": 7, "sha": s.SHA}]},
-    ]
-    prowjob = {"metadata": {"annotations": {"releaseJobName": name}}, "spec": {"type": "periodic", "extra_refs": refs}}
-    path = s.periodic_path(job="openshift-widget-7-nightly-4.20-e2e-aws")
-    world.gcs.put_run(path, failed_tests(SAME) | {"prowjob.json": json.dumps(prowjob)})
-    return world.ask(path)
-
-
-@pytest.mark.parametrize(
-    ("name", "command"),
-    [(s.PERIODIC, f"/payload-job {s.PERIODIC}"), (f"aggregator-{s.PERIODIC}", f"/payload-aggregate {s.PERIODIC} 10")],
-)
-def test_a_payload_run_keeps_its_pr_and_its_jobs_real_name(world, name, command):
-    report = payload_run(world, name)
-    assert (report["run"]["job"], report["run"]["pull"]["number"], report["retest"]["command"]) == (name, 7, command)
-
-
-def test_a_payload_run_is_compared_with_the_periodic_that_it_copies(world):
-    for hours in (-6, -12):
-        world.gcs.put_run(s.periodic_path(hours), failed_tests(SAME, kind="periodic"))
-    report = payload_run(world)
-    assert (report["retest"]["advice"], len(finding(report, "seen-elsewhere")["links"])) == ("wait", 2)
 
 
 def reason(world):

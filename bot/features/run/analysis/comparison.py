@@ -68,7 +68,8 @@ def compare(run: Run, context: RunContext, failure: FailureText) -> RunCompariso
     )
     is_specific = any(map(failure_key, context.failures[:1]))
     breakage = None if run.pull else _breakage(run, judged, same)
-    match = next(iter(match_changes(failure, [context.change])), None) if context.change else None
+    changes = [change for change in (context.change, *context.other_changes) if change]
+    match = next(iter(match_changes(failure, changes)), None) if changes else None
     return RunComparison(
         same, streak, judged, passed_since, _repeat(run, context), unexplained, is_specific, breakage, match
     )

@@ -55,3 +55,5 @@ class RunContext(Struct, frozen=True):
     tests: tuple[TrackRecord, ...] = ()
     change: Change | None = None
     unread: tuple[Unread, ...] = ()
+    # Of the further PRs that a payload run tested.
+    other_changes: tuple[Change, ...] = ()

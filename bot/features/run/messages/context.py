@@ -35,11 +35,15 @@ def _change_finding(context: RunContext, compared: RunComparison, advice: Action
         return None
     why = reasons(compared.match) if compared.match else []
     data = {"strong": compared.blames_the_change, "reasons": why}
+    which = compared.match.change.pull if compared.match and context.other_changes else ""
     if compared.blames_the_change:
-        return Finding("change-match", f"Probably this PR: {'; '.join(why)}.", data=data, in_headline=True)
+        return Finding("change-match", f"Probably {which or 'this PR'}: {'; '.join(why)}.", data=data, in_headline=True)
     if why:
-        return Finding("change-match", f"This PR may be involved, though that proves nothing: {why[0]}.", data=data)
+        return Finding(
+            "change-match", f"{which or 'This PR'} may be involved, though that proves nothing: {why[0]}.", data=data
+        )
     part = "this PR's change" if context.change.is_whole else "the part of this PR that could be read"
+    part = "what was read of these PRs" if context.other_changes else part
     summary = f"Nothing in {part} overlaps with the failure, which is only weak evidence that it is not the cause."
     return Finding("change-match", summary, data=data) if advice != "fix" else None
 

@@ -33,7 +33,9 @@ _OWNER_SOURCES = {"operator": "whose operator is at fault", SIPPYS_COMPONENT: "a
 
 def run_subject(run: Run, path: str, url: str | None) -> Subject:
     name = short_name(run) or path.rpartition("/")[2]
-    return Subject("run", f"{name} on {run.pull.repo}#{run.pull.number}" if run.pull else name, url)
+    first, *others = [f"{pull.repo}#{pull.number}" for pull in (run.pull, *run.other_pulls) if pull] or [""]
+    name += f" on {first}" if first else ""
+    return Subject("run", f"{name} with {listed(others)}" if others else name, url)
 
 
 def diagnosis_report(
