@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
+from typing import Any
 from urllib.parse import urlsplit
 
+from bot.config.connections import DEFAULT_CONNECTIONS, FEWEST_CONNECTIONS, MOST_CONNECTIONS
 from bot.config.policy import Policy, load_policy
 from bot.model.errors import BadRequest
 
@@ -21,6 +23,7 @@ class Settings:
     jira_automation_token: str = ""
     github_token: str = ""
     database_url: str = "sqlite:///ci-triage.sqlite"
+    database_connections: int = DEFAULT_CONNECTIONS
     slack_api_url: str = "https://slack.com/api"
     github_api_url: str = "https://api.github.com"
     sippy_url: str = "https://sippy.dptools.openshift.org"
@@ -37,11 +40,17 @@ class Settings:
 def load_settings(environ: Mapping[str, str]) -> Settings:
     # Secrets mounted from files and pasted values often end in a newline.
     given = {f.name: environ.get(f.name.upper(), "").strip() for f in fields(Settings) if f.name != "policy"}
-    values = {name: _checked(name, value) for name, value in given.items() if value}
+    values: dict[str, Any] = {name: _checked(name, value) for name, value in given.items() if value}
     return Settings(**values, policy=load_policy(environ.get("CI_TRIAGE_CONFIG", "").strip()))
 
 
-def _checked(name: str, value: str) -> str:
+def _checked(name: str, value: str) -> str | int:
+    if name == "database_connections":
+        if not (value.isdecimal() and len(value) < 10 and FEWEST_CONNECTIONS <= int(value) <= MOST_CONNECTIONS):
+            raise BadRequest(
+                f"DATABASE_CONNECTIONS must be a whole number from {FEWEST_CONNECTIONS} to {MOST_CONNECTIONS}."
+            )
+        return int(value)
     if name == "database_url":
         if not value.startswith(("sqlite:///", "postgres://", "postgresql://", "postgresql+psycopg://")):
             raise BadRequest("DATABASE_URL must start with postgresql:// or sqlite:///.")

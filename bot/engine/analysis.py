@@ -14,6 +14,7 @@ from bot.engine.analyst import cut_short, release
 from bot.engine.inbox import FAIR_ANALYSES, Work, short_hash
 from bot.engine.question import ANYTHING, Question, identity
 from bot.engine.runtime import runtime
+from bot.engine.verdicts import question_of
 from bot.store.answers import LONGEST_ANALYSIS_SECONDS, POLL_SECONDS, Answer
 
 log = logging.getLogger(__name__)
@@ -58,10 +59,9 @@ def wait(answer_id: str, final: bool) -> Answer:
 
 def _glance(answer_id: str) -> None:
     """Pasted text is answered without waiting for a slot or for a slow service."""
-    for workflow in runtime().inbox.client.list_workflows(workflow_ids=[answer_id], load_output=False):
-        question = msgspec.convert(workflow.input["args"][0], Question) if workflow.input else None
-        if question and question.kind == ANYTHING and len(question.text.split()) > 1:
-            runtime().analyst.glance(answer_id, question)
+    question = question_of(answer_id)
+    if question and question.kind == ANYTHING and len(question.text.split()) > 1:
+        runtime().analyst.glance(answer_id, question)
 
 
 def _waited(answer_id: str) -> float:

@@ -74,7 +74,7 @@ class Inbox:
         DBOS.migrate(database.url)
         self.database = database
         self.client = DBOSClient(
-            system_database_url=database.url, application_name=APPLICATION, retry_connection_errors=patient
+            system_database_engine=database.transactions, application_name=APPLICATION, retry_connection_errors=patient
         )
         self._database = database
         self._depths: dict[str, tuple[float, int]] = {}
@@ -105,6 +105,11 @@ class Inbox:
         )
         ids = {workflow.workflow_id for workflow in found if workflow.name != besides.name}
         return sum(not any(name.startswith(f"{other}-") for other in ids) for name in ids)
+
+    def orders(self, request_ids: list[str]) -> dict[str, Any]:
+        """What was submitted under each id that is still on record."""
+        found = self.client.list_workflows(workflow_ids=request_ids, load_output=False)
+        return {workflow.workflow_id: workflow.input["args"][0] for workflow in found if workflow.input}
 
     def depth(self, queue: str) -> int:
         """Work that is waiting or running, as of at most a second ago."""

@@ -6,6 +6,7 @@ from functools import cached_property
 from bot.clients.jira import Jira
 from bot.clients.retry import Retry
 from bot.clients.slack import Slack
+from bot.config.connections import pools
 from bot.config.settings import Settings
 from bot.engine.analyst import Analyst, Analyzes
 from bot.engine.feature import Routes
@@ -28,7 +29,8 @@ class Runtime:
         self.settings = settings
         self.routes = routes
         self.clock = clock
-        self.database = Database(settings.database_url, patience=limits.delivery_seconds)
+        connections = pools(settings.database_connections).worker
+        self.database = Database(settings.database_url, limits.delivery_seconds, connections)
         self.database.prepare()
         self.inbox = Inbox(self.database, patient=True)
         self.own_analyst = own = Analyst(settings, self.database, routes)

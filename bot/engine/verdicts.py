@@ -1,14 +1,21 @@
-"""Finds an earlier verdict, and the question that it answered. Call these inside a step."""
+"""Finds an earlier verdict, and the question that it answered."""
+
+from contextlib import closing
 
 import msgspec
 
+from bot.engine.inbox import Inbox
 from bot.engine.question import Question
 from bot.engine.runtime import runtime
 from bot.engine.slack_origin import SlackOrigin
 from bot.formats.slack_message import button_value
 from bot.render.slack import WRONG_ACTION
+from bot.store.answers import Answers
+from bot.store.database import Database
 from bot.store.posts import SlackPost
 from bot.store.verdicts import GivenVerdict, Verdicts, slack_place
+
+BATCH = 500
 
 
 def verdict_in_thread(origin: SlackOrigin) -> GivenVerdict | None:
@@ -24,7 +31,17 @@ def verdict_in_thread(origin: SlackOrigin) -> GivenVerdict | None:
 
 def question_of(answer_id: str) -> Question | None:
     """An answer has the id of the workflow that made it, which is kept as long as the answer is."""
-    for workflow in runtime().inbox.client.list_workflows(workflow_ids=[answer_id], load_output=False):
-        if workflow.input:
-            return msgspec.convert(workflow.input["args"][0], Question)
-    return None
+    if order := runtime().inbox.orders([answer_id]).get(answer_id):
+        return msgspec.convert(order, Question)
+    kept = runtime().answers.kept_question(answer_id)
+    return msgspec.json.decode(kept, type=Question) if kept else None
+
+
+def keep_questions(database: Database) -> None:
+    """Stores each finished answer's question beside it, so that it can be asked again without the work queue."""
+    answers = Answers(database)
+    finished = answers.finished()
+    with closing(Inbox(database)) as inbox:
+        for start in range(0, len(finished), BATCH):
+            for answer_id, order in inbox.orders(finished[start : start + BATCH]).items():
+                answers.keep_question(answer_id, msgspec.json.encode(order).decode())

@@ -58,7 +58,9 @@ class Worker:
                 "application_version": inbox.APPLICATION_VERSION,
                 "executor_id": self._id,
                 "log_level": "WARNING",
-                "sys_db_pool_size": 10,
+                "system_database_engine": self.runtime.database.transactions,
+                "run_migrations": False,  # the inbox has run them
+                "use_listen_notify": False,  # no workflow waits for a message, and listening takes a connection
             }
         )
         DBOS.launch()

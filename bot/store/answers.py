@@ -91,6 +91,17 @@ class Answers:
                 self._awaited, self._polled_at = set(), time.monotonic()
             return answer_id in self._finals and (self._finals[answer_id] or not final)
 
+    def finished(self) -> list[str]:
+        return [row.id for row in self._database.run("SELECT id FROM triage_answers WHERE final = 1")]
+
+    def keep_question(self, answer_id: str, question: str) -> None:
+        sql = "INSERT INTO triage_questions VALUES (:id, :question) ON CONFLICT DO NOTHING"
+        self._database.run(sql, id=answer_id, question=question)
+
+    def kept_question(self, answer_id: str) -> str | None:
+        rows = self._database.run("SELECT question FROM triage_questions WHERE answer_id = :id", id=answer_id)
+        return str(rows[0].question) if rows else None
+
     def read(self, answer_id: str) -> Answer:
         """Empty until something is published, and again once the row has been cleaned up."""
         sql = "SELECT report, error, final, outage FROM triage_answers WHERE id = :id"

@@ -4,7 +4,7 @@ import hashlib
 import sqlite3
 import tempfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
@@ -36,13 +36,18 @@ class CopiedTable(NamedTuple):
     added: int
 
 
-def copy_database(file: Path, target: Database, force: bool = False, merge: bool = False) -> list[CopiedTable]:
-    """`force` copies a file that is in use or has unfinished work. With `merge`, the target's own rows stay and win."""
+def copy_database(
+    file: Path, target: Database, salvage: Callable[[Database], None], force: bool = False, merge: bool = False
+) -> list[CopiedTable]:
+    """`force` copies a file that is in use or has unfinished work. With `merge`, the target's own rows stay and win.
+
+    `salvage` gets a snapshot of the file, and moves what is still needed from the engine's tables to ours.
+    """
     if target.file:
         raise BadRequest("Set DATABASE_URL to the PostgreSQL database to copy to.")
     if not file.is_file():
         raise Missing(f"There is no database at {file}.")
-    with _worker_kept_out(file, force), _snapshot(file) as source:
+    with _worker_kept_out(file, force), _snapshot(file, salvage) as source:
         if (unfinished := _unfinished(source)) and not force:
             raise BadRequest(
                 f"{file.name} has {counted(unfinished, 'unfinished request')}, which would not be copied. "
@@ -50,7 +55,7 @@ def copy_database(file: Path, target: Database, force: bool = False, merge: bool
             )
         target.prepare()
         try:
-            with target.engine.execution_options(isolation_level="READ COMMITTED").begin() as writing:
+            with target.transactions.begin() as writing:
                 return _copy(source, writing, merge)
         except DBAPIError as error:
             cause = str(error.orig).splitlines()[0]
@@ -76,7 +81,7 @@ def _worker_kept_out(file: Path, force: bool) -> Iterator[None]:
 
 
 @contextmanager
-def _snapshot(file: Path) -> Iterator[Connection]:
+def _snapshot(file: Path, salvage: Callable[[Database], None]) -> Iterator[Connection]:
     """A copy as of one moment, upgraded to this release's schema. The file itself is left as it is."""
     with tempfile.TemporaryDirectory(prefix="ci-triage-") as scratch:
         path = Path(scratch, "snapshot.sqlite")
@@ -89,6 +94,7 @@ def _snapshot(file: Path) -> Iterator[Connection]:
             raise Unreadable(f"Cannot read {file.name} as a ci-triage database: {error}.") from None
         with closing(Database(f"sqlite:///{path}")) as database:
             database.prepare()
+            salvage(database)
             with database.engine.connect() as connection:
                 yield connection
 

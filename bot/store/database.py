@@ -1,5 +1,9 @@
 """The connection to SQLite or PostgreSQL."""
 
+import os
+import socket
+import sqlite3
+import threading
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,24 +11,43 @@ from typing import Any
 
 import tenacity
 from filelock import FileLock
-from sqlalchemy import NullPool, Row, create_engine, make_url, text
+from sqlalchemy import URL, Engine, NullPool, Row, create_engine, event, make_url, text
+from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
 
+from bot.config.connections import DEFAULT_CONNECTIONS
 from bot.model.errors import BadRequest, Unavailable
 from bot.store.migrations import migrate
 
 PROBE_SECONDS = 3
 # How far replicas' clocks may differ. A time stored further ahead was written by a clock that has since been set back.
 SKEW_SECONDS = 60
+# Holds the name that all of a replica's processes give PostgreSQL, by which `doctor` counts replicas.
+REPLICA_VARIABLE = "CI_TRIAGE_REPLICA"
+REPLICA_PREFIX = "ci-triage replica "
+
+# SQLite's codes for a disk that is full, failing or read-only, and for a process that is out of files or memory.
+_PASSING_CODES = (
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_READONLY,
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_NOMEM,
+    sqlite3.SQLITE_PROTOCOL,
+)
+# A managed PostgreSQL turns read-only when its disk is nearly full, and an old primary does after a failover.
+_PASSING_STATES = ("25006", "58030")
 
 
 class Database:
     """Every statement commits by itself, so a lock is never held while Python is busy with something else.
 
-    `patience` is how many seconds a statement waits for a database that is away.
+    `patience` is how many seconds a statement waits for a database that is away. `transactions` is for DBOS.
+    On PostgreSQL it shares one pool of at most `connections` with `engine`.
     """
 
-    def __init__(self, address: str, patience: float = 0) -> None:
+    def __init__(self, address: str, patience: float = 0, connections: int = DEFAULT_CONNECTIONS) -> None:
         try:
             url = make_url(address)
         except (ArgumentError, ValueError):
@@ -33,21 +56,17 @@ class Database:
         url = url.set(database=str(self.file)) if self.file else url.set(drivername="postgresql+psycopg")
         self.url = url.render_as_string(hide_password=False)
         self.shown = str(self.file or f"PostgreSQL at {url.host or 'its socket'}")
-        self.engine = create_engine(
-            url,
-            isolation_level="AUTOCOMMIT",
-            pool_size=8,
-            max_overflow=8,
-            pool_timeout=120,
-            pool_pre_ping=not self.file,
-            hide_parameters=True,
-            connect_args={"timeout": 30} if self.file else {"connect_timeout": 5},
-        )
-        self._probe = create_engine(
-            url, poolclass=NullPool, connect_args={"timeout" if self.file else "connect_timeout": PROBE_SECONDS}
-        )
+        if self.file:
+            self.transactions = _sqlite(url)
+            self.engine = _sqlite(url, isolation_level="AUTOCOMMIT")
+        else:
+            self.transactions = _postgres(url, connections)
+            self.engine = self.transactions.execution_options(isolation_level="AUTOCOMMIT")
+        briefly = {"timeout": PROBE_SECONDS} if self.file else _postgres_arguments(PROBE_SECONDS)
+        self._probe = create_engine(url, poolclass=NullPool, connect_args=briefly)
+        self._probing = threading.Lock()
         self._retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception_type(OperationalError),
+            retry=tenacity.retry_if_exception(_may_pass),
             stop=tenacity.stop_after_delay(patience),
             wait=tenacity.wait_random_exponential(multiplier=0.1, max=5),
             reraise=True,
@@ -76,6 +95,8 @@ class Database:
 
     def is_writable(self) -> bool:
         """Writes a row, on a connection of its own that waits only briefly for a lock."""
+        if not self._probing.acquire(timeout=PROBE_SECONDS):
+            return False
         try:
             with self._probe.begin() as connection:
                 if not self.file:
@@ -84,7 +105,63 @@ class Database:
                 connection.execute(text(sql), {"now": time.time()})
         except DBAPIError:
             return False
+        finally:
+            self._probing.release()
         return True
 
     def close(self) -> None:
         self.engine.dispose()
+        self.transactions.dispose()
+
+
+def name_replica() -> None:
+    """Call it before the replica starts its other processes."""
+    os.environ[REPLICA_VARIABLE] = f"{REPLICA_PREFIX}{os.getpid()} {socket.gethostname()[-35:]}"
+
+
+def _sqlite(url: URL, **options: str) -> Engine:
+    """A transaction takes the write lock as it begins, as it does in an engine that DBOS makes itself."""
+    arguments = {"timeout": 30, "isolation_level": "IMMEDIATE"}
+    engine = create_engine(
+        url, pool_size=8, max_overflow=8, pool_timeout=120, hide_parameters=True, connect_args=arguments, **options
+    )
+    event.listen(engine, "connect", lambda connection, _: connection.execute("PRAGMA foreign_keys=ON"))
+    event.listen(engine, "handle_error", _count_as_disconnect)
+    return engine
+
+
+def _postgres(url: URL, connections: int) -> Engine:
+    engine = create_engine(
+        url,
+        pool_size=connections,
+        max_overflow=0,
+        pool_pre_ping=True,
+        hide_parameters=True,
+        connect_args=_postgres_arguments(5),
+    )
+    event.listen(engine, "connect", _limit_idle_transactions)
+    event.listen(engine, "handle_error", _count_as_disconnect)
+    return engine
+
+
+def _postgres_arguments(seconds: int) -> dict[str, Any]:
+    return {"connect_timeout": seconds, "application_name": os.environ.get(REPLICA_VARIABLE, "ci-triage")}
+
+
+def _limit_idle_transactions(connection: Any, _record: object) -> None:
+    """Or a worker that froze would keep its locks from the one that takes over."""
+    connection.execute("SET idle_in_transaction_session_timeout = '60s'")
+    connection.commit()
+
+
+def _count_as_disconnect(context: ExceptionContext) -> None:
+    """DBOS waits out a lost connection, but on any other error it abandons the workflow until the next start."""
+    error = context.original_exception
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF  # the higher bits only say which operation failed
+    if code in _PASSING_CODES or getattr(error, "sqlstate", None) in _PASSING_STATES:
+        context.is_disconnect = True
+        context.invalidate_pool_on_disconnect = not code
+
+
+def _may_pass(error: BaseException) -> bool:
+    return isinstance(error, OperationalError | PoolTimeout) or getattr(error, "connection_invalidated", False)

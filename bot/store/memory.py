@@ -48,7 +48,7 @@ class ProcessMemory:
     def spend(self, budget: str, most: int, seconds: float) -> bool:
         """Counts one use, unless there have been `most` in the last `seconds`. It limits each person's requests."""
         with self._lock:
-            now = time.time()
+            now = time.monotonic()
             allowed = sum(at > now - seconds for at in self._spent[budget]) < most
             if allowed:
                 self._spent[budget].append(now)

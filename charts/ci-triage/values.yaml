@@ -19,6 +19,7 @@ config: ""
 database:
   # A Secret that holds a PostgreSQL address. With it, web and worker run as separate Deployments.
   # Without it, one pod runs both on a SQLite file.
+  # Each pod opens at most 8 connections. To change that, set DATABASE_CONNECTIONS under env.
   existingSecret: ""
   key: DATABASE_URL
 

@@ -19,11 +19,13 @@ def add_to(subcommands: Subcommands) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from bot.engine.verdicts import keep_questions
     from bot.store.copy import copy_database
     from bot.store.database import Database
 
+    file = Path(args.file.removeprefix("sqlite:///"))
     with closing(Database(load_settings(os.environ).database_url)) as target:
-        tables = copy_database(Path(args.file.removeprefix("sqlite:///")), target, args.force, args.merge)
+        tables = copy_database(file, target, keep_questions, args.force, args.merge)
     for table in tables:
         if table.rows:
             there = f", {table.rows - table.added} there already" if table.added < table.rows else ""

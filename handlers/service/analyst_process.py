@@ -15,6 +15,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar, cast
 
+from sqlalchemy.exc import DBAPIError
+
+from bot.config.connections import pools
 from bot.config.settings import load_settings
 from bot.engine.analyst import Analyst
 from bot.engine.question import Question
@@ -91,9 +94,12 @@ def _serve_orders() -> None:
     os.nice(NICENESS)
     settings = load_settings(os.environ)
     start_logging(settings.secrets)
-    analyst = Analyst(
-        settings, Database(settings.database_url, patience=settings.policy.limits.delivery_seconds), routes()
-    )
+    patience, connections = settings.policy.limits.delivery_seconds, pools(settings.database_connections).analyst
+    database = Database(settings.database_url, patience, connections)
+    # Taken now, since a server that is short of connections has none to give once the other pools have filled.
+    with suppress(DBAPIError):
+        database.engine.connect().close()
+    analyst = Analyst(settings, database, routes())
     obey_parent(lambda line: threading.Thread(target=_obey, args=(analyst, line), daemon=True).start())
 
 

@@ -12,9 +12,12 @@ from bot.clients.artifacts import in_parallel
 from bot.clients.slack import SlackRefused, slack_call, web_client
 from bot.clients.sources import Sources
 from bot.config.completeness import gaps
+from bot.config.connections import FEWEST_CONNECTIONS
 from bot.config.settings import load_settings
 from bot.model.errors import Denied, TriageError
+from bot.store.capacity import connection_room
 from bot.store.database import Database
+from bot.text.wording import counted
 from handlers.slack.manifest import SCOPES
 
 PATIENCE_SECONDS = 5
@@ -57,7 +60,24 @@ def _database(sources: Sources) -> str:
                 raise Denied(f"{database.file} cannot be created, because {folder} is read-only.")
             return f"{database.file} will be created."
         database.prepare()
-        return f"{database.shown}."
+        if database.file:
+            if not database.is_writable():
+                raise Denied(f"{database.file} cannot be written to; check its disk and its permissions.")
+            return f"{database.shown}."
+        return _connections(database, sources.settings.database_connections)
+
+
+def _connections(database: Database, each: int) -> str:
+    room, running = connection_room(database)
+    has = f"{database.shown} has {counted(room, 'connection')} for the bot"
+    if (needed := each * max(1, running)) > room:
+        who = f"its {running} replicas" if running > 1 else "one replica"
+        lower = f"set DATABASE_CONNECTIONS to {fits}" if (fits := room // max(1, running)) >= FEWEST_CONNECTIONS else ""
+        remedies = [lower, "run fewer replicas" if running > 1 else "", "raise the server's limit"]
+        raise Denied(f"{has}, and {who} may need {needed}; {', or '.join(filter(None, remedies))}.")
+    if not database.is_writable():
+        raise Denied(f"{database.shown} cannot be written to; check that it is the primary and has disk space.")
+    return f"{has}: enough for {counted(room // each, 'replica')} with {each} each ({running} running)."
 
 
 def _slack(sources: Sources) -> str | None:

@@ -109,7 +109,9 @@ class _Listeners:
 
     def message(self, event: Payload, body: Payload) -> None:
         """Nobody asked for an answer to a channel's message, so nothing is said if the bot is too busy for it."""
-        if event.get("channel_type") == "im":
+        kind = event.get("channel_type")
+        # In a group direct message, a mention may come with no `app_mention` beside it.
+        if kind == "im" or (kind == "mpim" and _mentions_the_bot(event, body)):
             self.mention(event)
             return
         if not _is_a_persons_post(event) or _mentions_the_bot(event, body):

@@ -14,11 +14,12 @@ SCOPES = {
     "channels:history": "watch here, and finding its own earlier post in a public channel",
     "groups:history": "watch here, and finding its own earlier post in a private channel",
     "im:history": "direct messages",
+    "mpim:history": "group direct messages",
     "files:read": "attached logs",
     "files:write": "pictures",
     "users:read": "a digest subscriber's time zone, and the name of who added a known issue",
 }
-EVENTS = ("app_mention", "message.im", "message.channels", "message.groups")
+EVENTS = ("app_mention", "message.im", "message.mpim", "message.channels", "message.groups")
 
 
 def manifest(names: SlackPolicy, public_url: str | None) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """`ci-triage copy-database`, from a file that the first release wrote and from one with a row in every table."""
 
 import sqlite3
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from sqlalchemy import inspect
 
 from bot.store.copy import NOT_COPIED
 from bot.store.database import Database
+from bot.store.retention import forget_before
+from testbed.slack_requests import CHANNEL, mention
 
 RELEASED = Path(__file__).parents[1] / "upgrade" / "829de4a.sql"
 SAMPLES = {"TEXT": "é'", "FLOAT": 1_780_000_000.123456, "INTEGER": 1, "BIGINT": 2**40, "BYTEA": b"\0\xff"}
@@ -85,9 +88,25 @@ def test_the_first_releases_file_is_copied_when_told_to_drop_its_work(cli, postg
 
     assert cli("copy-database", file, "--force").status == 0
     copied, stored = contents(postgres), contents(f"sqlite:///{file}")
+    assert copied.pop("triage_questions")
     assert {name: len(rows) for name, rows in copied.items()} == {name: len(rows) for name, rows in stored.items()}
     assert copied["triage_digests"] == stored["triage_digests"]
     assert file.read_bytes() == before
+
+
+def test_a_verdict_can_be_looked_at_again_after_the_copy(cli, postgres, bot, slack, run_link, tmp_path, monkeypatch):
+    monkeypatch.setenv("DATABASE_URL", f"sqlite:///{tmp_path}/team.sqlite")
+    bot.ask(run_link)
+    bot.stop()
+    monkeypatch.setenv("DATABASE_URL", postgres)
+    assert cli("copy-database", tmp_path / "team.sqlite").status == 0
+
+    [root] = slack.posted(CHANNEL)
+    bot.send(mention(slack.say(CHANNEL, "<@U0BOT> look again", thread_ts=root["ts"])))
+
+    assert slack.posted(CHANNEL, root)[-1]["text"].startswith("The verdict is the same.")
+    forget_before(bot.stage.worker.runtime.database, time.time() + 1)
+    assert "triage_questions" not in contents(postgres)
 
 
 def test_wrong_calls_name_their_cause(cli, file, tmp_path, monkeypatch):

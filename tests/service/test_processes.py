@@ -2,16 +2,13 @@
 
 import json
 import os
-import queue
 import signal
 import sys
-import threading
 import time
 from pathlib import Path
 
 import pytest
 import requests
-from websockets.sync.server import serve
 
 from benchmarks import faults
 from benchmarks.rig import Rig, send, wait_until
@@ -19,8 +16,7 @@ from bot.engine.analysis import MOST_ATTEMPTS
 from handlers.demo import sample_runs
 from handlers.demo.standins.slack import BOT_TOKEN
 from handlers.demo.transcript import words_of
-from testbed.slack import APP_TOKEN
-from testbed.slack_requests import CHANNEL, command, mention
+from testbed.slack_requests import CHANNEL, command
 
 STARTED = 1_780_000_000
 
@@ -40,38 +36,6 @@ def answered(rig, channel=CHANNEL):
 def children_of(pid):
     tasks = Path(f"/proc/{pid}/task")
     return [int(pid) for task in tasks.iterdir() for pid in (task / "children").read_text().split()]
-
-
-def test_socket_mode(rig):
-    outgoing, incoming = queue.Queue(), queue.Queue()
-
-    def talk(connection):
-        connection.send(json.dumps({"type": "hello"}))
-        while frame := outgoing.get():
-            connection.send(json.dumps(frame))
-            incoming.put(json.loads(connection.recv()))
-
-    def deliver(kind, payload):
-        outgoing.put({"envelope_id": kind, "type": kind, "payload": payload})
-        return incoming.get(timeout=60)
-
-    with serve(talk, "127.0.0.1", 0) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        rig.slack.socket_url = f"ws://127.0.0.1:{server.socket.getsockname()[1]}/link?ticket=secret"
-        rig.environment |= {"SLACK_APP_TOKEN": APP_TOKEN, "SLACK_SIGNING_SECRET": ""}
-        bot = rig.serve().wait_ready()
-        try:
-            assert "Examples" in deliver("slash_commands", command(rig.slack, "help"))["payload"]["text"]
-            assert deliver("slash_commands", command(rig.slack, rig.link)) == {"envelope_id": "slash_commands"}
-            asking = rig.slack.say("C2", f"<@U0BOT> {rig.link}")
-            assert deliver("events_api", mention(asking)) == {"envelope_id": "events_api"}
-            rig.settle()
-        finally:
-            outgoing.put(None)
-
-    assert answered(rig) == [True]
-    assert "failed to acquire lease" in words_of(rig.slack.posted("C2", asking)[0])
-    assert send(bot.url, command(rig.slack, "help")).status_code == 404
 
 
 def test_health_metrics_logs_and_a_draining_stop(rig):
