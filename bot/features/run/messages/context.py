@@ -31,7 +31,7 @@ def context_lines(
 
 
 def _change_finding(context: RunContext, compared: RunComparison, advice: Action) -> Finding | None:
-    if not context.change:
+    if not (context.change or context.other_changes):
         return None
     why = reasons(compared.match) if compared.match else []
     data = {"strong": compared.blames_the_change, "reasons": why}
@@ -42,7 +42,9 @@ def _change_finding(context: RunContext, compared: RunComparison, advice: Action
         return Finding(
             "change-match", f"{which or 'This PR'} may be involved, though that proves nothing: {why[0]}.", data=data
         )
-    part = "this PR's change" if context.change.is_whole else "the part of this PR that could be read"
+    part = (
+        "this PR's change" if context.change and context.change.is_whole else "the part of this PR that could be read"
+    )
     part = "what was read of these PRs" if context.other_changes else part
     summary = f"Nothing in {part} overlaps with the failure, which is only weak evidence that it is not the cause."
     return Finding("change-match", summary, data=data) if advice != "fix" else None
