@@ -117,5 +117,5 @@ def _matches(fields: Json, jql: str, words: list[str]) -> bool:
     return all(word in f"{fields['summary']} {fields['description']}".lower() for word in words)
 
 
-def _shown(value: Any) -> str:
-    return str(value.get("name") if isinstance(value, dict) else value)
+def _shown(value: Any) -> str | None:
+    return None if value is None else str(value.get("name") if isinstance(value, dict) else value)

@@ -10,6 +10,8 @@ from bot.text.cleaning import clean
 # The last line of each of our comments.
 SIGNATURE = "ci-triage ref"
 WATCHED_FIELDS = ("summary", "description")
+# Changes to these alter whether, or how, a known issue's bug is named. A move changes "key".
+STATE_FIELDS = frozenset({"security", "key", "status", "resolution", "summary", "fix version", "target version"})
 
 _ISSUE = re.compile(r"[A-Z][A-Z0-9_]{0,30}-[0-9]{1,12}|[0-9]{1,18}")
 _COMMENT_LINK = re.compile(r"/issue/([0-9]+)/comment/")
@@ -24,6 +26,13 @@ class Hint(NamedTuple):
 
     issue: str
     change: str
+
+
+class StateHint(NamedTuple):
+    """Issues whose state may have changed. `hides` says that they are now restricted or deleted."""
+
+    keys: tuple[str, ...] = ()
+    hides: bool = False
 
 
 def asked(comment: str) -> str | None:
@@ -58,6 +67,23 @@ def parse_event(payload: Mapping[str, Any]) -> Hint | None:
         wanted = asked(clean(plain_text(comment.get("body")))) is not None
         return Hint(issue, f"comment {comment.get('id')} {comment.get('updated')}") if wanted else None
     return None if changelog else Hint(issue, f"update {payload.get('timestamp')}")
+
+
+def parse_state_change(payload: Mapping[str, Any]) -> StateHint:
+    """A moved issue is named by its old key too. An event with no changelog may have changed anything."""
+    event, issue = payload.get("webhookEvent"), _table(payload, "issue") or payload
+    items = _table(payload, "changelog").get("items")
+    listed = items if isinstance(items, list) else []
+    changed = {str(item.get("field")).lower(): item for item in listed if isinstance(item, dict)}
+    if event not in (None, "jira:issue_updated", "jira:issue_deleted"):
+        return StateHint()
+    level = changed.get("security", {})
+    is_restricted = level.get("to") or level.get("toString") or _table(issue, "fields").get("security")
+    hides = event == "jira:issue_deleted" or bool(is_restricted)
+    if changed and STATE_FIELDS.isdisjoint(changed) and not hides:
+        return StateHint()
+    names = (str(name).strip().upper() for name in (issue.get("key"), changed.get("key", {}).get("fromString")))
+    return StateHint(tuple(filter(_ISSUE.fullmatch, names)), hides)
 
 
 def _issue(payload: Mapping[str, Any], comment: Mapping[str, Any]) -> str:

@@ -12,7 +12,7 @@ AGEING_TABLES = (
 )
 # What was said on a bug must outlast the bug's usual life, or a late edit would repeat the news on it.
 # The others must outlast the known issues and the corrections that they are about.
-LONG_KEPT_TABLES = ("triage_bugs", "triage_conversations")
+LONG_KEPT_TABLES = ("triage_bugs", "triage_conversations", "triage_known_changes")
 LONG_SECONDS = 365 * 86_400
 
 

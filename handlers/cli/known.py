@@ -4,6 +4,7 @@ import argparse
 import getpass
 import os
 import time
+import uuid
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING
@@ -16,6 +17,7 @@ from handlers.cli.analyze import reports_of
 from handlers.cli.console import Subcommands, open_sources, print_json, print_paragraphs
 
 if TYPE_CHECKING:
+    from bot.features.known.records import Editor
     from bot.features.known.store import KnownIssues
 
 
@@ -32,6 +34,13 @@ def add_to(subcommands: Subcommands) -> None:
     remove = actions.add_parser("remove", help="remove a bug's known issues, or one by its id")
     remove.add_argument("name", metavar="BUG|ID")
     remove.set_defaults(run=_remove)
+    history = actions.add_parser("history", help="list who changed the known issues, or those of one bug")
+    history.add_argument("name", metavar="BUG|ID", nargs="?", default="")
+    history.add_argument("--json", action="store_true", help="print one JSON object a line")
+    history.set_defaults(run=_history)
+    undo = actions.add_parser("undo", help="take back a change: by its id, a bug's last one, or your own last")
+    undo.add_argument("name", metavar="BUG|ID", nargs="?", default="")
+    undo.set_defaults(run=_undo)
 
 
 def _add(args: argparse.Namespace) -> None:
@@ -44,7 +53,7 @@ def _add(args: argparse.Namespace) -> None:
         *_, report = reports_of(args.target, sources)
     seen = given_by(failure_in_report(fit_to_share(report)), sources.audience)
     with _store(create=True) as store:
-        print_paragraphs([add_entry(seen, bug, _user(), store, sources, time.time())])
+        print_paragraphs([add_entry(seen, bug, _editor(), store, sources)])
 
 
 def _list(args: argparse.Namespace) -> None:
@@ -64,16 +73,41 @@ def _list(args: argparse.Namespace) -> None:
 
 
 def _remove(args: argparse.Namespace) -> None:
-    from bot.features.known.entries import entries_named
-    from bot.features.known.messages.entries import removed
-    from bot.features.known.parsers import parse_removal
+    from bot.features.known.entries import remove_entries
+    from bot.features.known.parsers import parse_named
 
-    request = parse_removal(clean(args.name))
+    request = parse_named("remove", clean(args.name))
     with _store() as store:
-        issues = entries_named(request, store)
-        for issue in issues:
-            store.remove(issue, _user(), time.time())
-    print_paragraphs([removed(request, len(issues))])
+        print_paragraphs([remove_entries(request, _editor(), store)])
+
+
+def _history(args: argparse.Namespace) -> None:
+    from bot.features.known.entries import list_changes
+    from bot.features.known.messages.changes import history
+    from bot.features.known.parsers import parse_named
+
+    request = parse_named("history", clean(args.name))
+    with _store() as store, open_sources() as sources:
+        changes = list_changes(request, store, sources, None)
+    if not args.json:
+        print_paragraphs(history(changes, names={}))
+        return
+    for change in changes:
+        removed, added = (
+            [{"id": one.id, "bug": None if one.bug.hidden else one.bug.key, "title": one.seen.title} for one in side]
+            for side in (change.gone, change.made)
+        )
+        who = {"id": change.id, "action": change.action, "user": change.user, "channel": change.channel or None}
+        print_json(who | {"at": change.at, "removed": removed, "added": added})
+
+
+def _undo(args: argparse.Namespace) -> None:
+    from bot.features.known.entries import undo
+    from bot.features.known.parsers import parse_named
+
+    request = parse_named("undo", clean(args.name))
+    with _store() as store, open_sources() as sources:
+        print_paragraphs([undo(request, _editor(), store, sources)])
 
 
 @contextmanager
@@ -86,6 +120,12 @@ def _store(create: bool = False) -> Iterator["KnownIssues"]:
             raise Missing(f"There is no database at {database.file}; set DATABASE_URL to the one that the bot uses.")
         database.prepare()
         yield KnownIssues(database)
+
+
+def _editor() -> "Editor":
+    from bot.features.known.records import Editor
+
+    return Editor(str(uuid.uuid4()), _user(), "", time.time())
 
 
 def _user() -> str:

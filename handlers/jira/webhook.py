@@ -12,7 +12,8 @@ from sqlalchemy.exc import SQLAlchemyError
 from bot.config.settings import Settings
 from bot.engine.inbox import Inbox
 from bot.features.bug.comment import COMMENT, Look, submit_look
-from bot.formats.jira_events import parse_event
+from bot.features.known.checking import heed
+from bot.formats.jira_events import parse_event, parse_state_change
 from handlers.admission import Admission
 from handlers.logs import request_id
 
@@ -33,9 +34,10 @@ def receive(request: Request, settings: Settings, inbox: Inbox, admission: Admis
         hint = parse_event(payload)
     except (ValueError, RecursionError) as error:
         return f'The body cannot be used: {error}. Send JSON such as {{"issue": {{"key": "OCPBUGS-1"}}}}.', 400
-    if hint is None or not (hint.issue.isdecimal() or hint.issue.rpartition("-")[0] in settings.policy.jira.projects):
-        return "Ignored.", 200
     try:
+        heed(parse_state_change(payload), inbox)
+        if not (hint and (hint.issue.isdecimal() or hint.issue.rpartition("-")[0] in settings.policy.jira.projects)):
+            return "Ignored.", 200
         if refusal := admission.refusal(COMMENT.queue):
             return refusal, 503
         # An Automation request has no id. Each gets a look, which does nothing if the issue has not changed.

@@ -7,14 +7,14 @@ from weakref import WeakKeyDictionary
 
 from dbos import DBOS
 
-from bot.engine.inbox import CHORES, Submission, Work, short_hash
+from bot.engine.inbox import BACKGROUND, CHORES, Submission, Work, short_hash
 from bot.engine.runtime import Runtime, runtime
 from bot.features.bug.comment import COMMENT, Look, submit_look
 from bot.features.bug.waiting import WaitingLooks
 from bot.store.bugs import Bugs
 
 POLL = Work("jira_poll", CHORES)
-FOLLOW = Work("jira_follow", CHORES)
+FOLLOW = Work("jira_follow", BACKGROUND)
 
 # Search results lag behind writes.
 OVERLAP_MINUTES = 5

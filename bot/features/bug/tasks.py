@@ -12,6 +12,8 @@ from bot.engine.verdicts import question_of
 from bot.features.bug.answer import BUG_TEXT, IN_PUBLIC, bug_question
 from bot.features.followup.analysis.intents import Intent, intent_of, plain_words
 from bot.features.followup.answer import is_pasted
+from bot.features.known.checking import refresh
+from bot.features.known.store import KnownIssues
 from bot.formats.jira_events import asked
 from bot.formats.jira_issue import JiraComment
 from bot.formats.links import BugLink, JobLink, PullLink, RunLink, find_urls, parse_link
@@ -59,6 +61,10 @@ def plan(key: str, daily: bool) -> list[Task]:
     jira, policy = runtime().jira, runtime().settings.policy.jira
     me = jira.me
     issue = jira.issue(key)
+    known = KnownIssues(runtime().database)
+    # Where polling stands in for webhooks, this is the first news of a restriction.
+    if known.checked_at(issue.key) and known.bug(issue.key).hidden != issue.restricted:
+        refresh(issue.key)
     if issue.project not in policy.projects:
         return []
     record = Bugs(runtime().database).read(issue.id)
@@ -86,7 +92,7 @@ def _answer_to(comment: JiraComment, main: Task, record: BugRecord) -> Task | No
     remark, visibility = asked(comment.body) or "", comment.visibility
     words, intent = plain_words(remark), intent_of(remark)
     task = replace(main, ask=_digest(comment), visibility=visibility)
-    refresh = replace(task, slot=short_hash("", visibility)) if visibility else task
+    anew = replace(task, slot=short_hash("", visibility)) if visibility else task
 
     def asking(question: Question) -> Task:
         question = Question(question.kind if visibility else IN_PUBLIC, question.text, audience=task.audience)
@@ -104,7 +110,7 @@ def _answer_to(comment: JiraComment, main: Task, record: BugRecord) -> Task | No
     if intent is Intent.AGAIN and given and (earlier := question_of(given.answer_id)) and earlier.kind != BUG_TEXT:
         return asking(earlier)
     if not words or intent is Intent.AGAIN or not (given or record.gist):
-        return refresh
+        return anew
     return replace(task, slot=task.ask, remark=remark, about=given)
 
 

@@ -20,6 +20,8 @@ from bot.features.followup.fetch import read_excerpt, run_prints
 from bot.features.followup.messages import corrections as messages
 from bot.features.followup.records import VERDICT_WAS_RIGHT, Correction, ReplayCase, diagnosis_of
 from bot.features.followup.store import Corrections
+from bot.features.known.checking import refresh
+from bot.features.known.store import KnownIssues
 from bot.formats.links import BugLink, parse_target
 from bot.model.privacy import PUBLIC, TextOrigin
 from bot.model.report import Report
@@ -63,10 +65,14 @@ def _store_correction(request_id: str, plain: dict[str, Any]) -> None:
     stays_here = bool(line) and not (is_of_run and run_prints(line, report, runtime().sources))
     origins = (here,) if stays_here else report.origins if line else (PUBLIC,)
     correction = replace(order.correction, failure=diagnosis_of(report).cause.failure, origins=origins)
+    if correction.bug.rpartition("-")[0] in runtime().settings.policy.jira.projects:
+        refresh(correction.bug)  # so that a restricted one is not named
     if stays_here:
         Conversations(runtime().database).note_words(here.name)
     Corrections(runtime().database).put(order.answer_id, correction, _case(order.answer_id, report, correction))
     said = messages.saved(correction, bool(failure_key(correction.failure)), stays_here)
+    if correction.bug and KnownIssues(runtime().database).bug(correction.bug).hidden:
+        said += f" {messages.bug_not_named(correction.bug)}"
     tell(order.origin, notice(said), request_id)
 
 

@@ -17,13 +17,16 @@ class Corrections:
         self._database = database
 
     def put(self, answer_id: str, correction: Correction, case: ReplayCase | None) -> None:
+        """It counts as its failure's newest, even if the clock has been set back."""
+        sql = "SELECT COALESCE(MAX(at), 0) AS at FROM triage_corrections WHERE failure_key = :key"
+        [last] = self._database.run(sql, key=failure_key(correction.failure))
         self._database.run(
             """INSERT INTO triage_corrections VALUES (:id, :user, :at, :key, :version, :correction, :replay)
                ON CONFLICT (answer_id, slack_user)
                DO UPDATE SET at = :at, correction = :correction, replay = :replay""",
             id=answer_id,
             user=correction.user,
-            at=correction.at,
+            at=max(correction.at, last.at + 0.001),
             key=failure_key(correction.failure),
             version=KEY_VERSION,
             correction=msgspec.json.encode(correction).decode(),

@@ -1,8 +1,5 @@
-"""The workflows that change the known issues from Slack, and the one that keeps their bugs' states fresh."""
+"""The workflows that change the known issues from Slack."""
 
-import logging
-from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -12,30 +9,25 @@ from bot.clients.access import speaking_to
 from bot.clients.slack import SlackRefused
 from bot.clients.sources import Sources
 from bot.engine import analysis
-from bot.engine.inbox import Submission, short_hash
 from bot.engine.question import ANYTHING, Question
 from bot.engine.runtime import runtime
 from bot.engine.slack_buttons import TOO_OLD
 from bot.engine.slack_origin import SlackOrigin, tell
-from bot.features.known.analysis import DAY
-from bot.features.known.entries import add_entry, entries_named, list_entries
-from bot.features.known.fetch import read_bug
+from bot.features.known import telling
+from bot.features.known.entries import add_entry, entries_named, list_changes, list_entries, remove_entries, undo
 from bot.features.known.filing_store import Filings
 from bot.features.known.messages import entries as messages
-from bot.features.known.orders import CHECK, KNOWN_COMMAND, MARK, KnownOrder, MarkOrder
-from bot.features.known.records import KnownBug, SeenFailure
+from bot.features.known.messages.changes import history
+from bot.features.known.orders import KNOWN_COMMAND, MARK, KnownOrder, MarkOrder
+from bot.features.known.records import Editor, SeenFailure
 from bot.features.known.seen import failure_in_report, given_by
 from bot.features.known.store import KnownIssues
-from bot.model.errors import BadRequest, Missing, TriageError
+from bot.model.errors import BadRequest
 from bot.model.privacy import Audience
 from bot.model.report import Report
 from bot.render import slack as render
 from bot.render.outline import Paragraph
 from bot.text.masking import mask_all
-
-log = logging.getLogger(__name__)
-
-CHECK_SECONDS = 900
 
 
 def known_store() -> KnownIssues:
@@ -44,6 +36,10 @@ def known_store() -> KnownIssues:
 
 def sources_for(origin: SlackOrigin) -> Sources:
     return speaking_to(Audience("conversation", origin.channel), runtime().sources)
+
+
+def editor(origin: SlackOrigin, request_id: str) -> Editor:
+    return Editor(request_id, origin.user, origin.channel, runtime().clock())
 
 
 def stored_report(answer_id: str) -> Report:
@@ -58,6 +54,12 @@ def stored_report(answer_id: str) -> Report:
 
 def masked(seen: SeenFailure) -> SeenFailure:
     return msgspec.convert(mask_all(msgspec.to_builtins(seen)), SeenFailure)
+
+
+def tell_owners() -> None:
+    """Starts the notices that a change has made due, without waiting for the schedule."""
+    for submission in telling.due(runtime().clock()):
+        runtime().inbox.submit(*submission)
 
 
 def announce(origin: SlackOrigin, marker: str, paragraphs: list[Paragraph], *last: render.Block) -> None:
@@ -98,7 +100,7 @@ def known_command(order: dict[str, Any]) -> None:
 
 @DBOS.step(name="obey_known_command")
 def _carry_out(request_id: str, plain: dict[str, Any]) -> int:
-    """Returns how many entries are to be removed, which a repeat of the removing step could no longer count."""
+    """Returns how many entries are to be removed, which the next step does."""
     order, store = msgspec.convert(plain, KnownOrder), known_store()
     request, origin = order.request, order.origin
     try:
@@ -109,6 +111,12 @@ def _carry_out(request_id: str, plain: dict[str, Any]) -> int:
             names = _names({issue.added_by for issue in issues[: messages.MOST_IN_SLACK] if not issue.is_guess})
             listing = messages.listing(issues, names, messages.MOST_IN_SLACK)
             tell(origin, render.message(listing), request_id)
+        elif request.action == "history":
+            changes = list_changes(request, store, sources_for(origin), messages.MOST_IN_SLACK)
+            tell(origin, render.message(history(changes, _names({one.user for one in changes}))), request_id)
+        elif request.action == "undo":
+            announce(origin, request_id, [undo(request, editor(origin, request_id), store, sources_for(origin))])
+            tell_owners()
         else:
             answer_id = analysis.start(Question(ANYTHING, request.text), request_id)
             analysis.wait(answer_id, final=True)
@@ -125,52 +133,17 @@ def _names(users: set[str]) -> dict[str, str]:
 
 @DBOS.step(name="remove_known")
 def _remove(request_id: str, plain: dict[str, Any], count: int) -> None:
-    order, store = msgspec.convert(plain, KnownOrder), known_store()
-    with suppress(BadRequest):
-        for issue in entries_named(order.request, store):
-            store.remove(issue, order.origin.user, runtime().clock())
-    announce(order.origin, request_id, [messages.removed(order.request, count)])
+    order = msgspec.convert(plain, KnownOrder)
+    try:
+        said = remove_entries(order.request, editor(order.origin, request_id), known_store())
+    except BadRequest:  # another request has removed them since
+        said = messages.removed(order.request, count)
+    announce(order.origin, request_id, [said])
+    tell_owners()
 
 
 def _add(seen: SeenFailure, bug: str, origin: SlackOrigin, request_id: str) -> None:
     sources = sources_for(origin)
-    added = add_entry(given_by(seen, sources.audience), bug, origin.user, known_store(), sources, runtime().clock())
+    added = add_entry(given_by(seen, sources.audience), bug, editor(origin, request_id), known_store(), sources)
     announce(origin, request_id, [added])
-
-
-def due(now: float) -> Iterator[Submission]:
-    """A check every quarter of an hour while there is a bug to check, and one more for each new entry."""
-    newest = known_store().last_added_at()
-    if newest or _bugs_of_signatures():
-        yield Submission(CHECK, f"known-check-{now // CHECK_SECONDS:.0f}-{short_hash(newest)[:8]}", now)
-
-
-@DBOS.workflow(name=CHECK.name)
-def known_check_bugs(due_at: float) -> None:
-    _check_bugs(due_at)
-
-
-@DBOS.step(name="check_known_bugs")
-def _check_bugs(due_at: float) -> None:
-    store = known_store()
-    bugs = {key: store.bug(key) for key in _bugs_of_signatures()} | {one.bug.key: one.bug for one in store.every()}
-    checked_at = store.checked_at()
-    try:
-        for key, bug in sorted(bugs.items(), key=lambda item: checked_at.get(item[0], 0)):
-            if due_at - checked_at.get(key, 0) > (DAY if bug.closed else CHECK_SECONDS / 2):
-                store.put_bug(_now(bug), due_at)
-    except TriageError as error:
-        log.info("The known issues' bugs keep their last status: %s", error)
-    store.forget_lapsed(due_at)
-
-
-def _now(bug: KnownBug) -> KnownBug:
-    try:
-        return read_bug(bug, runtime().sources)
-    except Missing:
-        return KnownBug(bug.key, hidden=True)
-
-
-def _bugs_of_signatures() -> set[str]:
-    policy = runtime().settings.policy
-    return {one.bug for one in policy.signatures if one.bug.rpartition("-")[0] in policy.jira.projects}
+    tell_owners()

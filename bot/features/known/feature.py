@@ -7,7 +7,7 @@ from bot.config.settings import Settings
 from bot.engine.feature import BadEntry, ButtonText, Feature, Order, SlackButton, SlackCommand, SlackForm, Workflows
 from bot.failures.key import failure_key
 from bot.features.known.annotate import with_known_issues
-from bot.features.known.messages import entries, filing, recall
+from bot.features.known.messages import changes, entries, filing, recall
 from bot.features.known.seen import failure_in_report
 from bot.model.errors import BadRequest
 from bot.model.report import Report
@@ -77,9 +77,9 @@ def _create_clicked(draft_id: str, origin: "SlackOrigin") -> Order:
 
 
 def _workflows() -> Workflows:
-    from bot.features.known import commands, filing
+    from bot.features.known import checking, commands, filing, telling
 
-    return Workflows((commands, filing), schedules=(commands.due,))
+    return Workflows((checking, commands, filing, telling), schedules=(checking.due, telling.due))
 
 
 FEATURE = Feature(
@@ -87,8 +87,8 @@ FEATURE = Feature(
         SlackCommand(
             "known",
             "add <run> <bug>",
-            "Ties a failure to its bug, which every verdict with that cause then names. Also list and remove <bug>.",
-            (f"add {_RUN} OCPBUGS-10924", "list", "remove OCPBUGS-10924"),
+            "Ties a failure to its bug, which later verdicts then name. Also list, remove, history and undo.",
+            (f"add {_RUN} OCPBUGS-10924", "list", "remove OCPBUGS-10924", "history OCPBUGS-10924", "undo"),
             _command,
             examples_in_overview=False,
         ),
@@ -98,6 +98,7 @@ FEATURE = Feature(
         SlackButton("file_bug", _file_clicked, _file_button),
         *(SlackButton(action, _tie_clicked) for action in filing.TIE_ACTIONS),
         SlackButton(filing.CREATE_ACTION, _create_clicked),
+        SlackButton(changes.UNDO_ACTION, lambda change_id, origin: _command(f"undo {change_id}", origin)),
     ),
     annotate=with_known_issues,
     workflows=_workflows,

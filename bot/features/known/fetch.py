@@ -13,7 +13,7 @@ from bot.features.known.records import Frequency, KnownBug
 from bot.formats.jira_issue import FIXED_STATUSES, JiraIssue
 from bot.formats.links import is_name
 from bot.formats.readiness import TriageBug
-from bot.model.errors import Missing, Unread, Unreadable
+from bot.model.errors import Denied, Missing, Unread, Unreadable
 from bot.model.evidence import Link
 from bot.model.failure import Failure
 from bot.text.masking import mask
@@ -24,9 +24,15 @@ _DONE = ("closed", "verified", "release pending")
 
 
 def read_bug(earlier: KnownBug, sources: Sources) -> KnownBug:
+    """Raises Missing if it is gone. Data Center answers 403 for a bug that the bot may not see, and Cloud 404."""
     jira = sources.jira
-    _ = jira.me  # with a bad token, every bug would look missing
-    issue = jira.issue(earlier.key)
+    try:
+        issue = jira.issue(earlier.key)
+    except (Missing, Denied) as error:
+        jira.whoami()  # with a bad token, every bug would look like this
+        if isinstance(error, Missing):
+            raise
+        return KnownBug(earlier.key, hidden=True)
     if not may_show_bug(issue, sources):
         return KnownBug(earlier.key, hidden=True)
     fixed_at = None

@@ -16,7 +16,9 @@ from bot.engine.slack_origin import SlackOrigin, tell
 from bot.failures.key import failure_key
 from bot.failures.owners import component_of
 from bot.features.known.answer import known_issues_of
-from bot.features.known.commands import announce, known_store, masked, sources_for, stored_report
+from bot.features.known.checking import refresh
+from bot.features.known.commands import announce, editor, known_store, masked, sources_for, stored_report
+from bot.features.known.entries import tie
 from bot.features.known.fetch import frequency, similar_bugs
 from bot.features.known.filing_store import Filings
 from bot.features.known.messages import filing as messages
@@ -137,7 +139,8 @@ def _create_bug(request_id: str, plain: dict[str, Any]) -> None:
     is_known = bool(failure_key(draft.seen.failure))
     if not filing.bug:
         if is_known:
-            known_store().tie(draft.seen, key, filing.user or origin.user, runtime().clock())
+            tie(draft.seen, key, replace(editor(origin, draft.marker), user=filing.user or origin.user), known_store())
+            refresh(key)
         filings.done(draft.marker, key)
     if filing.click_id == request_id:
         announce(origin, request_id, [messages.created(bug, is_known)])

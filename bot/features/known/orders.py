@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from bot.engine.feature import Order
-from bot.engine.inbox import CHORES, REPLIES, Work
+from bot.engine.inbox import BACKGROUND, REPLIES, Work
 from bot.engine.slack_origin import SlackOrigin
 from bot.features.known.parsers import bug_key, parse_known_request
 from bot.features.known.records import KnownRequest, SeenFailure
@@ -12,7 +12,9 @@ MARK = Work("known_mark", REPLIES)
 OFFER = Work("known_offer_bug", REPLIES)
 CREATE = Work("known_create_bug", REPLIES)
 KNOWN_COMMAND = Work("known_command", REPLIES)
-CHECK = Work("known_check_bugs", CHORES)
+CHECK = Work("known_check_bugs", BACKGROUND)
+RECHECK = Work("known_recheck_bug", BACKGROUND)
+TELL = Work("known_tell_change", BACKGROUND)
 
 
 class KnownOrder(Struct, frozen=True):

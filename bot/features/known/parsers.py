@@ -1,16 +1,18 @@
 """What people type after `known`."""
 
 import re
+from typing import Literal
 
-from bot.features.known.records import ID_LENGTH, KnownRequest
+from bot.features.known.records import ID_LENGTH, SHORTEST_ID, KnownRequest
 from bot.formats.links import BugLink, parse_target
 from bot.model.errors import BadRequest
 
 ONE_BUG = "Name one bug, by its key or its link, such as OCPBUGS-12345."
 ADD_NEEDS = "Give the failed run and then its bug, as in: known add <run link> OCPBUGS-12345"
 REMOVE_NEEDS = "Give a bug, or an entry's id from known list, as in: known remove OCPBUGS-12345"
+NAME_NEEDS = "Give a bug or an id, or nothing, as in: known {action} OCPBUGS-12345"
 
-_ID = re.compile(f"[0-9a-f]{{{ID_LENGTH}}}")
+_ID = re.compile(f"[0-9a-f]{{{SHORTEST_ID},{ID_LENGTH}}}")
 
 
 def bug_key(text: str) -> str:
@@ -27,18 +29,23 @@ def parse_known_request(text: str) -> KnownRequest:
         case "" | "list" | "ls":
             return KnownRequest("list")
         case "remove" | "rm" | "delete":
-            return parse_removal(rest)
+            return parse_named("remove", rest)
+        case "history" | "log":
+            return parse_named("history", rest)
+        case "undo" | "restore":
+            return parse_named("undo", rest)
         case "add":
             return _addition(rest)
     return _addition(text)
 
 
-def parse_removal(text: str) -> KnownRequest:
-    if _ID.fullmatch(word := text.strip().strip("`").lower()):
-        return KnownRequest("remove", text=word)
+def parse_named(action: Literal["remove", "history", "undo"], text: str) -> KnownRequest:
+    """A bug or an id, which only a removal must have."""
+    if _ID.fullmatch(word := text.strip().strip("`").lower()) or not (word or action == "remove"):
+        return KnownRequest(action, text=word)
     if key := _key_in(text):
-        return KnownRequest("remove", key)
-    raise BadRequest(REMOVE_NEEDS)
+        return KnownRequest(action, key)
+    raise BadRequest(REMOVE_NEEDS if action == "remove" else NAME_NEEDS.format(action=action))
 
 
 def _addition(text: str) -> KnownRequest:

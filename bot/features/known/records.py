@@ -1,5 +1,7 @@
 """Known issues, the bugs behind them, and bug reports that wait to be filed."""
 
+import hashlib
+import re
 from typing import Literal
 
 from msgspec import Struct
@@ -8,7 +10,11 @@ from bot.model.evidence import Evidence, Link
 from bot.model.failure import Failure
 from bot.model.privacy import UNKNOWN, TextOrigin
 
-ID_LENGTH = 6
+ID_LENGTH = 12
+# An id may be cut down to this, which is the whole id that earlier releases showed.
+SHORTEST_ID = 6
+
+_SLACK_USER = re.compile("[UW][A-Z0-9]{2,20}")
 
 # A person tied it, the bot learned it from the bug's own text, or a team's signature names the bug.
 KnownSource = Literal["person", "bug", "signature"]
@@ -20,6 +26,7 @@ class SeenFailure(Struct, frozen=True):
     """A failure that someone wants to tie to a bug, or to file. `title` states its cause, and `links` show it.
 
     `pull` is `org/repo#number` and `release` is like `4.21`. Either may be empty. `origins` are those of all its text.
+    `tied_in` are the Slack conversations in which people tied it to its bug.
     """
 
     failure: Failure
@@ -30,6 +37,7 @@ class SeenFailure(Struct, frozen=True):
     release: str = ""
     pull: str = ""
     origins: tuple[TextOrigin, ...] = (UNKNOWN,)
+    tied_in: tuple[str, ...] = ()
 
 
 class KnownBug(Struct, frozen=True):
@@ -67,11 +75,42 @@ class KnownIssue(Struct, frozen=True):
     @property
     def id(self) -> str:
         """What `known remove` takes."""
-        return self.key[-ID_LENGTH:]
+        digest = hashlib.sha256(f"{self.key} {self.bug.key}".encode()).hexdigest()
+        return f"{self.key[-SHORTEST_ID:]}{digest}"[:ID_LENGTH]
+
+    @property
+    def listeners(self) -> tuple[str, ...]:
+        """Who hears of a change. Earlier releases kept no conversation, so there it is the person who added it."""
+        return self.seen.tied_in or ((self.added_by,) if _SLACK_USER.fullmatch(self.added_by) else ())
 
     @property
     def is_guess(self) -> bool:
         return self.source == "bug"
+
+
+class Editor(Struct, frozen=True):
+    """Who changes the known issues, in which request and when. The command line has no `channel`."""
+
+    request_id: str
+    user: str
+    channel: str
+    at: float
+
+    @property
+    def change_id(self) -> str:
+        return hashlib.sha256(self.request_id.encode()).hexdigest()[:ID_LENGTH]
+
+
+class KnownChange(Struct, frozen=True):
+    """What one request did: the entries that are `gone`, as they were, and those that it `made`."""
+
+    id: str
+    action: Literal["add", "confirm", "remove", "undo"]
+    user: str
+    channel: str
+    at: float
+    gone: tuple[KnownIssue, ...] = ()
+    made: tuple[KnownIssue, ...] = ()
 
 
 class Recalled(Struct, frozen=True):
@@ -91,9 +130,9 @@ class BugDraft(Struct, frozen=True):
 
 
 class KnownRequest(Struct, frozen=True):
-    """`text` is what to analyze for `add`, and an entry's id for a `remove` that names no bug."""
+    """`text` is what to analyze for `add`, and otherwise the id of an entry or a change, in place of a bug."""
 
-    action: Literal["add", "list", "remove"]
+    action: Literal["add", "list", "remove", "history", "undo"]
     bug: str = ""
     text: str = ""
 

@@ -8,7 +8,9 @@ import msgspec
 
 from bot.failures.key import KEY_VERSION, failure_key
 from bot.features.known.analysis import WATCH_SECONDS, has_lapsed
+from bot.features.known.change_store import KnownChanges
 from bot.features.known.records import KnownBug, KnownIssue, SeenFailure
+from bot.store.key_versions import has_other_versions
 
 if TYPE_CHECKING:
     from bot.store.database import Database
@@ -22,36 +24,48 @@ _ONE = "failure_key = :key AND bug = :bug"
 class KnownIssues:
     def __init__(self, database: "Database") -> None:
         self._database = database
+        self.changes = KnownChanges(database)
 
     def with_keys(self, keys: Collection[str]) -> list[KnownIssue]:
         """Rows of another key version are keyed again as they are read."""
         named = {f"key{number}": key for number, key in enumerate(keys)}
         if not named:
             return []
-        wanted = f"(failure_key IN (:{', :'.join(named)}) OR key_version <> {KEY_VERSION})"
-        return [issue for issue in self._entries(wanted, **named) if issue.key in keys]
+        keyed = f"failure_key IN (:{', :'.join(named)})"
+        found = self._entries(keyed, **named)
+        if has_other_versions(self._database, "triage_known"):
+            found += self._entries(f"key_version <> {KEY_VERSION} AND NOT {keyed}", **named)
+        return [issue for issue in found if issue.key in keys]
 
     def every(self) -> list[KnownIssue]:
         return self._entries("1 = 1")
 
-    def last_added_at(self) -> float | None:
-        [row] = self._database.run("SELECT MAX(added_at) AS at FROM triage_known")
+    def has_entries(self) -> bool:
+        return bool(self._database.run("SELECT 1 FROM triage_known LIMIT 1"))
+
+    def last_learned_at(self) -> float | None:
+        [row] = self._database.run("SELECT MAX(added_at) AS at FROM triage_known WHERE source = 'bug'")
         return None if row.at is None else float(row.at)
 
     def tie(self, seen: SeenFailure, bug: str, user: str, now: float) -> None:
-        """Replaces whatever a person tied this failure to before."""
+        """Replaces whatever a person tied this failure to before, and keeps no history."""
+        self.put(KnownIssue(failure_key(seen.failure), KnownBug(bug), seen, "person", user, now), now)
+
+    def put(self, issue: KnownIssue, now: float) -> None:
+        """Of the entries that people made for one failure, the last stays, even if the clock has been set back."""
         self.rekey()
-        values = _row(seen, bug, now)
+        values = _row(issue.seen, issue.bug.key, now)
+        rivals = "FROM triage_known WHERE failure_key = :key AND bug <> :bug AND source = 'person'"
+        [last] = self._database.run(f"SELECT COALESCE(MAX(added_at), 0) AS at {rivals}", **values)
+        values |= {"source": issue.source, "user": issue.added_by, "at": max(issue.added_at, last.at + 0.001)}
         self._database.run(
-            """INSERT INTO triage_known VALUES (:key, :bug, :version, :seen, 'person', :user, :now, :now)
+            """INSERT INTO triage_known VALUES (:key, :bug, :version, :seen, :source, :user, :at, :now)
                ON CONFLICT (failure_key, bug) DO UPDATE
-               SET seen = :seen, source = 'person', added_by = :user, added_at = :now, seen_at = :now""",
-            user=user,
+               SET seen = :seen, source = :source, added_by = :user, added_at = :at, seen_at = :now""",
             **values,
         )
-        self._database.run(
-            "DELETE FROM triage_known WHERE failure_key = :key AND source = 'person' AND added_at < :now", **values
-        )
+        if not issue.is_guess:
+            self._database.run(f"DELETE {rivals} AND added_at < :at", **values)
         self._stop_reusing_answers()
 
     def learn(self, seen: SeenFailure, bug: str, now: float) -> None:
@@ -73,15 +87,20 @@ class KnownIssues:
     def remove(self, issue: KnownIssue, user: str, now: float) -> None:
         self.rekey()
         sql = f"UPDATE triage_known SET source = '{_REMOVED}', added_by = :user, seen_at = :now WHERE {_ONE}"
-        self._database.run(sql, key=issue.key, bug=issue.bug.key, user=user, now=now)
+        self._database.run(sql, key=failure_key(issue.seen.failure), bug=issue.bug.key, user=user, now=now)
         self._stop_reusing_answers()
 
     def bug(self, key: str) -> KnownBug:
         rows = self._database.run("SELECT state FROM triage_known_bugs WHERE bug = :bug", bug=key)
         return _state(key, rows[0].state if rows else None)
 
-    def checked_at(self) -> dict[str, float]:
-        return {row.bug: row.checked_at for row in self._database.run("SELECT bug, checked_at FROM triage_known_bugs")}
+    def knows_bug(self, key: str) -> bool:
+        return bool(self.checked_at(key) or self._database.run("SELECT 1 FROM triage_known WHERE bug = :bug", bug=key))
+
+    def checked_at(self, key: str = "") -> dict[str, float]:
+        """When each bug, or this one, was last checked."""
+        sql = f"SELECT bug, checked_at FROM triage_known_bugs {'WHERE bug = :bug' if key else ''}"
+        return {row.bug: row.checked_at for row in self._database.run(sql, bug=key)}
 
     def put_bug(self, bug: KnownBug, now: float) -> None:
         earlier = self.bug(bug.key)

@@ -31,6 +31,7 @@ def later_link(gcs):
 def test_a_correction_shows_later_with_its_author_in_slack_only(
     bot, slack, jira, cli, correct, run_link, later_link, outage_link, database_url
 ):
+    jira.add_issue("OCPBUGS-9")
     bot.ask(run_link)
     typed = f"<!channel> [~admin] pool is\ngone, token {SECRET}"
     assert "will show your correction" in correct("U0WISE", line=typed, advice="wait", bug="ocpbugs-9")
@@ -67,6 +68,16 @@ def test_a_line_that_the_public_run_prints_is_quoted_anywhere(bot, slack, jira, 
     assert r"the \[aws\] pool was retired" in jira.bot_comments("OCPBUGS-1")[0]["body"]
 
 
+def test_a_restricted_bug_is_not_named_by_a_correction(bot, slack, jira, correct, run_link, later_link):
+    jira.add_issue("OCPBUGS-9", security={"name": "Embargoed"})
+    bot.ask(run_link)
+    assert "OCPBUGS-9 is restricted or does not exist" in correct(advice="wait", bug="OCPBUGS-9")
+    bot.ask(later_link)
+
+    later = words_of(slack.posted(CHANNEL)[-1])
+    assert ("a reader corrected" in later, "OCPBUGS-9" in later) == (True, False)
+
+
 def test_a_correction_is_keyed_anew_and_can_be_taken_back(bot, slack, correct, run_link, later_link, database_url):
     bot.ask(run_link)
     correct(advice="wait")
@@ -74,6 +85,7 @@ def test_a_correction_is_keyed_anew_and_can_be_taken_back(bot, slack, correct, r
     bot.ask(later_link)
     assert "a reader corrected" in words_of(slack.posted(CHANNEL)[-1])
 
+    bot.stage.worker.runtime.database.run("UPDATE triage_corrections SET at = at + 600")  # the clock is then set back
     assert "no earlier correction" in correct("U0OTHER", advice="right")
     bot.ask('error: failed to acquire lease for "aws-quota-slice": resources not found')
     assert "a reader corrected" not in words_of(slack.posted(CHANNEL)[-1])

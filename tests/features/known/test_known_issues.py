@@ -230,10 +230,16 @@ def test_analyze_neither_creates_nor_upgrades_a_database(analyze, cli):
     assert analyze("-", stdin=ERROR)["unread"][0]["source"] == "The team's known issues"
 
 
-@given(st.lists(st.sampled_from(["add", "remove", "list", BUG, "ubi-9", "a1b2c3", "\n", "`"]) | st.text(max_size=9)))
+@given(
+    st.lists(
+        st.sampled_from(["add", "remove", "list", "undo", "history", BUG, "ubi-9", "a1b2c3", "\n", "`"])
+        | st.text(max_size=9)
+    )
+)
 def test_whatever_is_typed_is_a_whole_request_or_is_refused(words):
     try:
         request = parse_known_request(" ".join(words))
     except BadRequest:
         return
-    assert len(list(filter(None, (request.bug, request.text)))) == {"list": 0, "remove": 1, "add": 2}[request.action]
+    given = len(list(filter(None, (request.bug, request.text))))
+    assert given in {"list": [0], "remove": [1], "add": [2], "undo": [0, 1], "history": [0, 1]}[request.action]

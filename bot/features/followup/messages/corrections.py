@@ -54,6 +54,10 @@ def saved(correction: Correction, is_recognizable: bool, stays_here: bool) -> st
     )
 
 
+def bug_not_named(key: str) -> str:
+    return f"{key} is restricted or does not exist, so it will not be named."
+
+
 def correction_finding(correction: Correction, leads: bool, is_line_private: bool, bug_url: str) -> Finding:
     """`leads` says that it is about the verdict's own cause. It names nobody, since reports also go to Jira."""
     claims = [

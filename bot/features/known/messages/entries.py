@@ -54,6 +54,12 @@ def no_such_entry(name: str) -> str:
     return f"No known issue has {name}; see known list."
 
 
+def several_entries(name: str, count: int) -> str:
+    return (
+        f"{count:,} known issues have ids that start with {name}, so none was removed; give a whole id from known list."
+    )
+
+
 def bug_spans(bug: KnownBug) -> tuple[Span, str]:
     return Span(bug.key, url=bug.url or None), f" ({bug.status})" if bug.status else ""
 

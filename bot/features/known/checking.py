@@ -1,0 +1,95 @@
+"""Keeps the states of the known issues' bugs fresh: all on a schedule, and one when Jira says that it changed."""
+
+import logging
+import time
+from collections.abc import Iterator
+
+from dbos import DBOS
+
+from bot.engine.inbox import Inbox, Submission, short_hash
+from bot.engine.runtime import runtime
+from bot.features.known.analysis import DAY
+from bot.features.known.fetch import read_bug
+from bot.features.known.orders import CHECK, RECHECK
+from bot.features.known.records import KnownBug
+from bot.features.known.store import KnownIssues
+from bot.formats.jira_events import StateHint
+from bot.model.errors import Missing, TriageError
+
+log = logging.getLogger(__name__)
+
+CHECK_SECONDS = 900
+# So many failures in a row are Jira's or the token's, and not one bug's.
+MOST_FAILURES = 3
+
+
+def due(now: float) -> Iterator[Submission]:
+    """A check every quarter of an hour, and one more when a bug is learned, which is not named until it has been read.
+
+    Checks take turns, and each reads only what the last one left.
+    """
+    store = KnownIssues(runtime().database)
+    if store.has_entries() or _bugs_of_signatures():
+        yield Submission(
+            CHECK, f"known-check-{now // CHECK_SECONDS:.0f}-{short_hash(store.last_learned_at())[:8]}", now
+        )
+
+
+def heed(hint: StateHint, inbox: Inbox) -> None:
+    """A bug that is said to be restricted is hidden without waiting for Jira, whose answer then settles it."""
+    store = KnownIssues(inbox.database)
+    for key in filter(store.knows_bug, hint.keys):
+        if hint.hides:
+            store.put_bug(KnownBug(key, hidden=True), time.time())
+        inbox.submit(RECHECK, f"known-recheck-{key}-{time.time_ns()}", key)
+
+
+def refresh(key: str) -> bool:
+    """Reads one bug, and says whether Jira answered. If it did not, the last state stands."""
+    store = KnownIssues(runtime().database)
+    earlier, checked_at = store.bug(key), store.checked_at(key).get(key)
+    try:
+        bug, is_read = read_bug(earlier, runtime().sources), True
+    except Missing:
+        bug, is_read = KnownBug(key, hidden=True), True
+    except TriageError as error:
+        log.info("%s keeps its last status: %s", key, error)
+        bug, is_read = earlier, False
+    # A webhook that came during the read knows better. A failed read is dated too, so that others go first next time.
+    if store.checked_at(key).get(key) == checked_at:
+        store.put_bug(bug, runtime().clock())
+    return is_read
+
+
+@DBOS.workflow(name=RECHECK.name)
+def known_recheck_bug(key: str) -> None:
+    _recheck_bug(key)
+
+
+@DBOS.step(name="recheck_known_bug")
+def _recheck_bug(key: str) -> None:
+    refresh(key)
+
+
+@DBOS.workflow(name=CHECK.name)
+def known_check_bugs(due_at: float) -> None:
+    _check_bugs(due_at)
+
+
+@DBOS.step(name="check_known_bugs")
+def _check_bugs(due_at: float) -> None:
+    store, failures = KnownIssues(runtime().database), 0
+    bugs = {key: store.bug(key) for key in _bugs_of_signatures()} | {one.bug.key: one.bug for one in store.every()}
+    checked_at, now = store.checked_at(), runtime().clock()
+    for key, bug in sorted(bugs.items(), key=lambda item: checked_at.get(item[0], 0)):
+        # A check that lies far in the future was dated by a clock that has since been set back.
+        if abs(now - checked_at.get(key, 0)) > (DAY if bug.closed else CHECK_SECONDS / 2):
+            failures = 0 if refresh(key) else failures + 1
+        if failures == MOST_FAILURES:
+            break
+    store.forget_lapsed(min(due_at, now))
+
+
+def _bugs_of_signatures() -> set[str]:
+    policy = runtime().settings.policy
+    return {one.bug for one in policy.signatures if one.bug.rpartition("-")[0] in policy.jira.projects}

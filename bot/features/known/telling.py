@@ -1,0 +1,57 @@
+"""Tells those who added a known issue that someone has replaced or removed it elsewhere, and offers to undo that."""
+
+import logging
+from collections.abc import Iterator
+
+from dbos import DBOS
+from msgspec.structs import replace
+
+from bot.clients.access import speaking_to
+from bot.clients.slack import SlackRefused
+from bot.engine.inbox import Submission
+from bot.engine.runtime import runtime
+from bot.features.known.analysis import may_be_shown
+from bot.features.known.entries import as_it_stands
+from bot.features.known.messages import changes as messages
+from bot.features.known.orders import TELL
+from bot.features.known.records import KnownChange
+from bot.features.known.store import KnownIssues
+from bot.model.privacy import Audience
+from bot.render import slack as render
+
+log = logging.getLogger(__name__)
+
+RETRY_SECONDS = 900
+
+
+def due(now: float) -> Iterator[Submission]:
+    """The command line has no worker, so notices are owed in the database."""
+    for change_id in KnownIssues(runtime().database).changes.untold() if runtime().settings.slack_bot_token else ():
+        yield Submission(TELL, f"known-tell-{change_id}-{now // RETRY_SECONDS:.0f}", change_id)
+
+
+@DBOS.workflow(name=TELL.name)
+def known_tell_change(change_id: str) -> None:
+    _tell_change(change_id)
+
+
+@DBOS.step(name="tell_known_change")
+def _tell_change(change_id: str) -> None:
+    store = KnownIssues(runtime().database)
+    if change := store.changes.get(change_id):
+        gone = [one for one in change.gone if may_be_shown(replace(one, bug=store.bug(one.bug.key)), change.at)]
+        for channel in {channel for one in gone for channel in one.listeners} - {change.channel, change.user}:
+            _tell(channel, replace(change, gone=tuple(one for one in gone if channel in one.listeners)), store)
+    store.changes.mark_told(change_id)
+
+
+def _tell(channel: str, change: KnownChange, store: KnownIssues) -> None:
+    slack, sources = runtime().slack, speaking_to(Audience("conversation", channel), runtime().sources)
+    name = (slack.real_name(change.user) or "Someone") if change.channel else f"{change.user}, on the command line,"
+    words = messages.notice(as_it_stands(change, store, sources), name)
+    undo = render.buttons(render.button(messages.UNDO_BUTTON, messages.UNDO_ACTION, change.id))
+    message = render.message([words], undo, *([render.asked_by(change.user)] if change.channel else []))
+    try:
+        slack.post(channel, message, f"known-change-{change.id}-{channel}")
+    except SlackRefused as refusal:
+        log.warning("Could not tell %s of a change to its known issue: %s", channel, refusal)
