@@ -5,6 +5,8 @@ import string
 from collections.abc import Iterator
 from typing import Any
 
+from bot.text.escapes import plain_punctuation, unescaped_stretches
+from bot.text.logins import login_passwords
 from bot.text.secret_names import named_values
 
 MASK = "[masked]"
@@ -68,6 +70,13 @@ _PLACES = [
         rf"curl{_REST}\s(?:-u|--(?:proxy-)?user)[ =]?[\"']?[^\s:]{{1,100}}:{_ARGUMENT}",
         rf"htpasswd(?=(?: -\w+){{0,5}} -[a-z]*b)(?: -\w+(?: \d+)?){{1,6}}+"
         rf"(?: [^\s|>;&]+(?= [^\s|>;&]+(?![^\s]*>))){{1,2}}+ {_ARGUMENT}",
+        rf"mongo(?:sh|dump|restore)?{_REST} -p{_THEN_ARGUMENT}",
+        rf"smb(?:client|get|cacls){_REST} (?:-u ?|--user[ =])[\"']?[^\s%]{{1,100}}%{_ARGUMENT}",
+        r"sqlplus(?: -\w+){0,3} [\"']?\w{1,60}/([^\s@$\[][^\s@]{2,100})@",
+        rf"vault login(?: -\S+){{0,5}} (?!\w+=)(?=\S{{0,100}}\d){_ARGUMENT}",
+        rf"identified (?:with \w+ )?by (?=['\"]){_ARGUMENT}(?='|\")",
+        rf"convertto-securestring (?:-string )?{_ARGUMENT}",
+        r"auth(?: ?= ?(?:\w{1,20}auth)?)?\([\"'][^\s\"']{1,100}[\"'], ?[\"'](?!\[masked)([^\"'\n]{4,200})[\"']\)",
         rf"pass(?<= pass):{_ARGUMENT}",
         rf"echo (?:-n )?{_ARGUMENT}[\"']? ?\|[^\n]{{0,200}}?(?:--password-stdin|chpasswd|passwd --stdin)",
     )
@@ -76,7 +85,6 @@ _PLACES = [
 
 def mask(text: str) -> str:
     """The text with each credential replaced, and the rest of its line kept."""
-    text = _PRIVATE_KEY.sub(MASK, text)
     parts: list[str] = []
     position = 0
     for start, end in sorted(_credentials(text)):
@@ -98,6 +106,17 @@ def mask_all(value: Any) -> Any:
 
 
 def _credentials(text: str) -> Iterator[tuple[int, int]]:
+    """The text is read both as it stands and unescaped, since a password may itself hold what looks like an escape."""
+    yield from _in_plain_text(text := plain_punctuation(text))
+    for unescaped in unescaped_stretches(text):
+        for start, end in _in_plain_text(unescaped.text):
+            yield unescaped.original_span(start, end)
+
+
+def _in_plain_text(text: str) -> Iterator[tuple[int, int]]:
+    for key in _PRIVATE_KEY.finditer(text):
+        yield key.span()
+    yield from login_passwords(text)
     for word in _LONG_WORD.finditer(text):
         for token in _TOKENS.finditer(text, *word.span()):
             if not token.lastgroup or _is_jumbled(token[0]):

@@ -15,23 +15,31 @@ _NAME = re.compile(
 )
 _KIND_OF_KEY = re.compile(rf"(?:{_KEY_KINDS})[_. -]?\Z")
 _WORD_START = re.compile(r"[\w.-]*\Z")
-_QUOTE = r"""(?:\\{0,7}["'`]|&quot;|&\#34;|%22)"""
+_QUOTE = r"""(?:"{2}(?=[\w:])|\\{0,7}["'`]|&quot;|&\#34;|%22)"""
+# The end of bold or code marks around a name.
+_EMPHASIS = r"(?:\*\*?|\}\}|</(?:b|strong|code|em|span)>)"
+_ATTRIBUTES = r"""(?:\ [\w:-]{1,40}=\\?["'][^"'<>\n]{0,100}["']){0,5}>"""
 _JOINT = re.compile(
     rf"""
-    (?P<closed>{_QUOTE}\]?)?
-    (?: (?P<pair>,?\s{{0,40}}{_QUOTE}?value{_QUOTE}?\ ?[:=]\ ?)
-      | (?P<sign>[ \t]{{0,20}}(?:=>|:=|=(?!=)|:(?!:)|%3d)[ \t]{{0,20}})
-      | (?P<tag>>)
-      | (?P<item>,\ ?(?={_QUOTE}))
+    (?P<closed>{_QUOTE}\]?)? (?:{_EMPHASIS}(?=[ :=]))?
+    (?: (?P<pair>,?(?:\ \w{{1,20}}="[\w-]{{0,40}}"){{0,3}}?\s{{0,40}}{_QUOTE}?value{_QUOTE}?\ ?[:=]\ ?)
+      | :\ ?\r?\n[ \t]{{1,40}}
+      | (?P<sign>[ \t]{{0,20}}(?:=>|:=|=(?!=)|:(?!:)|%3d)(?:{_EMPHASIS}(?=\ ))?[ \t]{{0,20}})
+      | (?P<tag>(?:(?::?</(?:key|name|t[dh]|dt))?>\s{{0,40}}<(?:string|value|td|dd))?{_ATTRIBUTES}
+            \s{{0,40}}(?:<!\[CDATA\[)?)
+      | (?P<item>(?:,\ ?|\()(?={_QUOTE}))
+      | \ {{0,20}}(?:\|\|?|->|→|\ -\ )\ {{0,20}}+(?![a-z][\w.-]{{0,40}}/)
+      | \ (?:for\ (?:user\ )?\S{{1,80}}?(?::|\ is)|\(\w{{1,40}}\):)\ (?!\ )
       | \ (?:is|was|to)\ | [ \t]{{1,20}}
     )
-    (?:\(\*?string\)\ ?(?:\(len=\d+\)\ )?|\[\]byte\(|[|>]-?\n\ {{1,40}}|(?:[bu]|\[)(?={_QUOTE})
-      | (?<=:)\[(?=[\w+/=.~-]{{16}}))?
+    (?:\(\*?string\)\ ?(?:\(len=\d+\)\ )?|\[\]byte\(|[|>]-?\r?\n\ {{1,40}}|(?:[bu]|\[)(?={_QUOTE})
+      | (?<=:)\[(?=[\w+/=.~-]{{16}}) | <(?:code|tt|b|strong)> | \{{\{{(?=\w{{0,40}}\d\w{{0,40}}\}}\}}))?
     (?P<quote>{_QUOTE})?
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-_BARE = re.compile(r"""(?:(?!%26|%22|</|[,;]\w{1,40}[:=]|&\w{1,40}[=;])[^\s"'`\\])+""")
+_BARE = re.compile(r"""(?:(?!%26|%22|</|[,;]\w{1,40}[:=]|&[\w-]{1,40}[=;])[^\s"'`\\])+""")
+_CONTENT = re.compile(r"[^\s<](?:[^\n]*?(?=\]\]>)|[^\n<]*?(?=\s{0,40}</)|\S*?(?=</))")
 _PLACEHOLDER = re.compile(
     r"""\[masked\]|\$[({]|\$[A-Za-z_]\w*\Z|\$\d\Z|[<{\[(]|%[a-z(]\W*\Z|--?[a-z]|&[A-Z]\w+\{|0x[0-9a-f]{6,12}\Z|map\[
       | (?:\.{0,2}|~)/[a-z][a-z0-9_.-]*(?:/|\Z) | https?:// | sha(?:256|512): | [\w.]+\(\)?\Z
@@ -66,16 +74,24 @@ def named_values(text: str, lower: str) -> Iterator[tuple[int, int]]:
         if name[0].startswith("key") and not _KIND_OF_KEY.search(before):
             continue
         start = joint.end()
-        end = _value_end(text, start, joint["quote"], JUDGED)
-        if end - start < 4 or _PLACEHOLDER.match(text, start, end):
+        end = _value_end(text, joint, JUDGED)
+        if end - start < 4 or is_placeholder(text[start:end]):
             continue
         prefix = "".join(_WORD_START.findall(before))
         if _is_secret(prefix, name[0], joint, text[start:end], bool(_MORE_WORDS.match(text, end))):
-            position = _value_end(text, start, joint["quote"], LONGEST_VALUE)
+            position = _value_end(text, joint, LONGEST_VALUE)
             yield start, position
 
 
-def _value_end(text: str, start: int, quote: str | None, longest: int) -> int:
+def is_placeholder(value: str) -> bool:
+    """Whether it stands for a credential, as a variable or a path does."""
+    return bool(_PLACEHOLDER.match(value))
+
+
+def _value_end(text: str, joint: re.Match[str], longest: int) -> int:
+    start, quote = joint.end(), joint["quote"]
+    if joint["tag"] and (content := _CONTENT.match(text, start, start + longest)):
+        return content.end()
     if quote and text[start : start + 1] not in " ,:})]":
         end = text.find(quote, start, start + longest)
         while end > 0 and text[end - 1] == "\\":
@@ -96,9 +112,11 @@ def _is_secret(prefix: str, name: str, joint: re.Match[str], value: str, more_wo
     if joint["closed"] and value.isdecimal() and not joint["quote"]:  # a mask there would break the JSON
         return False
     if name.startswith(("auth", "cred")) and not (is_flag or ("=" in sign and name.startswith("cred"))):
-        return bool(sign or joint["pair"]) and len(value) >= 8 and _is_random(value)
+        return bool(sign or joint["pair"]) and len(value) >= 8 and is_random(value)
     if joint["tag"]:
-        return len(value) == JUDGED or joint.string.startswith("</", joint.end() + len(value))
+        is_element = len(value) == JUDGED or bool(_CONTENT.match(joint.string, joint.end()))
+        is_prose = " " in value and (not is_password or "</" in joint["tag"])
+        return is_element and not is_prose
     if is_flag:
         return name != "secret" or not _OBJECT_NAME.match(value)
     if joint["pair"] or sign in ("=", "=>") or sign.lower() == "%3d" or (sign and joint["quote"] and joint["closed"]):
@@ -106,18 +124,18 @@ def _is_secret(prefix: str, name: str, joint: re.Match[str], value: str, more_wo
     if not sign:
         is_variable = "_" in prefix and joint["item"]
         is_code = re.fullmatch(r"[a-z]\.?[A-Z]?[A-Za-z]*", value) and not is_password
-        return bool(is_variable) or (len(value) >= 8 and _is_random(value) and not is_code and not _UUID.match(value))
+        return bool(is_variable) or (len(value) >= 8 and is_random(value) and not is_code and not _UUID.match(value))
     if is_password:
-        return bool(joint["quote"]) or sign == ":" or not more_words or len(value) > 13 or _is_random(value)
+        return bool(joint["quote"]) or sign == ":" or not more_words or len(value) > 13 or is_random(value)
     if name == "secret" and not prefix.endswith(("client", "client_", "client-")) and _OBJECT_NAME.match(value):
         return False
     if joint["quote"]:
         return " " not in value
     is_field = bool(prefix) and not more_words and len(value) >= 8 and not _OBJECT_NAME.match(value)
-    return is_field or (len(value) >= 7 and (_is_random(value) or bool(_UUID.match(value))))
+    return is_field or (len(value) >= 7 and (is_random(value) or bool(_UUID.match(value))))
 
 
-def _is_random(value: str) -> bool:
+def is_random(value: str) -> bool:
     """Not a word, a number, an object's name or an identifier."""
     if " " in value or _OBJECT_NAME.match(value) or _CAMEL_CASE.match(value) or not re.search("[A-Za-z]", value):
         return False

@@ -1,4 +1,7 @@
+import html
 import json
+import re
+from urllib.parse import quote as percent_encoded
 
 import pytest
 from hypothesis import given
@@ -78,6 +81,31 @@ def test_credentials_are_masked(line):
         "unexpected token: EOF",
         "Key:node-role.kubernetes.io/master2",
         "TestReconcileHostedControlPlane/WhenAWS2",
+        "pull quay.io/ci/tools:v4.20Rc1@sha256:" + "ab12" * 16,
+        "mailto:Jane.Doe2@example.com, user:alice@example.com, Reviewer:jane.doe@example.com",
+        "serviceAccount:ci7Prov2x@project.iam.gserviceaccount.com",
+        "unit:getty@tty1.service and Id:systemd-fsck2X@dev-sda.service",
+        "git@github.com:openshift/origin@release-4.20",
+        "go: module:github.com/o/r2@v1.2.3 and npm:left-pad2@1.3.0",
+        "12:30:45@node-1 scp core@10.0.0.1:/tmp/a core@10.0.0.2:/tmp",
+        "HTTPS_PROXY=user:$PASSWORD@proxy.example:3128",
+        "dial target:core@10.0.0.1:22",
+        "Pool:Worker2Thread@1a2b3c4d",
+        "&lt;password&gt; is required, and secret “pull-secret” was not found",
+        "usage: login <user> <password> then press enter",
+        " * [new branch]  j0/access_token -> origin/j0/access_token",
+        "GEM_PATH=/gems/ruby-2.0.0-p481:/Users/ci/gems/ruby-2.0.0-p481@global",
+        "podman run --user 1000:1000 -u builder:builders; pass=120 fail=3",
+        "secret:\n  secretName: etcdClient\ntoken:\n  expirationSeconds: 3607",
+        "no token for ci-op-x7k2p: context deadline exceeded",
+        "owner:<mailto:jane.doe@example.com|jane.doe@example.com>",
+        "--- FAIL: TestBreakGlassCredentials/Main2/EnsureNoCrashingPods",
+        "pods=[openshift-cloud-credential-operator/pod-identity-webhook-6b69696bf9-fqc77]",
+        "volume aws-credentials podName:18385df2-27e5-4194-9aee-203e0a0f955e",
+        "cat token | base64 -d",
+        "| secret | pull-secret | Opaque |",
+        "<td>Password</td><td>The password of the account</td>",
+        "failed to get token:\\n\\tcontext deadline exceeded",
     ],
 )
 def test_ordinary_lines_are_left_alone(line):
@@ -92,8 +120,9 @@ def test_only_the_credential_is_masked(shape, secret):
     assert mask(masked) == masked
 
 
-def test_the_shapes_that_once_leaked(shared):
-    for case in json.loads((shared / "awkward/credentials.json").read_text()):
+@pytest.mark.parametrize("name", ["credentials.json", "more-credentials.json"])
+def test_the_shapes_that_once_leaked(shared, name):
+    for case in json.loads((shared / "awkward" / name).read_text()):
         masked = case["line"].replace(case["secret"], "[masked]")
         assert mask(case["line"]) == mask(masked) == masked
 
@@ -108,6 +137,60 @@ def test_a_name_is_known_in_any_quoting(name, quote, sign, before):
     line = f"{before}{quote}{name}{quote}{sign}{quote}{{}}{quote}, next"
 
     assert mask(line.replace("{}", SECRET)) == line.replace("{}", "[masked]")
+
+
+ESCAPINGS = {
+    "html": html.escape,
+    "html twice": lambda text: html.escape(html.escape(text)),
+    "json": json.dumps,
+    "go's json": lambda text: json.dumps(text).replace("<", "\\u003c").replace(">", "\\u003e").replace("&", "\\u0026"),
+    "url": percent_encoded,
+    "word processor": lambda text: text.replace('"', "”").replace("'", "’").replace(" ", "\xa0"),
+}
+
+
+@pytest.mark.parametrize("escape", ESCAPINGS.values(), ids=ESCAPINGS)
+def test_every_shape_is_known_however_it_is_escaped(escape):
+    unescaped = [(shape, secret) for shape, secret in SHAPES if shape.isascii() and not set(shape) & set("&%\\\x1b")]
+    masked = {mask(escape(shape.replace("@@", secret, 1))): secret for shape, secret in unescaped}
+
+    assert [line for line, secret in masked.items() if escape(secret).strip('"')[-5:] in line] == []
+
+
+PIECES = [
+    "password",
+    "token",
+    "=",
+    ":",
+    " ",
+    "@host",
+    "ci",
+    '"',
+    "<",
+    ">",
+    "</",
+    "\n",
+    "\\",
+    "%3A",
+    "&lt;",
+    "“",
+    SECRET,
+]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join))
+def test_masking_only_replaces_stretches_of_the_text(text):
+    kept = ".+".join(map(re.escape, mask(text).split("[masked]")))
+
+    assert re.fullmatch(kept, text, re.DOTALL)
+
+
+@pytest.mark.parametrize("gap", range(4))
+def test_escaped_lines_are_read_wherever_they_stand_in_a_log(gap):
+    lines = ["a &amp; b", "&lt;password&gt;\n  {0}\n&lt;/password&gt;", "GET /?q=a%20b", "token%3A%20{0}"]
+    log = ("\nplain" * gap + "\n").join(lines)
+
+    assert mask(log.format(SECRET)) == log.format("[masked]")
 
 
 def test_a_long_value_is_masked_to_its_end():
