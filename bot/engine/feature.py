@@ -38,12 +38,14 @@ class QuestionKind(NamedTuple):
 
     `named_in_words`: its subject may be named without a link. `reads_text`: it can use all of a thread's first
     message, and not only the link there. `audience` reads the answers to questions that name none.
+    `one_target`: it takes a single link or name, so it is asked once for each in a list.
     """
 
     answer: Callable[[Question, Sources], Iterable[Report] | None]
     named_in_words: bool = False
     reads_text: bool = False
     audience: Audience | None = None
+    one_target: bool = False
 
 
 class SlackCommand(NamedTuple):
@@ -132,7 +134,7 @@ class Feature(NamedTuple):
 
 
 class Routes(NamedTuple):
-    """The features, and the functions of `bot.routing.answerers` that choose among them."""
+    """The features, and the functions of `bot.routing` that choose among them."""
 
     features: Sequence[Feature]
     answer: Callable[[Question, Sources], Iterable[Report]]

@@ -41,7 +41,7 @@ def identity(question: Question) -> object:
     return question.kind, question.audience, type(target).__name__, target or question
 
 
-def described(question: Question) -> str:
+def described(question: Question, otherwise: str = "it") -> str:
     """A few words for "Looking at…". Pasted text is not repeated, since it has not been masked yet."""
     match parse_target(next(iter(question.text.split()), "")):
         case RunLink(job=job, id=run_id):
@@ -56,4 +56,4 @@ def described(question: Question) -> str:
             return tag or stream
         case SippyLink():
             return "that Sippy page"
-    return "it"
+    return otherwise

@@ -141,7 +141,7 @@ def parse_target(text: str) -> Target | None:
     if _BARE_HOST.fullmatch(word):
         word = f"https://{word}"
     links = find_links(word) if len(word.split()) == 1 else []
-    return links[0] if links else None
+    return links[0] if len(links) == 1 else None
 
 
 def parse_link(url: str) -> Target | None:

@@ -1,35 +1,30 @@
 """Hands a question to the feature that declares its kind, or the type of what it names."""
 
-import re
 from collections.abc import Iterable
-from importlib import import_module
 
 from msgspec.structs import replace
 
 from bot.clients.access import speaking_to
 from bot.clients.sources import Sources
-from bot.config.policy import Policy
-from bot.engine.feature import Feature, QuestionKind, Routes
+from bot.engine.feature import QuestionKind, Routes
 from bot.engine.question import ANYTHING, Question
-from bot.features import FEATURE_NAMES
 from bot.features.paste.answer import triage_pasted
 from bot.features.paste.messages import UnreadableFile
 from bot.features.paste.saved_records import noting_damage, read_record
 from bot.features.paste.text import find_in_text
 from bot.features.regression.answer import triage_regression
 from bot.formats import links
-from bot.formats.links import BugLink, DeadLink, RunLink
+from bot.formats.links import DeadLink, RunLink
 from bot.model.errors import Unreadable
 from bot.model.report import Report
 from bot.routing import names
 from bot.routing.origins import origins_of
+from bot.routing.parts import parts_of
+from bot.routing.several import answer_each
+from bot.routing.targets import features, find_target, references, targets_in
 
 PASTED = "the pasted text"
 NO_TEXT = "There is nothing here to look at. Give a Prow link, a PR, a bug key or the failing lines."
-
-
-def features() -> list[Feature]:
-    return [import_module(f"bot.features.{name}.feature").FEATURE for name in FEATURE_NAMES]
 
 
 def routes() -> Routes:
@@ -39,6 +34,12 @@ def routes() -> Routes:
 def answer(question: Question, sources: Sources) -> Iterable[Report]:
     """One report, or several that each improve on the last."""
     question = replace(question, text=names.in_full(question.text))
+    if len(parts := parts_of(question, _kind(question), sources.policy)) > 1:
+        return answer_each(parts, lambda part: _answer_one(part, sources))
+    return _answer_one(question, sources)
+
+
+def _answer_one(question: Question, sources: Sources) -> Iterable[Report]:
     kind = _kind(question)
     if audience := question.audience or kind.audience:
         sources = speaking_to(audience, sources)
@@ -53,29 +54,6 @@ def annotated(report: Report, sources: Sources) -> Report:
     for feature in features():
         report = feature.annotate(report, sources) if feature.annotate else report
     return report
-
-
-def find_target(text: str) -> object | None:
-    """What a request that is one reference names: a link, a key, a name, or something that one feature knows."""
-    own = (feature.parse_target for feature in features() if feature.parse_target)
-    parsers = [links.parse_target, names.parse_job, *own, names.find_test]
-    return next(filter(None, (parse(names.in_full(text)) for parse in parsers)), None)
-
-
-def references(text: str, policy: Policy) -> list[str]:
-    """The links in any text, and then the keys and names in a sentence, each spelled so that `find_target` knows it."""
-    found = [url for url in links.find_urls(text) if links.parse_link(url)]
-    keys = re.findall(r"\b[A-Z][A-Z0-9]{1,19}-[0-9]{1,9}\b", text)
-    found += [key for key in keys if key.rpartition("-")[0] in policy.jira.projects]
-    if test := names.find_test(text):
-        return [*found, test.name]
-    words = names.in_full(text).split() if names.is_sentence(text) else []
-    for word in (word.strip("`\"'()*.,;:!?") for word in words if "://" not in word):
-        # "utf-8" has the shape of a key.
-        target = find_target(word)
-        if target and (not isinstance(target, BugLink) or target.key.rpartition("-")[0] in policy.jira.projects):
-            found.append(word)
-    return list(dict.fromkeys(found))
 
 
 def has_target(question: Question) -> bool:
@@ -132,5 +110,5 @@ def _mentioned(text: str, sources: Sources) -> object | None:
     """The one thing that a sentence such as "why is OCPBUGS-1 red?" is about. Linked runs are read with the text."""
     if any(isinstance(link, RunLink) for link in links.find_links(text)):
         return None
-    named = references(text, sources.policy)
-    return find_target(named[0]) if named and find_in_text(text, sources.policy) is None else None
+    named = targets_in(text, sources.policy)
+    return next(iter(named)) if named and find_in_text(text, sources.policy) is None else None

@@ -8,6 +8,7 @@ from bot.formats.links import JobLink
 
 USUAL_ORGANIZATION = "openshift"
 LONGEST_SENTENCE = 1000
+LONGEST_LIST = 5000
 
 _SHORT_PULL = re.compile(
     r"(?<![^\s(`\"'*])(?!(?:pr|pull|issue|bug|bz|run|build|job|step|line|try|attempt)#)"
@@ -43,3 +44,9 @@ def find_test(text: str) -> NamedTest | None:
     """The test that a sentence is about. A test runner's line about one is a log."""
     found = _TEST.fullmatch(text.strip()) if is_sentence(text) and not _RESULT.search(text) else None
     return NamedTest(found["quoted"] or found["bare"]) if found else None
+
+
+def listed_words(text: str) -> list[str]:
+    """The items of what may be a short list, without its bullets, commas and "and"."""
+    words = re.split(r"[\s,;]+", text) if len(text) <= LONGEST_LIST else []
+    return [word for word in words if not re.fullmatch(r"[-*•&]?|\d{1,2}[.)]|and", word)]

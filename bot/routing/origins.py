@@ -19,6 +19,7 @@ def origins_of(report: Report, question: Question, sources: Sources) -> tuple[Te
         found.append(TextOrigin("repository", f"{link.org}/{link.repo}"))
     if run:
         found.append(run_origin(run.job, run.pull.name if run.pull else "", sources))
+        found += [run_origin(run.job, pull.name, sources) for pull in run.other_pulls]
     elif subject.kind == "history":
         found.append(run_origin(subject.title, "", sources))
     is_of_linked_run = subject.kind == "run" and subject.url is not None

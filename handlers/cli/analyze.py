@@ -61,9 +61,10 @@ def reports_of(target: str, sources: Sources) -> Iterator[Report]:
 
 
 def _reports_of_reference(target: str, sources: Sources) -> Iterable[Report]:
-    from bot.routing.answerers import answer, find_target
+    from bot.routing.answerers import answer
+    from bot.routing.targets import find_target, is_a_list
 
-    if find_target(clean(target)):
+    if find_target(clean(target)) or is_a_list(clean(target)):
         return answer(Question(ANYTHING, clean(target)), sources)
     if "://" in target:
         raise Unreadable(UNKNOWN_LINK)

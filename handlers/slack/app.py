@@ -21,7 +21,7 @@ from bot.formats.attachments import Attachment, slack_attachments
 from bot.formats.slack_message import message_text
 from bot.model.errors import BadRequest
 from bot.render import slack as render
-from bot.routing.answerers import features
+from bot.routing.targets import features
 from bot.store.answers import Answers
 from bot.text.cleaning import from_slack
 from handlers.admission import Admission

@@ -18,8 +18,8 @@ from bot.formats.links import DeadLink, find_links
 from bot.model.errors import BadRequest
 from bot.render import slack as render
 from bot.render.outline import OutlineLine, Paragraph, Span, bullet, line
-from bot.routing.answerers import features, find_target
 from bot.routing.names import in_full, is_sentence
+from bot.routing.targets import features, find_target
 
 MOST_PLAIN_WORDS = 3
 

@@ -6,7 +6,7 @@ import pytest
 
 from bot.features import FEATURE_NAMES
 from bot.formats.links import DeadLink, Target
-from bot.routing.answerers import features
+from bot.routing.targets import features
 from handlers.demo.standins.slack_requests import CHANNEL
 from handlers.demo.transcript import words_of
 from testbed.slack_requests import click, submission
@@ -16,7 +16,7 @@ from tests.routing import lamp
 @pytest.fixture
 def with_lamps(monkeypatch):
     monkeypatch.setitem(sys.modules, "bot.features.lamp.feature", lamp)
-    monkeypatch.setattr("bot.routing.answerers.FEATURE_NAMES", ["lamp", *FEATURE_NAMES])
+    monkeypatch.setattr("bot.routing.targets.FEATURE_NAMES", ["lamp", *FEATURE_NAMES])
 
 
 def test_a_listed_feature_gets_its_commands_button_and_schedule(with_lamps, bot, slack):

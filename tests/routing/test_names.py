@@ -5,8 +5,9 @@ from bot.engine.question import ANYTHING, Question
 from bot.engine.slack_origin import SlackOrigin
 from bot.formats.links import BugLink, JobLink, PullLink
 from bot.model.errors import Denied
-from bot.routing.answerers import answer, find_target, references
+from bot.routing.answerers import answer
 from bot.routing.names import NamedTest
+from bot.routing.targets import find_target, references
 from handlers.slack.commands import commands, understand
 
 JOB = "periodic-ci-openshift-release-main-nightly-5.0-e2e-aws-ovn-serial"

@@ -19,7 +19,7 @@ def _history(question: Question, sources: Sources) -> list[Report]:
 
 
 FEATURE = Feature(
-    questions={"history": QuestionKind(_history, named_in_words=True)},
+    questions={"history": QuestionKind(_history, named_in_words=True, one_target=True)},
     targets={JobLink: lambda link, sources: [triage_history(link.job, sources, link.bucket)]},
     fresh_seconds={"history": 60},
     commands=(

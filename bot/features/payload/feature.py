@@ -6,7 +6,7 @@ from bot.features.payload.pasted import triage_named_payload
 from bot.formats.links import PayloadLink
 
 FEATURE = Feature(
-    questions={"payload": QuestionKind(triage_named_payload, reads_text=True)},
+    questions={"payload": QuestionKind(triage_named_payload, reads_text=True, one_target=True)},
     targets={PayloadLink: triage_payload},
     fresh_seconds={"payload": 60},
     commands=(

@@ -51,7 +51,7 @@ def _workflows() -> Workflows:
 # No fresh_seconds: a PR is asked about again as soon as someone fixes it.
 FEATURE = Feature(
     annotate=lambda report, _sources: with_merge_in_headline(report),
-    questions={"retest": QuestionKind(_retest)},
+    questions={"retest": QuestionKind(_retest, one_target=True)},
     targets={PullLink: triage_pull},
     commands=(
         SlackCommand(

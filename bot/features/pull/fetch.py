@@ -9,7 +9,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from bot.clients.artifacts import in_parallel
-from bot.clients.repositories import read_pull, refuse_unless_allowed
+from bot.clients.repositories import read_pull
 from bot.clients.sources import Sources
 from bot.features.known.annotate import with_known_issues
 from bot.features.pull.analysis.bugs import TitleBug, rules_in_force
@@ -19,7 +19,7 @@ from bot.features.pull.messages import errors
 from bot.features.pull.messages.jobs import RunReports
 from bot.features.pull.parsers.pull_title import parse_title
 from bot.features.run.answer import run_report
-from bot.formats.github import Comment, Repository
+from bot.formats.github import Comment
 from bot.formats.links import DeadLink, PullLink, RunLink, parse_link
 from bot.model.errors import Missing, Unavailable, Unread, Unreadable
 from bot.model.report import Report
@@ -36,10 +36,6 @@ def for_one_report(sources: Sources) -> Sources:
     pinned = copy(sources)
     pinned.github = sources.github.snapshot()
     return pinned
-
-
-def refuse_unless_listed(private_repo: str, sources: Sources) -> None:
-    refuse_unless_allowed(Repository(private_repo, private=True), private_repo, sources)
 
 
 def read_state(link: PullLink, sources: Sources) -> PullState:

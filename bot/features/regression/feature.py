@@ -15,7 +15,7 @@ def _regression(question: Question, sources: Sources) -> list[Report] | None:
 
 
 FEATURE = Feature(
-    questions={"regression": QuestionKind(_regression, named_in_words=True, reads_text=True)},
+    questions={"regression": QuestionKind(_regression, named_in_words=True, reads_text=True, one_target=True)},
     targets={SippyLink: lambda link, sources: [triage_regression(link.url, sources)]},
     fresh_seconds={"regression": 60},
     commands=(

@@ -22,7 +22,7 @@ def _intervals(question: Question, sources: Sources) -> list[Report] | None:
 
 
 FEATURE = Feature(
-    questions={"intervals": QuestionKind(_intervals)},
+    questions={"intervals": QuestionKind(_intervals, one_target=True)},
     targets={RunLink: lambda link, sources: triage_run(locate_run(link, sources), sources)},
     # A finished run does not change, though its context does.
     fresh_seconds={"run": 60},

@@ -110,3 +110,9 @@ def test_a_picture_alone_is_said_to_be_unreadable(mentioned, slack_file):
 @pytest.mark.parametrize("files", [{"caf\udce9/build-log.txt": LOG}, {"build-log.txt": LOG, "caf\udce9": "target"}])
 def test_a_latin_1_name_in_an_attached_tar(mentioned, slack_file, files):
     assert "failed to acquire lease" in mentioned([slack_file("run.tar", packed("tar", files))])
+
+
+def test_a_bug_named_beside_a_file_is_answered_too(jira, mentioned, slack_file):
+    jira.add_issue(KEY, "error: lookup mirror.example.com: no such host")
+    said = mentioned([slack_file("e2e.log", LOG)], f"is this {KEY}?")
+    assert said.index("failed to acquire lease") < said.index(f"Also {KEY}")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from bot.features.pull.analysis.clicks import PullChange
 from bot.features.pull.analysis.jobs import FailedJob
 from bot.features.pull.messages.jobs import job_names
-from bot.model.errors import Denied, Unread, Unreadable
+from bot.model.errors import Unread, Unreadable
 
 NOT_OFFERED = "That is not a rerun that the bot offered."
 PULL_CHANGES = {
@@ -15,13 +15,6 @@ PULL_CHANGES = {
     PullChange.CONFLICT: "The PR now has a merge conflict, so no rerun can pass; rebase it.",
 }
 _PARTS = {"comments": "comments", "reviews": "reviews", "checks": "check runs"}
-
-
-def private_repository(name: str) -> Denied:
-    return Denied(
-        f"{name} is private, so the bot does not repeat its content; "
-        "to allow that, add it to github.private_repos in the config file."
-    )
 
 
 def too_many_dependents(most: int) -> Unreadable:

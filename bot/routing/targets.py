@@ -1,0 +1,53 @@
+"""What a text names: links, keys, names, and what one feature knows."""
+
+import re
+from importlib import import_module
+
+from bot.config.policy import Policy
+from bot.engine.feature import Feature
+from bot.features import FEATURE_NAMES
+from bot.formats import links
+from bot.formats.links import BugLink, PayloadLink
+from bot.routing import names
+
+
+def features() -> list[Feature]:
+    return [import_module(f"bot.features.{name}.feature").FEATURE for name in FEATURE_NAMES]
+
+
+def find_target(text: str) -> object | None:
+    """What a request that is one reference names: a link, a key, a name, or something that one feature knows."""
+    own = (feature.parse_target for feature in features() if feature.parse_target)
+    parsers = [links.parse_target, names.parse_job, *own, names.find_test]
+    return next(filter(None, (parse(names.in_full(text)) for parse in parsers)), None)
+
+
+def references(text: str, policy: Policy) -> list[str]:
+    """The links in any text, and then the keys and names in a sentence, each spelled so that `find_target` knows it."""
+    found = [url for url in links.find_urls(text) if links.parse_link(url)]
+    keys = re.findall(r"\b[A-Z][A-Z0-9]{1,19}-[0-9]{1,9}\b", text)
+    found += [key for key in keys if key.rpartition("-")[0] in policy.jira.projects]
+    if test := names.find_test(text):
+        return [*found, test.name]
+    words = names.in_full(text).split() if names.is_sentence(text) else []
+    words = list(map(names.in_full, names.listed_words(text))) if is_a_list(text) else words
+    for word in (word.strip("`\"'()*.,;:!?") for word in words if "://" not in word):
+        # "utf-8" has the shape of a key.
+        target = find_target(word)
+        if target and (not isinstance(target, BugLink) or target.key.rpartition("-")[0] in policy.jira.projects):
+            found.append(word)
+    return list(dict.fromkeys(found))
+
+
+def targets_in(text: str, policy: Policy) -> dict[object, str]:
+    """The references by their target, in the order written. A stream adds nothing to one of its payloads."""
+    named = references(text, policy)
+    in_order = sorted(named, key=lambda name: text.find(name.removeprefix(f"{names.USUAL_ORGANIZATION}/")))
+    found = {find_target(name): name for name in in_order}
+    streams = {PayloadLink(link.stream) for link in found if isinstance(link, PayloadLink) and link.tag}
+    return {target: name for target, name in found.items() if target and target not in streams}
+
+
+def is_a_list(text: str) -> bool:
+    words = names.listed_words(text)
+    return bool(words) and all(map(find_target, words))
