@@ -217,3 +217,15 @@ def test_the_cache_does_not_outlive_a_change_to_the_code(tmp_path, monkeypatch):
         assert memory.cached("run") == b"verdict"
         install("changed", "b")
         assert memory.cached("run") is None
+
+
+def test_what_was_asked_while_the_clock_was_ahead_is_neither_reused_nor_counted(bot, configure, slack, run_link):
+    configure(limits="requests_per_user_minute = 1")
+    bot.ask(run_link)
+    database = bot.stage.worker.runtime.database
+    database.run("UPDATE triage_answers SET at = at + 86400, shared_until = shared_until + 86400")
+    database.run("UPDATE workflow_status SET created_at = created_at + 86400000")
+    bot.stop()
+
+    assert bot.ask(run_link) is None
+    assert len(bot.stage.worker.runtime.database.run("SELECT id FROM triage_answers")) == 2
