@@ -17,7 +17,9 @@ SELECT LEAST(
         - (SELECT COUNT(*) FROM others WHERE usename = session_user),
     (SELECT NULLIF(datconnlimit, -1) FROM pg_database WHERE datname = current_database())
         - (SELECT COUNT(*) FROM others WHERE datname = current_database())
-), (SELECT COUNT(DISTINCT application_name) FROM clients WHERE is_ours AND datname = current_database())
+) AS room, (
+    SELECT COUNT(DISTINCT application_name) FROM clients WHERE is_ours AND datname = current_database()
+) AS replicas
 """
 
 
@@ -29,5 +31,5 @@ class ConnectionRoom(NamedTuple):
 
 
 def connection_room(database: Database) -> ConnectionRoom:
-    [(connections, replicas)] = database.run(_ROOM, prefix=REPLICA_PREFIX)
-    return ConnectionRoom(max(0, connections), replicas)
+    [row] = database.run(_ROOM, prefix=REPLICA_PREFIX)
+    return ConnectionRoom(max(0, row.room), row.replicas)

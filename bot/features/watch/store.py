@@ -76,7 +76,7 @@ class Watches:
             now=now,
             latest=now + longest_wait + SKEW_SECONDS,
         )
-        return [OwedDelivery(*row) for row in rows]
+        return [OwedDelivery(row.id, row.channel, row.turn, row.tries) for row in rows]
 
     def answers_links(self, channel: str) -> bool:
         return bool(self._where("channel = :channel AND kind = 'here'", channel=channel))
