@@ -8,6 +8,7 @@ import time
 import uuid
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from benchmarks.rig import Process, Rig, send
@@ -15,11 +16,12 @@ from bot.features.watch.polling import POLLED, SWEEP, Sweep
 from bot.formats.links import first_id_at
 from handlers.demo import sample_runs
 from handlers.demo.sample_payload import failed_step, put_periodic
-from testbed.slack_requests import click, command
+from testbed.slack_requests import click, command, submission
 
 Story = Iterator[list[Any]]
 
 ROUNDS = 3
+MOST_CLICKS = 20
 
 
 def filers(number: int) -> list[str]:
@@ -28,7 +30,8 @@ def filers(number: int) -> list[str]:
 
 def tell_stories(rig: Rig, processes: list[Process], each: int, kills: int, rng: random.Random) -> tuple[int, int]:
     """How many posts and bugs were lost, and how many doubled. Every round has a share of the kills, at least one."""
-    stories = [story(rig, number) for story in (_watched_job, _watched_pull, _filed_bug) for number in range(each)]
+    kinds = (_watched_job, _watched_pull, partial(_filed_bug, web=processes[0]))
+    stories = [story(rig, number) for story in kinds for number in range(each)]
     for _ in range(ROUNDS):
         payloads = [payload for story in stories for payload in next(story)]
         for _ in range(max(1, kills // ROUNDS)):
@@ -97,7 +100,16 @@ def _watched_pull(rig: Rig, number: int) -> Story:
     yield _times_posted(rig, channel, "Watching", "aws-quota-slice", "was merged")
 
 
-def _filed_bug(rig: Rig, number: int) -> Story:
+def _create_form(rig: Rig, web: Process, offer: dict[str, Any], user: str) -> dict[str, Any]:
+    """A person clicks again when a fault keeps the form from opening."""
+    for _ in range(MOST_CLICKS):
+        send(web.url, clicked := click(rig.slack, offer, "Create it", user)).raise_for_status()
+        if view := rig.slack.views.get(clicked["trigger_id"]):
+            return view
+    raise TimeoutError(f"The form did not open in {MOST_CLICKS} clicks")
+
+
+def _filed_bug(rig: Rig, number: int, web: Process) -> Story:
     """Two people confirm the same offer."""
     channel, error, users = f"CBUG{number}", _error(number, "bug"), filers(number)
     link = put_periodic(rig.gcs, f"b{number}", time.time() - 6 * 3600, failed_step(error))
@@ -105,7 +117,9 @@ def _filed_bug(rig: Rig, number: int) -> Story:
     root = rig.slack.posted(channel)[0]
     yield [click(rig.slack, root, "File a bug", users[0])]
     offer = rig.slack.posted(channel, root)[-1]
-    yield [click(rig.slack, offer, "Create it", user) for user in users]
+    views = {user: _create_form(rig, web, offer, user) for user in users}
+    has_menus = "options" in views[users[0]]["blocks"][-1]["element"]  # not if a fault kept Jira from listing them
+    yield [submission(view, user, components="2" if has_menus else "Etcd") for user, view in views.items()]
     bugs = sum(error in rig.jira.issues[key]["fields"]["description"] for key in rig.jira.created)
     filed = sum(reply["text"].startswith("Filed ") for reply in rig.slack.posted(channel, root))
     yield [bugs, filed, *_times_posted(rig, channel, "spread is")]

@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Sequence
 from typing import Any
 
 from handlers.demo.standins.jira import BOT, DemoJira, Json, jira_error, stamp
@@ -11,13 +12,23 @@ from testbed.faults import Faulty
 TEXT_LIMIT = 32_767
 SUMMARY_LIMIT = 255
 MOST_CALLS_A_SECOND = 50
+BUG_TYPE = {"id": "10016", "name": "Bug", "subtask": False}
 GROUPS = ("Red Hat Employee",)
+
+
+def form_field(field_id: str, name: str, kind: str, allowed: Sequence[str] = (), is_list: bool = False) -> Json:
+    """A required field as `createmeta` gives it. Its values' ids count from 1."""
+    schema = {"type": "array", "items": kind} if is_list else {"type": kind}
+    values = [{"id": str(n), "value" if kind == "option" else "name": text} for n, text in enumerate(allowed, 1)]
+    field = {"fieldId": field_id, "name": name, "required": True, "hasDefaultValue": False, "schema": schema}
+    return field | ({"allowedValues": values} if values else {})
 
 
 class JiraStandIn(DemoJira, Faulty):
     """`edit` returns the webhook that it fires. `throttled` counts the calls refused for coming too fast.
 
     `created` maps the keys of the issues made through the API to when. Searches miss those for `index_lag` seconds.
+    `form` has the fields of a new bug. As OCPBUGS does, it requires a version and a component.
     """
 
     def __init__(self, cloud: bool = True) -> None:
@@ -25,7 +36,14 @@ class JiraStandIn(DemoJira, Faulty):
         self.throttled = 0
         self.created: dict[str, float] = {}
         self.index_lag = 0.0
-        self.names = {"components": {"Networking / router", "Etcd"}, "versions": {"4.21", "5.0"}}
+        self.form = [
+            *(form_field(name, name.title(), "string") for name in ("summary", "project", "issuetype")),
+            form_field("reporter", "Reporter", "user"),
+            form_field("priority", "Priority", "priority", ["Undefined", "Major"]) | {"hasDefaultValue": True},
+            form_field("description", "Description", "string") | {"required": False},
+            form_field("versions", "Affects versions", "version", ["4.20.z", "4.21", "5.0"], is_list=True),
+            form_field("components", "Components", "component", ["Networking / router", "Etcd"], is_list=True),
+        ]
 
     def edit(self, key: str, by: str = "reporter", at: float | None = None, **fields: Any) -> Json:
         with self.lock:
@@ -54,14 +72,31 @@ class JiraStandIn(DemoJira, Faulty):
             return self._search(call) if bool(path[1:]) == self.cloud else jira_error(410, "No such search")
         if (call.method, path) == ("POST", ["issue"]):
             return self._create(call.json()["fields"])
+        match path:
+            case ["issue", "createmeta", _, "issuetypes"]:
+                return self._page(call, "issueTypes", [BUG_TYPE])
+            case ["issue", "createmeta", _, "issuetypes", kind] if kind == BUG_TYPE["id"]:
+                return self._page(call, "fields", self.form)
         return super()._route(call, path)
 
+    def _page(self, call: Call, cloud_name: str, items: list[Json]) -> HttpAnswer:
+        start = int(call.query.get("startAt", 0))
+        listed = {cloud_name if self.cloud else "values": items[start : start + self.page_size]}
+        return json_answer({**listed, "startAt": start, "maxResults": self.page_size, "total": len(items)})
+
     def _create(self, fields: Json) -> HttpAnswer:
-        errors = {
-            name: "That name is not valid."
-            for name, valid in self.names.items()
-            if any(item["name"] not in valid for item in fields.get(name, ()))
-        }
+        errors = {}
+        for field in self.form:
+            name, sent = field["fieldId"], fields.get(field["fieldId"])
+            if not sent and field["required"] and not field["hasDefaultValue"] and name != "reporter":
+                errors[name] = f"{field['name']} is required."
+            elif sent and (allowed := field.get("allowedValues")):
+                is_list = field["schema"]["type"] == "array"
+                chosen = [
+                    one for one in allowed for item in (sent if is_list else [sent]) if item.items() <= one.items()
+                ]
+                fields[name] = chosen if is_list else next(iter(chosen), None)
+                errors |= {} if chosen else {name: "That value is not valid."}
         if not 0 < len(fields["summary"]) <= SUMMARY_LIMIT or "\n" in fields["summary"]:
             errors["summary"] = "The summary must be one line of at most 255 characters."
         if errors:

@@ -39,7 +39,8 @@ def refusal(message: dict[str, Any]) -> str | None:
 def view_refusal(view: dict[str, Any]) -> str | None:
     """The error code with which Slack would refuse to open the modal."""
     inputs = [block for block in view["blocks"] if block["type"] == "input"]
-    menus = [block["element"]["options"] for block in inputs if "options" in block["element"]]
+    groups = [group for block in inputs for group in block["element"].get("option_groups", [block["element"]])]
+    menus = [group["options"] for group in groups if "options" in group]
     options = [option for menu in menus for option in menu]
     checks = [
         all(0 < len(view[part]["text"]) <= 24 for part in ("title", "submit", "close")),

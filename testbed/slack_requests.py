@@ -44,9 +44,10 @@ def submission(view: Json, user: str = USER, **entered: str) -> Json:
 
 
 def _state(element: Json, entry: str | None) -> Json:
-    if "options" not in element:
+    groups = element.get("option_groups") or ([element] if "options" in element else [])
+    if not groups:
         return {"type": element["type"], "value": element.get("initial_value") if entry is None else entry or None}
-    options = {option["value"]: option for option in element["options"]}
+    options = {option["value"]: option for group in groups for option in group["options"]}
     return {"type": element["type"], "selected_option": options[entry] if entry else element.get("initial_option")}
 
 

@@ -14,6 +14,7 @@ from bot.clients.http import check_status, network_faults
 from bot.clients.retry import Retry, Transient
 from bot.clients.trouble import note_refused_credential
 from bot.config.settings import Settings
+from bot.formats.jira_fields import IssueField, parse_field
 from bot.formats.jira_issue import (
     CUSTOM_FIELDS,
     STANDARD_FIELDS,
@@ -143,6 +144,18 @@ class Jira:
         page = self._search({"jql": f"labels = {_quoted(label)} ORDER BY created ASC", "fields": "labels"})
         return next((str(raw["key"]) for raw in page.get("issues") or ()), None)
 
+    def new_issue_fields(self, project: str, issue_type: str) -> list[IssueField]:
+        """Those of Jira's own form for a new issue of this type."""
+        path = f"issue/createmeta/{project}/issuetypes"
+
+        def read() -> list[IssueField]:
+            for kind in self._pages(path, "issueTypes"):
+                if issue_type in (kind.get("name"), kind.get("untranslatedName")):
+                    return list(map(parse_field, self._pages(f"{path}/{kind['id']}", "fields")))
+            raise Missing(f"The bot's Jira account cannot create a {issue_type} in {project}.")
+
+        return self._call(read, paced=False)
+
     def create_issue(self, fields: dict[str, Any]) -> str:
         """One attempt. After NotCreated there is no issue, and after Transient there may be one."""
         self._pace.wait()
@@ -212,12 +225,16 @@ class Jira:
         )
 
     def _comments(self, key: str) -> list[JiraComment]:
-        found: list[JiraComment] = []
+        return list(map(parse_comment, self._pages(f"issue/{key}/comment", "comments")))
+
+    def _pages(self, path: str, listed_as: str) -> list[Any]:
+        """Data Center calls some lists `values`."""
+        found: list[Any] = []
         for _ in range(MOST_PAGES):
             self._pace.wait()
-            page = self._client._get_json(f"issue/{key}/comment", {"startAt": len(found), "maxResults": PAGE})
-            found += map(parse_comment, page["comments"])
-            if not page["comments"] or len(found) >= page["total"]:
+            page = self._client._get_json(path, {"startAt": len(found), "maxResults": PAGE})
+            found += (items := page["values" if "values" in page else listed_as])
+            if not items or len(found) >= page["total"]:
                 break
         return found
 

@@ -81,11 +81,13 @@ class SlackForm(NamedTuple):
     """A form about a verdict. Neither function does I/O, since Slack waits three seconds at most.
 
     `build` may raise BadRequest to say why there is no form. `submit` gets the answer's id and the entries by field
-    name, cleaned but not masked, and may raise BadEntry.
+    name, cleaned but not masked, and may raise BadEntry. For a form about something other than a verdict, `load` reads
+    from the database what the button's value names, which `build` then gets in place of the report.
     """
 
-    build: Callable[[Report, Settings], "Form"]
+    build: Callable[[Any, Settings], "Form"]
     submit: Callable[[str, Mapping[str, str], "SlackOrigin"], Order]
+    load: Callable[[str, "SlackOrigin", "Database", Settings], object] | None = None
 
 
 class SlackButton(NamedTuple):

@@ -36,6 +36,11 @@ class _TagTable(Struct, frozen=True, forbid_unknown_fields=True):
     components: dict[str, str]
 
 
+class _ComponentTable(Struct, frozen=True, forbid_unknown_fields=True):
+    plain: tuple[str, ...]
+    nested: dict[str, tuple[str, ...]]
+
+
 def component_of(failure: Failure) -> OwnerName | None:
     """The owner of the operator at fault, or else of more than half of the tests that noticed."""
     operator = failure.operator or root_operator(operators_named(failure.error))
@@ -47,13 +52,13 @@ def component_of(failure: Failure) -> OwnerName | None:
 
 
 def owner_of_test(test: str) -> OwnerName | None:
-    """By the most exact of the tags in its name."""
+    """By the most exact of the tags in its name. One that names no component of OCPBUGS is passed over."""
     table = _tag_table()
     for source, tag in _COMPONENT_TAGS.items():
         for written in tag.findall(test):
-            name = " / ".join(part.strip() for part in written.split("/"))
+            name = _component_spellings().get(_letters(written))
             if name and name.lower() not in table.nobody:
-                return OwnerName(_component_spellings().get(name.lower(), name), source)
+                return OwnerName(name, source)
     sigs = (table.sigs.get(sig, sig) for sig in map(str.lower, _SIG_TAG.findall(test)))
     return next((OwnerName(sig, "sig-tag") for sig in sigs if sig not in table.nobody), None)
 
@@ -65,6 +70,14 @@ def _tag_table() -> _TagTable:
 
 @cache
 def _component_spellings() -> dict[str, str]:
-    operators = known_operators().values()
-    spellings = {name.lower(): one.component for one in operators for name in (one.name, one.component)}
-    return spellings | _tag_table().components
+    """OCPBUGS's components, by the letters of each name that a tag may give them."""
+    listed = msgspec.convert(tomllib.loads((TABLES / "components.toml").read_text("utf-8")), _ComponentTable)
+    names = [*listed.plain, *(f"{top} / {part}" for top, parts in listed.nested.items() for part in parts)]
+    operators = {name: one.component for one in known_operators().values() for name in (one.name, one.component)}
+    spellings = {name: name for name in names} | operators | _tag_table().components
+    return {_letters(written): name for written, name in spellings.items()}
+
+
+def _letters(name: str) -> str:
+    """Tags differ from their component in case, spaces and hyphens."""
+    return re.sub(r"[^a-z0-9/]", "", name.lower())

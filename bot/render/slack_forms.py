@@ -64,8 +64,15 @@ def _input(field: FormField) -> Block:
 
 
 def _menu(field: FormField) -> Block:
-    options = {value: {"text": _plain(label, 75), "value": value} for value, label in field.choices.items()}
-    menu: Block = {"type": "static_select", "options": list(options.values())[:MOST_CHOICES]}
+    options: dict[str, Block] = {
+        value: {"text": _plain(label, 75), "value": value} for value, label in field.choices.items()
+    }
+    listed = list(options.values())[: MOST_CHOICES * MOST_CHOICES]
+    menu: Block = {"type": "static_select", "options": listed}
+    if len(listed) > MOST_CHOICES:  # Slack takes a hundred choices, or a hundred groups of as many
+        groups = [listed[start : start + MOST_CHOICES] for start in range(0, len(listed), MOST_CHOICES)]
+        labelled = [{"label": _plain(f"From {group[0]['text']['text']}", 75), "options": group} for group in groups]
+        menu = {"type": "static_select", "option_groups": labelled}
     return menu | ({"initial_option": options[field.initial]} if field.initial else {})
 
 

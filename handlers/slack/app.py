@@ -22,7 +22,6 @@ from bot.formats.slack_message import message_text
 from bot.model.errors import BadRequest
 from bot.render import slack as render
 from bot.routing.targets import features
-from bot.store.answers import Answers
 from bot.text.cleaning import from_slack
 from handlers.admission import Admission
 from handlers.logs import request_id
@@ -70,7 +69,6 @@ class _Listeners:
         self._names = settings.policy.slack
         self._settings = settings
         self._inbox = inbox
-        self._answers = Answers(inbox.database)
         self._admission = admission
         self._buttons = {button.action: button for feature in features() for button in feature.buttons}
         self._overhearers = [feature.overhear for feature in features() if feature.overhear]
@@ -173,7 +171,7 @@ class _Listeners:
             if button.parse and (refusal := self._take(name, origin, button.parse(value, origin))):
                 return refusal
             if button.form:
-                open_form(button, value, origin, trigger_id, self._answers, self._settings)
+                open_form(button, value, origin, trigger_id, self._inbox.database, self._settings)
         except BadRequest as error:
             return render.notice(str(error))
         return None

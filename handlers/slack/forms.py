@@ -16,6 +16,7 @@ from bot.engine.slack_origin import SlackOrigin
 from bot.model.errors import BadRequest, TriageError
 from bot.render.slack_forms import entries, modal
 from bot.store.answers import Answers
+from bot.store.database import Database
 from bot.text.cleaning import clean
 
 log = logging.getLogger(__name__)
@@ -31,16 +32,18 @@ class _Opening(Struct, frozen=True):
 
 
 def open_form(
-    button: SlackButton, answer_id: str, origin: SlackOrigin, trigger_id: str, answers: Answers, settings: Settings
+    button: SlackButton, answer_id: str, origin: SlackOrigin, trigger_id: str, database: Database, settings: Settings
 ) -> None:
     """Raises BadRequest with what to tell the person who clicked."""
     assert button.form
-    if (report := answers.read(answer_id).report) is None:
+    load = button.form.load
+    about = load(answer_id, origin, database, settings) if load else Answers(database).read(answer_id).report
+    if about is None:
         if button.parse:  # its own work says so
             return
         raise BadRequest(TOO_OLD)
     metadata = msgspec.json.encode(_Opening(origin, answer_id)).decode()
-    view = modal(button.form.build(report, settings), button.action, metadata)
+    view = modal(button.form.build(about, settings), button.action, metadata)
     try:
         open_modal(settings, trigger_id, view)
     except TriageError as error:

@@ -34,6 +34,13 @@ def test_of_several_operators_in_an_error_the_one_that_the_others_need_is_at_fau
         ("[bz-Samples] stays up", "Samples Operator", "bz-tag"),
         ("[bz-DNS] stays up", "Networking / DNS", "bz-tag"),
         ('[Jira:"Test Framework"][sig-networking] pods start', "sig-network", "sig-tag"),
+        ("[bz-Networking] stays up", "Networking / cluster-network-operator", "bz-tag"),
+        ('[Jira:"Network / ovn-kubernetes"] x', "Networking / ovn-kubernetes", "jira-tag"),
+        ('[Jira:"Networking / On-Prem Loadbalancer"] x', "Networking / On-Prem Load Balancer", "jira-tag"),
+        ('[Jira:"Cluster-Lifecycle / machine-api"] x', "Cloud Compute / Unknown", "jira-tag"),
+        ("[bz-Cloud Compute] stays up", "Cloud Compute / Unknown", "bz-tag"),
+        ("[bz-storage-version-migrator] stays up", "kube-storage-version-migrator", "bz-tag"),
+        ('[Jira:"Node"][sig-node] restarts', "sig-node", "sig-tag"),
         ("[sig-apimachinery] watches", "sig-api-machinery", "sig-tag"),
     ],
 )
@@ -43,7 +50,14 @@ def test_a_tag_names_the_owner(test, name, source):
 
 @pytest.mark.parametrize(
     "tests",
-    [[], ["TestCreate"], ["[sig-arch] no events repeat"], ["[bz-Unknown] x"], ["[sig-node] a", "[sig-storage] b"]],
+    [
+        [],
+        ["TestCreate"],
+        ["[sig-arch] no events repeat"],
+        ["[bz-Unknown] x"],
+        ["[bz-single-node] x"],
+        ["[sig-node] a", "[sig-storage] b"],
+    ],
 )
 def test_nobody_is_named_without_a_clear_owner(tests):
     assert component_of(failure_from_line("boom", tests)) is None

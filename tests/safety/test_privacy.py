@@ -124,7 +124,7 @@ def ask_as_a_stranger(scene):
     told = [bot.ask(text, channel=OUTSIDE) for text in ("known list", "status", "OCPBUGS-50")]
     told.append(bot.ask(f"known remove {scene.bug('repository')}", channel=OUTSIDE))
     scene.say(OUTSIDE, "file a bug", thread_ts=last["ts"])
-    bot.send(click(slack, slack.posted(OUTSIDE, last)[-1], "Create it"))
+    scene.fill_in(slack.posted(OUTSIDE, last)[-1], "Create it", components="1")
     return told
 
 

@@ -121,7 +121,7 @@ def _named_in(comment: JiraComment, remark: str, own_key: str) -> list[str]:
     names = (name for word in comment.body.split()[:MOST_WORDS] for name in routes.references(word, policy))
     anywhere = [name for name in names if not isinstance(routes.find_target(name), _COMMON_IN_PROSE)]
     on_its_line = [name for name in routes.references(remark, policy) if name.upper() != own_key]
-    return links or on_its_line[:1] or anywhere[:1]
+    return list(dict.fromkeys([*links, *on_its_line])) or anywhere[:1]
 
 
 def _digest(comment: JiraComment) -> str:

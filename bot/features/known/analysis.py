@@ -17,7 +17,9 @@ QUIET_SECONDS = 30 * DAY
 WATCH_SECONDS = 90 * DAY
 MOST_SEARCH_WORDS = 8
 
-_RELEASE = re.compile(r"(?<![\d.])(\d)\.(\d{1,2})(?!\d)")
+# OpenShift's 4.x and 5.x, with the word before it. An add-on's branch, such as oadp-1.5 or logging-5.9, has its own.
+_RELEASE = re.compile(r"(?:(?<![a-z])(?P<word>[a-z]{1,40})-?)?(?<![\d.])(?P<major>[45])\.(?P<minor>\d{1,2})(?!\d)")
+_BEFORE_A_RELEASE = (None, "release", "nightly", "ci", "stable", "ocp", "okd", "scos", "openshift", "main", "master")
 _WORD = re.compile(r"[a-z]{3,}")
 # Advice to fix for these reasons rests on this PR's own runs, which outweigh a bug with the same error.
 _OWN_FAULT = (RunReason.CONFLICT, RunReason.REPEATS_HERE)
@@ -28,8 +30,13 @@ _INCIDENTAL = ("infrastructure", "timeout", "aborted")
 
 
 def release_in(text: str) -> str:
-    """The newest release that a job's or a version's name holds, such as `4.21`."""
-    found = [(int(major), int(minor)) for major, minor in _RELEASE.findall(text)]
+    """The newest OpenShift release that a job's or a version's name holds, such as `4.21`.
+
+    An add-on's job says `ocp-4.21` to tell the cluster's version from its own.
+    """
+    named = [m for m in _RELEASE.finditer(text.lower()) if m["major"] == "4" or m["word"] in _BEFORE_A_RELEASE]
+    clusters = [m for m in named if m["word"] == "ocp" and not m.string[: m.start()].endswith("from-")]
+    found = [(int(m["major"]), int(m["minor"])) for m in clusters or named]
     return "{}.{}".format(*max(found)) if found else ""
 
 

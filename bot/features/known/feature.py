@@ -8,6 +8,7 @@ from bot.engine.feature import BadEntry, ButtonText, Feature, Order, SlackButton
 from bot.failures.key import failure_key
 from bot.features.known.annotate import with_known_issues
 from bot.features.known.messages import changes, entries, filing, recall
+from bot.features.known.records import BugDraft
 from bot.features.known.seen import failure_in_report
 from bot.model.errors import BadRequest
 from bot.model.report import Report
@@ -15,6 +16,7 @@ from bot.model.report import Report
 if TYPE_CHECKING:
     from bot.engine.slack_origin import SlackOrigin
     from bot.render.slack_forms import Form
+    from bot.store.database import Database
 
 _RUN = "https://prow.ci.openshift.org/view/gs/test-platform-results-public/logs/JOB/1975758174606594048"
 
@@ -70,10 +72,16 @@ def _tie_clicked(value: str, origin: "SlackOrigin") -> Order:
     return mark_known(draft_id, bug, origin)
 
 
-def _create_clicked(draft_id: str, origin: "SlackOrigin") -> Order:
+def _draft_to_create(draft_id: str, origin: "SlackOrigin", database: "Database", settings: Settings) -> BugDraft:
+    from bot.features.known.filing import draft_to_create
+
+    return draft_to_create(draft_id, origin, database, settings)
+
+
+def _create_submitted(draft_id: str, entered: Mapping[str, str], origin: "SlackOrigin") -> Order:
     from bot.features.known.orders import CREATE, CreateOrder
 
-    return Order(CREATE, CreateOrder(origin, draft_id))
+    return Order(CREATE, CreateOrder(origin, draft_id, dict(entered)))
 
 
 def _workflows() -> Workflows:
@@ -97,7 +105,7 @@ FEATURE = Feature(
         SlackButton("known_issue", on_verdict=_known_button, form=SlackForm(_known_form, _known_submitted)),
         SlackButton("file_bug", _file_clicked, _file_button),
         *(SlackButton(action, _tie_clicked) for action in filing.TIE_ACTIONS),
-        SlackButton(filing.CREATE_ACTION, _create_clicked),
+        SlackButton(filing.CREATE_ACTION, form=SlackForm(filing.form, _create_submitted, _draft_to_create)),
         SlackButton(changes.UNDO_ACTION, lambda change_id, origin: _command(f"undo {change_id}", origin)),
     ),
     annotate=with_known_issues,

@@ -1,6 +1,7 @@
 """The workflows that offer a bug report and, after a confirmed click, create it once."""
 
 import time
+from collections.abc import Mapping
 from typing import Any
 
 import msgspec
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 from bot.clients.access import may_show, openness, speaking_to
 from bot.clients.jira import NotCreated
 from bot.clients.retry import Retry, Transient
+from bot.config.settings import Settings
 from bot.engine.inbox import short_hash
 from bot.engine.runtime import runtime
 from bot.engine.slack_origin import SlackOrigin, tell
@@ -20,6 +22,7 @@ from bot.features.known.checking import refresh
 from bot.features.known.commands import announce, editor, known_store, masked, sources_for, stored_report
 from bot.features.known.entries import tie
 from bot.features.known.fetch import frequency, similar_bugs
+from bot.features.known.fields import ISSUE_TYPE, USUAL_FIELDS, asked_fields, read_fields
 from bot.features.known.filing_store import Filings
 from bot.features.known.messages import filing as messages
 from bot.features.known.orders import CREATE, OFFER, CreateOrder, OfferOrder
@@ -29,9 +32,7 @@ from bot.model.errors import BadRequest, TriageError
 from bot.model.privacy import WORLD, TextOrigin, may_see
 from bot.render import jira as markup
 from bot.render import slack as render
-
-# Jira refuses a component or a version that the project does not have. The description names both anyway.
-_OPTIONAL_FIELDS = frozenset({"components", "versions"})
+from bot.store.database import Database
 
 
 @DBOS.workflow(name=OFFER.name)
@@ -94,17 +95,36 @@ def _offer(seen: SeenFailure, origin: SlackOrigin, request_id: str) -> None:
     body = messages.bug_text(seen, frequency(seen.failure, in_public), known)
     ties = zip(messages.TIE_ACTIONS, similar if failure_key(seen.failure) else (), strict=False)
     buttons = [render.button(messages.it_is(bug), action, f"{request_id} {bug.key}") for action, bug in ties]
-    # A paste may have come from anywhere, so a person files it, who can restrict the bug.
-    if _may_create() and may_show(seen.origins, in_public):
-        confirm = messages.confirmation(services.settings.policy.jira.projects[0], seen)
-        buttons.append(render.button(messages.CREATE, messages.CREATE_ACTION, request_id, confirm))
-    filings.put_draft(request_id, BugDraft(marker, seen, markup.comment(body)), services.clock())
+    # Words that are not public are filed by a person, who can restrict the bug.
+    may_create = _may_create(services.settings) and may_show(seen.origins, in_public)
+    fields = read_fields(seen, services.sources) if may_create else ()
+    beyond_slack = [one.field.name for one in fields if not one.field.takes_one_entry]
+    if may_create and not beyond_slack:
+        buttons.append(render.button(messages.CREATE, messages.CREATE_ACTION, request_id))
+    filings.put_draft(request_id, BugDraft(marker, seen, markup.comment(body), fields), services.clock())
     offer = messages.offer(seen, body, similar, unread, services.settings.policy.jira.create_url)
+    offer += [messages.needs_jiras_form(beyond_slack)] if beyond_slack else []
     announce(origin, request_id, offer, *([render.buttons(*buttons)] if buttons else []))
 
 
-def _may_create() -> bool:
-    settings = runtime().settings
+def draft_to_create(draft_id: str, origin: SlackOrigin, database: Database, settings: Settings) -> BugDraft:
+    """For the form. Raises BadRequest with the reason if there is nothing that this person could create."""
+    draft = _draft_for(origin, draft_id, Filings(database), settings)
+    if bug := Filings(database).read(draft.marker).bug:
+        raise BadRequest(messages.filed_since(bug))
+    usual = asked_fields(USUAL_FIELDS, draft.seen.release, draft.seen.component)
+    return replace(draft, fields=usual) if draft.fields is None else draft
+
+
+def _draft_for(origin: SlackOrigin, draft_id: str, filings: Filings, settings: Settings) -> BugDraft:
+    if not (_may_create(settings) and origin.user in settings.policy.jira.file_users):
+        raise BadRequest(messages.NOT_ALLOWED)
+    if not (draft := filings.draft(draft_id)):
+        raise BadRequest(messages.DRAFT_GONE)
+    return draft
+
+
+def _may_create(settings: Settings) -> bool:
     policy = settings.policy.jira
     return (
         bool(settings.jira_url and settings.jira_token and policy.file_users and policy.projects) and not policy.dry_run
@@ -121,17 +141,14 @@ def _create_bug(request_id: str, plain: dict[str, Any]) -> None:
     order, filings = msgspec.convert(plain, CreateOrder), Filings(runtime().database)
     origin = order.origin
     try:
-        if not (_may_create() and origin.user in runtime().settings.policy.jira.file_users):
-            raise BadRequest(messages.NOT_ALLOWED)
-        if not (draft := filings.draft(order.draft_id)):
-            raise BadRequest(messages.DRAFT_GONE)
+        draft = _draft_for(origin, order.draft_id, filings, runtime().settings)
         is_ours = filings.read(draft.marker).click_id == request_id
         if not is_ours and (known := _known_issue(draft.seen)) and _is_filed(known):
             tell(origin, render.message([messages.already_filed(known.bug)]), request_id)
             return
         if not is_ours:
             _refuse_if_private(draft.seen)
-        key = _created(draft, origin, request_id)
+        key = _created(draft, _fields(draft, order.entries), origin, request_id)
     except TriageError as error:
         tell(origin, render.notice(messages.not_created(error)), request_id)
         return
@@ -148,7 +165,7 @@ def _create_bug(request_id: str, plain: dict[str, Any]) -> None:
         tell(origin, render.message([messages.already_filed(bug)]), request_id)
 
 
-def _created(draft: BugDraft, origin: SlackOrigin, request_id: str) -> str:
+def _created(draft: BugDraft, fields: dict[str, Any], origin: SlackOrigin, request_id: str) -> str:
     """The key of the bug that has the draft's marker as a label, which is created if there is none.
 
     Jira's search lags behind its writes. So after an attempt with no clear answer, nobody sends another until a
@@ -156,7 +173,6 @@ def _created(draft: BugDraft, origin: SlackOrigin, request_id: str) -> str:
     """
     services, filings = runtime(), Filings(runtime().database)
     policy = services.settings.policy
-    fields = _fields(draft, policy.jira.projects[0])
 
     def attempt() -> str:
         searched_at = time.time()
@@ -169,10 +185,6 @@ def _created(draft: BugDraft, origin: SlackOrigin, request_id: str) -> str:
             return services.jira.create_issue(fields)
         except NotCreated as refusal:
             filings.refused(draft.marker)
-            if unwanted := refusal.fields & _OPTIONAL_FIELDS & fields.keys():
-                for name in unwanted:
-                    del fields[name]
-                raise Transient("a field was refused") from None
             if refusal.retry_after is not None:
                 raise Transient("HTTP 429", refusal.retry_after) from None
             raise
@@ -180,14 +192,18 @@ def _created(draft: BugDraft, origin: SlackOrigin, request_id: str) -> str:
     return Retry(policy.limits, patient=True).call("Jira", attempt)
 
 
-def _fields(draft: BugDraft, project: str) -> dict[str, Any]:
-    seen = draft.seen
+def _fields(draft: BugDraft, entries: Mapping[str, str] | None) -> dict[str, Any]:
+    """A click that an earlier release took has no entries, and gets the defaults."""
+    asked, seen = draft.fields, draft.seen
+    if entries is None:
+        asked = read_fields(seen, runtime().sources)
+        entries = {one.field.id: one.default for one in asked}
+    fields = USUAL_FIELDS if asked is None else [one.field for one in asked]
     return {
-        "project": {"key": project},
-        "issuetype": {"name": "Bug"},
+        **{field.id: field.value_of(entry) for field in fields if (entry := entries.get(field.id))},
+        "project": {"key": runtime().settings.policy.jira.projects[0]},
+        "issuetype": {"name": ISSUE_TYPE},
         "summary": messages.summary(seen),
         "description": draft.description,
         "labels": [draft.marker],
-        **({"components": [{"name": seen.component}]} if seen.component else {}),
-        **({"versions": [{"name": seen.release}]} if seen.release else {}),
     }

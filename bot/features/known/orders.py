@@ -23,8 +23,11 @@ class KnownOrder(Struct, frozen=True):
 
 
 class CreateOrder(Struct, frozen=True):
+    """`entries` are those of the form, by field. Earlier releases had no form."""
+
     origin: SlackOrigin
     draft_id: str
+    entries: dict[str, str] | None = None
 
 
 class MarkOrder(Struct, frozen=True):

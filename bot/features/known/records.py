@@ -6,6 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from bot.formats.jira_fields import IssueField
 from bot.model.evidence import Evidence, Link
 from bot.model.failure import Failure
 from bot.model.privacy import UNKNOWN, TextOrigin
@@ -38,6 +39,7 @@ class SeenFailure(Struct, frozen=True):
     pull: str = ""
     origins: tuple[TextOrigin, ...] = (UNKNOWN,)
     tied_in: tuple[str, ...] = ()
+    job: str = ""
 
 
 class KnownBug(Struct, frozen=True):
@@ -121,12 +123,23 @@ class Recalled(Struct, frozen=True):
     failed_at: float | None = None
 
 
+class AskedField(Struct, frozen=True):
+    """`default` is one of the field's choices, or its text, or empty."""
+
+    field: IssueField
+    default: str = ""
+
+
 class BugDraft(Struct, frozen=True):
-    """A report as it was shown. Drafts with one `marker` are for the same bug. `description` is Jira markup."""
+    """A report as it was shown. Drafts with one `marker` are for the same bug. `description` is Jira markup.
+
+    `fields` are asked for before the bug is created. Earlier releases stored none.
+    """
 
     marker: str
     seen: SeenFailure
     description: str
+    fields: tuple[AskedField, ...] | None = None
 
 
 class KnownRequest(Struct, frozen=True):

@@ -54,6 +54,7 @@ def described(failure: Failure, report: Report) -> SeenFailure:
         release=release_in(f"{run.job} {run.payload}" if run else failure.place.job),
         pull=pull,
         origins=report.origins,
+        job=run.job if run else failure.place.job,
     )
 
 

@@ -3,16 +3,18 @@
 from collections.abc import Iterator, Sequence
 from urllib.parse import urlencode
 
+from bot.config.settings import Settings
 from bot.failures.build import quote_of
 from bot.features.known.messages.entries import bug_spans
 from bot.features.known.messages.recall import day
-from bot.features.known.records import Frequency, KnownBug, KnownIssue, SeenFailure
+from bot.features.known.records import AskedField, BugDraft, Frequency, KnownBug, KnownIssue, SeenFailure
 from bot.model.errors import BadRequest, TriageError, Unavailable, Unread
 from bot.model.evidence import MOST_QUOTES
 from bot.render import jira as markup
 from bot.render.outline import OutlineLine, Paragraph, Span, bullet, line, link
 from bot.render.slack import URL_CHARACTERS
-from bot.text.wording import clip, counted
+from bot.render.slack_forms import Form, FormField
+from bot.text.wording import clip, counted, listed
 
 FILE_BUTTON = "File a bug"
 CREATE = "Create it"
@@ -66,7 +68,7 @@ def offer(
     url, is_whole = _prefilled(seen, body, create_url)
     rest = "" if is_whole else " The link cannot hold all of this text; paste the rest."
     return [
-        searched or [line("The bot found no open bug for this. Here is a report to file:")],
+        searched or [line(f"{_nothing_found(seen)} Here is a report to file:")],
         [line(Span(summary(seen), "bold")), *body[0]],
         *body[1:],
         [line(Span("Next: ", "bold"), Span("open the prefilled form", url=url), f".{rest}")],
@@ -77,8 +79,17 @@ def it_is(bug: KnownBug) -> str:
     return f"It is {bug.key}"
 
 
-def confirmation(project: str, seen: SeenFailure) -> str:
-    return f"The bot will create a public {project} bug: {summary(seen)}"
+def form(draft: BugDraft, settings: Settings) -> Form:
+    intro = f"The bot will create a public {settings.policy.jira.projects[0]} bug: {summary(draft.seen)}"
+    return Form(FILE_BUTTON, CREATE, tuple(map(_form_field, draft.fields or ())), intro)
+
+
+def needs_jiras_form(names: Sequence[str]) -> Paragraph:
+    return [line(Span(f"The bot cannot create it, because Jira requires {listed(names)}.", "faint"))]
+
+
+def filed_since(key: str) -> str:
+    return f"It is already filed as {key}."
 
 
 def already_filed(bug: KnownBug) -> Paragraph:
@@ -94,7 +105,23 @@ def not_created(error: TriageError) -> str:
         return str(error)
     if isinstance(error, Unavailable):
         return f"The bug may not have been created. {error} Another click will not file it twice."
-    return f"The bug was not created. {error} Use the link to the prefilled form."
+    return f"The bug was not created. {error} Click {CREATE} to try again, or use the link to the prefilled form."
+
+
+def _nothing_found(seen: SeenFailure) -> str:
+    """Sippy lists a test's bugs only while they keep changing."""
+    older = (
+        " Of the bugs that only name the test, it sees those changed in the last 14 days." if seen.failure.tests else ""
+    )
+    return f"The bot found no open bug for this.{older}"
+
+
+def _form_field(asked: AskedField) -> FormField:
+    """Versions are listed newest first, and anything else by name."""
+    field = asked.field
+    choices = list(field.choices.items())
+    choices = choices[::-1] if field.type == "version" else sorted(choices, key=lambda choice: choice[1].casefold())
+    return FormField(field.id, field.name, choices=dict(choices), initial=asked.default, required=field.is_required)
 
 
 def _facts(seen: SeenFailure, often: Frequency | None, earlier: KnownIssue | None) -> Iterator[OutlineLine]:
