@@ -1,27 +1,18 @@
 """Today's worker on a database that release 829de4a wrote and left with work unfinished (see write_database.py)."""
 
 import json
-import sqlite3
 from collections import Counter
 from contextlib import closing
-from itertools import count
-from pathlib import Path
 
 import pytest
-from dbos import DBOS
-from sqlalchemy import Boolean, MetaData, Table
 
 from bot.store.bugs import Bugs
 from bot.store.database import Database
-from bot.store.migrations import MIGRATIONS, migrate
 from handlers.demo.standins.jira import stamp
 from handlers.demo.transcript import words_of
 from testbed.slack_requests import USER, click, mention, submission
-from tests.upgrade import scene
+from tests.upgrade import dumps, scene
 
-DUMP = (Path(__file__).parent / "829de4a.sql").read_text()
-OUTSIDE = (Path(__file__).parent / "829de4a.json").read_text()
-ENGINE_TABLES = ("workflow_status", "workflow_input", "workflow_output", "operation_outputs")
 WORKFLOWS = {
     *("slack_reply", "slack_notice", "slack_feedback", "slack_retest", "analysis", "tidy"),
     *("jira_comment", "jira_poll", "jira_follow", "digest", "digest_command"),
@@ -31,35 +22,15 @@ LEASE, FAILED_TEST = "failed to acquire lease", "no answer from the endpoint"
 
 @pytest.fixture
 def released():
-    with closing(sqlite3.connect(":memory:")) as database:
-        database.executescript(DUMP)
-        database.row_factory = sqlite3.Row
+    with closing(dumps.read_dump("829de4a")) as database:
         yield database
 
 
 @pytest.fixture
 def database(released, database_url):
-    """The dump itself on SQLite, and its rows in schema 2 on PostgreSQL."""
     with closing(Database(database_url)) as database:
-        if database.file:
-            with closing(sqlite3.connect(database.file)) as file:
-                released.backup(file)
-        else:
-            copy_to_postgres(released, database)
+        dumps.load(released, database)
         yield database
-
-
-def copy_to_postgres(released, database):
-    migrate(database.engine, MIGRATIONS[:2])
-    DBOS.migrate(database.url)
-    ours = released.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND name LIKE 'triage%'").fetchall()
-    with database.engine.connect() as connection:
-        for name in (*ENGINE_TABLES, *(row["name"] for row in ours if row["name"] != "triage_schema")):
-            table = Table(name, MetaData(), schema="dbos" if name in ENGINE_TABLES else None, autoload_with=connection)
-            flags = {column.name for column in table.columns if isinstance(column.type, Boolean)}
-            for row in released.execute(f"SELECT * FROM {name}"):
-                values = {k: bool(v) if k in flags else v for k, v in dict(row).items() if v is not None}
-                connection.execute(table.insert().values({k: v for k, v in values.items() if k in table.columns}))
 
 
 @pytest.fixture
@@ -69,22 +40,17 @@ def pulls(database, bot, slack, jira, gcs, github, sippy, configure, monkeypatch
     monkeypatch.setenv("GITHUB_TOKEN", github.token)
     _, pulls, view = scene.fill(gcs, github, sippy)
     scene.second_day(view)
-    outside = json.loads(OUTSIDE)
-    slack.messages, jira.issues, jira.comments = outside["messages"], outside["issues"], outside["comments"]
+    dumps.restore_services("829de4a", slack, jira)
     for issue in jira.issues.values():  # or polling would find them while the dump is new
         issue["fields"]["updated"] = stamp(scene.FIRST_DAY)
-    slack._serial, jira._ids = count(1000), count(20_000)
     bot.now = scene.UPGRADE
     return pulls
 
 
 def test_the_dump_holds_every_workflow_queued_and_the_longer_ones_midway(released):
-    def names(status):
-        return {row["name"] for row in released.execute("SELECT name FROM workflow_status WHERE status = ?", [status])}
-
     assert [row["version"] for row in released.execute("SELECT version FROM triage_schema")] == [1, 2]
-    assert names("ENQUEUED") == WORKFLOWS
-    assert names("PENDING") == {"slack_reply", "analysis", "jira_comment", "digest", "slack_retest"}
+    assert dumps.workflows(released, "ENQUEUED") == WORKFLOWS
+    assert dumps.workflows(released, "PENDING") == {"slack_reply", "analysis", "jira_comment", "digest", "slack_retest"}
 
 
 def test_unfinished_work_finishes_once(pulls, released, database, bot, slack, jira, cli, database_url):

@@ -6,22 +6,18 @@ CHECKOUT holds 829de4a, and every `bot` and `handlers` module below is that rele
 its SQLite database, and `829de4a.json`, what Slack and Jira held at that moment.
 """
 
-import json
-import os
-import sqlite3
 import sys
 import tempfile
-import threading
 import time
 from contextlib import ExitStack
 from pathlib import Path
 
-HERE, CHECKOUT = Path(__file__).parent, Path(sys.argv[1]).resolve()
+CHECKOUT = Path(sys.argv[1]).resolve()
 sys.path.insert(0, str(CHECKOUT))
 
 import scene  # noqa: E402
 from bot.workflows import analysis, digest, jira_comment, slack_buttons, slack_reply  # noqa: E402
-from dbos import DBOS  # noqa: E402
+from stopping import run, save, stop_after, stop_worker  # noqa: E402
 
 from bot.config.settings import load_settings  # noqa: E402
 from handlers.demo.stage import Stage  # noqa: E402
@@ -78,23 +74,6 @@ class OldBot:
         self.stage.worker.submit_due()
 
 
-def stop_after(owner, name, cause, when=lambda *_: True):
-    """Calls `cause`, and blocks the first thread that returns from `owner.name` with arguments that suit `when`."""
-    original, stopped = getattr(owner, name), threading.Event()
-
-    def stopping(*args, **options):
-        result = original(*args, **options)
-        if when(*args) and not stopped.is_set():
-            stopped.set()
-            threading.Event().wait()
-        return result
-
-    setattr(owner, name, stopping)
-    cause()
-    assert stopped.wait(20), f"{name} was not reached"
-    setattr(owner, name, original)
-
-
 def wait_for_analyses(bot):
     while bot.stage.inbox.client.list_queued_workflows(queue_name="analyses"):
         time.sleep(0.05)
@@ -143,9 +122,7 @@ def stop_work_midway(bot):
 
 
 def queue_work(bot):
-    bot.stage.worker._stopping.set()
-    DBOS.destroy(workflow_completion_timeout_sec=0)
-    time.sleep(1)
+    stop_worker(bot.stage)
     bot.ask("reply-queued")
     bot.ask("C0COMMAND", "digest subscribe 5.0 09:00 UTC")
     bot.send(slack_requests.mention(bot.slack.say("notice-queued", "<@U0BOT> help")))
@@ -156,31 +133,14 @@ def queue_work(bot):
     bot.stage.worker.submit_due()
 
 
-def save(bot, folder):
-    database = sqlite3.connect(folder / "bot.sqlite")
-    copy = sqlite3.connect(":memory:")
-    database.backup(copy)
-    # Sippy's entries are keyed by its port.
-    copy.execute("DELETE FROM triage_cache")
-    (HERE / "829de4a.sql").write_text("\n".join(copy.iterdump()) + "\n")
-    outside = {"messages": bot.slack.messages, "issues": bot.jira.issues, "comments": bot.jira.comments}
-    (HERE / "829de4a.json").write_text(json.dumps(outside, separators=(",", ":")) + "\n")
-
-
 def main():
-    os.environ["no_proxy"] = "127.0.0.1"
     with ExitStack() as stack, tempfile.TemporaryDirectory() as folder:
         bot = OldBot(stack, Path(folder))
         finish_some_work(bot)
         stop_work_midway(bot)
         queue_work(bot)
-        save(bot, Path(folder))
+        save("829de4a", Path(folder, "bot.sqlite"), bot.slack, bot.jira)
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except Exception:  # noqa: BLE001
-        sys.excepthook(*sys.exc_info())
-        os._exit(1)
-    os._exit(0)  # the stopped threads never end
+    run(main)
