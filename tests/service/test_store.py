@@ -123,3 +123,14 @@ def test_a_sighting_that_another_release_keyed_is_keyed_again(database):
     assert (memory.sightings(seen.key, 0), memory.sightings("another", 0)) == ([seen], [])
     memory.remember(seen)
     assert memory.sightings(None, 0) == [seen]
+
+
+def test_a_look_up_rewrites_the_sightings_of_an_older_key(database):
+    database.prepare()
+    memory, seen = SharedMemory(database, 10_000), Sighting(NO_LEASE, "job", "1", "", "url", 100)
+    memory.remember(seen)
+    database.run("UPDATE triage_failures_seen SET key = 'older', key_version = 1")
+
+    assert memory.sightings("another", 0) == []
+    assert [row.key for row in database.run("SELECT key FROM triage_failures_seen")] == [seen.key]
+    assert memory.sightings(seen.key, 0) == [seen]

@@ -24,6 +24,7 @@ from bot.features.followup.answer import is_pasted, is_same_verdict, reply_to
 from bot.features.followup.messages import answers, notices
 from bot.features.known.orders import file_bug, mark_known
 from bot.model.errors import BadRequest
+from bot.model.privacy import Audience
 from bot.model.report import Report
 from bot.render import slack as render
 from bot.store.verdicts import GivenVerdict, Verdicts, slack_place
@@ -113,6 +114,7 @@ def _about(request_id: str, remark: Remark, given: GivenVerdict) -> Order | rend
 def _look_again(request_id: str, origin: SlackOrigin, given: GivenVerdict, earlier: Report | None) -> render.Message:
     if (question := question_of(given.answer_id)) is None:
         return render.notice(TOO_OLD)
+    question = replace(question, audience=Audience("conversation", origin.channel))
     answer_id = analysis.start(question, request_id, shared=False)
     Verdicts(runtime().database).add(slack_place(origin.channel, origin.thread_ts or ""), answer_id)
     answer = analysis.wait(answer_id, final=True)

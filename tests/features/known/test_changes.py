@@ -8,7 +8,9 @@ from bot.failures.key import failure_key
 from bot.features.known.records import KnownBug, KnownIssue, SeenFailure
 from bot.features.known.store import KnownIssues
 from bot.model.failure import Failure
+from bot.store.conversations import Conversations
 from bot.store.database import Database
+from bot.store.retention import LONG_SECONDS, forget_before
 from handlers.demo.standins.slack_requests import USER
 from handlers.demo.transcript import words_of
 from testbed.slack_requests import click
@@ -107,6 +109,19 @@ def test_an_id_names_one_entry_and_a_short_one_that_fits_two_is_refused(database
         cli("known", "remove", json.loads(cli("known", "list", "--json").out)["id"])
         assert [issue.bug.key for issue in store.every()] == [OTHER_BUG]
         assert cli("known", "remove", short).status == 0
+
+
+def test_the_history_and_the_conversations_are_forgotten_a_year_after_the_rest(database_url, cli):
+    cli("known", "add", "-", BUG, stdin=ERROR)
+    with closing(Database(database_url)) as database:
+        Conversations(database).note_words(TEAM)
+
+        def kept(cutoff):
+            forget_before(database, cutoff)
+            return [len(database.run(f"SELECT 1 FROM triage_{name}")) for name in ("known_changes", "conversations")]
+
+        assert kept(time.time() + LONG_SECONDS - 60) == [1, 1]
+        assert kept(time.time() + LONG_SECONDS + 60) == [0, 0]
 
 
 def test_ids_differ_where_the_keys_end_alike():

@@ -5,11 +5,14 @@ from collections import Counter
 from contextlib import closing
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from sqlalchemy import event
 
 from bot.failures.key import KEY_VERSION
 from bot.features.known.records import SeenFailure
 from bot.features.known.store import KnownIssues
+from bot.formats.jira_events import parse_state_change
 from bot.model.failure import Failure
 from bot.store.database import Database
 from bot.store.shared_memory import SharedMemory
@@ -131,3 +134,13 @@ def test_a_verdicts_look_ups_do_not_grow_with_the_tables(tmp_path):
             return len(counted)
 
     assert 0 < instructions(2000) < 2 * instructions(20)
+
+
+_VALUES = st.sampled_from([None, "", BUG, "security", "Key", "jira:issue_updated", "jira:issue_deleted", 7])
+_NAMES = st.sampled_from(["webhookEvent", "issue", "key", "fields", "changelog", "items", "field", "fromString", "to"])
+_JSON = st.recursive(_VALUES, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(_NAMES, inner, max_size=4))
+
+
+@given(st.dictionaries(_NAMES, _JSON))
+def test_any_webhook_names_only_well_formed_issues(payload):
+    assert set(parse_state_change(payload).keys) <= {BUG, "7"}
