@@ -47,9 +47,9 @@ class RunFiles(ABC):
     def read(self, path: str, limit: int = FILE_LIMIT) -> bytes:
         return self.scan(path, b"".join, limit)
 
-    def tail(self, path: str, size: int) -> bytes:
-        """The whole lines among the last `size` bytes."""
-        return self.scan(path, partial(last_bytes, size=size), TAIL_SCAN_LIMIT)
+    def tail(self, path: str, size: int, limit: int = TAIL_SCAN_LIMIT) -> bytes:
+        """The whole lines among the last `size` bytes. `limit` is how much may be read to reach them."""
+        return self.scan(path, partial(last_bytes, size=size), limit)
 
     def url(self, path: str = "") -> str | None:
         """Where a person can open the file, or the run itself."""

@@ -102,13 +102,13 @@ class Gcs:
 
         return self._download(bucket, name, read)
 
-    def tail(self, bucket: str, name: str, size: int) -> bytes:
+    def tail(self, bucket: str, name: str, size: int, limit: int) -> bytes:
         def read(response: requests.Response) -> bytes | None:
             if response.status_code != 206 and _length(response) is None:
                 return None  # GCS is inflating it, and only the stored bytes can be checked against the listing
             chunks = self._received(bucket, name, response)
             if response.status_code != 206 or response.headers.get("Content-Range", "").startswith("bytes 0-"):
-                return last_bytes(content(chunks, TAIL_SCAN_LIMIT), size)
+                return last_bytes(content(chunks, limit), size)
             end = last_bytes(chunks, size)
             # A slice of a gzip file cannot be inflated, and is told from text by its bytes.
             return None if decode(end[:4096]).count("\ufffd") > len(end[:4096]) / 10 else end
@@ -117,7 +117,7 @@ class Gcs:
             end = self._download(bucket, name, read, {"Range": f"bytes=-{size + 1}", "Accept-Encoding": "identity"})
         except RangeRefused:  # the file is empty
             return b""
-        return self.scan(bucket, name, lambda chunks: last_bytes(chunks, size), TAIL_SCAN_LIMIT) if end is None else end
+        return self.scan(bucket, name, lambda chunks: last_bytes(chunks, size), limit) if end is None else end
 
     def _download(
         self, bucket: str, name: str, read: Callable[[requests.Response], T], headers: dict[str, str] | None = None
@@ -184,8 +184,8 @@ class BucketRun(RunFiles):
     def scan(self, path: str, parse: Callable[[Iterator[bytes]], T], limit: int = FILE_LIMIT) -> T:
         return self._gcs.scan(self.bucket, f"{self.path}/{path}", parse, limit)
 
-    def tail(self, path: str, size: int) -> bytes:
-        return self._gcs.tail(self.bucket, f"{self.path}/{path}", size)
+    def tail(self, path: str, size: int, limit: int = TAIL_SCAN_LIMIT) -> bytes:
+        return self._gcs.tail(self.bucket, f"{self.path}/{path}", size, limit)
 
     def url(self, path: str = "") -> str:
         if path:

@@ -14,7 +14,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.formats.nesting import DEEPEST_XML, too_deep
-from bot.formats.streams import peek
+from bot.formats.streams import peek, share_of
 from bot.model.errors import Unreadable
 from bot.text.cleaning import printable
 
@@ -74,17 +74,8 @@ def text_share(files: int) -> int:
 
 
 def room_share(size: int, sizes: Sequence[int]) -> int:
-    """Half of a run's room for tests is shared equally among its files, and half by their size."""
-    return _share(TEST_BUDGET, size, sizes)
-
-
-def size_share(size: int, sizes: Sequence[int], total: int) -> int:
-    """How far a file may inflate. The `sizes` are as stored, and what they leave of `total` is shared as room is."""
-    return size + _share(max(0, total - sum(sizes)), size, sizes)
-
-
-def _share(total: int, size: int, sizes: Sequence[int]) -> int:
-    return (total // len(sizes) + total * size // max(1, sum(sizes))) // 2
+    """One file's part of a run's room for tests."""
+    return share_of(TEST_BUDGET, size, sizes)
 
 
 def parse_junit(

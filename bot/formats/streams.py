@@ -1,7 +1,7 @@
 """Stored bytes to content, a chunk at a time and under a size limit."""
 
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from bot.formats.nesting import refuse_deep_json
@@ -15,7 +15,17 @@ _REDACTED = b"This file contained potentially sensitive information and has been
 
 
 def too_large(limit: int) -> Unreadable:
-    return Unreadable(f"it is larger than the {limit / MEGABYTE:g} MB limit for this kind of file")
+    return Unreadable(f"it is larger than the {round(limit / MEGABYTE, 2):g} MB limit for this kind of file")
+
+
+def share_of(total: int, size: int, sizes: Sequence[int]) -> int:
+    """One file's part of `total`: half is shared equally among the files, and half by their size."""
+    return (total // len(sizes) + total * size // max(1, sum(sizes))) // 2
+
+
+def size_share(size: int, sizes: Sequence[int], total: int) -> int:
+    """How far one file may inflate, if all may come to `total`. The `sizes` are as stored."""
+    return size + share_of(max(0, total - sum(sizes)), size, sizes)
 
 
 def content(chunks: Iterable[bytes], limit: int) -> Iterator[bytes]:

@@ -16,13 +16,15 @@ from bot.features.cluster.parsers.leases import LEASE_NEEDLES, LeaseLine, lease_
 from bot.features.cluster.parsers.log_text import lines_with
 from bot.features.cluster.parsers.origin import Excerpt, QuoteOrigin
 from bot.formats.clock import clock_for
-from bot.formats.streams import MEGABYTE
+from bot.formats.streams import MEGABYTE, size_share
 from bot.model.errors import Missing, Unread, Unreadable
 from bot.text.cleaning import decode
 
 R = TypeVar("R")
 
 LOG_LIMIT = 300 * MEGABYTE
+# Inflated, for all the previous logs, and again for the current ones.
+POD_LOGS_BUDGET = 1000 * MEGABYTE
 # A process exits when it loses its lease, so the loss is near the end of its previous log.
 PREVIOUS_TAIL = 256_000
 MOST_PREVIOUS_LOGS = 60
@@ -53,6 +55,7 @@ class ClusterFiles:
         self.has_unreadable_intervals = False
         self._files = files
         self._started = started
+        self._sizes: dict[str, int] = {}
         self._listed = self._find(_GLOB)
 
     def intervals(self, watched: frozenset[str]) -> list[IntervalLog]:
@@ -111,18 +114,23 @@ class ClusterFiles:
         previous.sort(key=lambda path: (not re.search("operator|controller|scheduler", path), path))
         if len(previous) > MOST_PREVIOUS_LOGS:
             self.unread.append(words.logs_left_out(len(previous) - MOST_PREVIOUS_LOGS, MOST_PREVIOUS_LOGS))
-        ends = self._each(self._last_lease_lines, previous[:MOST_PREVIOUS_LOGS])
+        ends = self._within_budget(self._last_lease_lines, previous[:MOST_PREVIOUS_LOGS])
         lost = {path: lines for path, lines in ends if any(line.action == "lost" for line in lines)}
         if not lost:
             return []
-        current = self._each(self._lease_lines, self._current_logs(list(lost)))
+        current = self._within_budget(self._lease_lines, self._current_logs(list(lost)))
         return [line for lines in (*lost.values(), *current) for line in lines]
 
-    def _last_lease_lines(self, path: str) -> tuple[str, list[LeaseLine]]:
-        return path, self._parsed(path, lines_with([self._files.tail(path, PREVIOUS_TAIL)], LEASE_NEEDLES))
+    def _within_budget(self, read: Callable[[str, int], R], paths: Sequence[str]) -> list[R]:
+        """`read` is also given how far the log may inflate."""
+        sizes = [self._sizes[path] for path in paths]
+        return self._each(lambda path: read(path, size_share(self._sizes[path], sizes, POD_LOGS_BUDGET)), paths)
 
-    def _lease_lines(self, path: str) -> list[LeaseLine]:
-        return self._parsed(path, self._excerpt(path, LEASE_NEEDLES).text)
+    def _last_lease_lines(self, path: str, limit: int) -> tuple[str, list[LeaseLine]]:
+        return path, self._parsed(path, lines_with([self._files.tail(path, PREVIOUS_TAIL, limit)], LEASE_NEEDLES))
+
+    def _lease_lines(self, path: str, limit: int) -> list[LeaseLine]:
+        return self._parsed(path, self._excerpt(path, LEASE_NEEDLES, min(limit, LOG_LIMIT)).text)
 
     def _parsed(self, path: str, text: str) -> list[LeaseLine]:
         return list(lease_lines(text, clock_for(text, self._started), self._origin(path), log_holder(path)))
@@ -157,18 +165,20 @@ class ClusterFiles:
         paths = [file.path for file in found if log_holder(file.path).container == "cluster-version-operator"]
         return self._each(partial(self._excerpt, needles=DELETION_NEEDLES), paths[:1])
 
-    def _excerpt(self, path: str, needles: Sequence[bytes]) -> Excerpt:
+    def _excerpt(self, path: str, needles: Sequence[bytes], limit: int = LOG_LIMIT) -> Excerpt:
         def matching(chunks: Iterator[bytes]) -> str:
             return lines_with(chunks, needles)
 
-        return Excerpt(self._files.scan(path, matching, LOG_LIMIT), self._origin(path))
+        return Excerpt(self._files.scan(path, matching, limit), self._origin(path))
 
     def _find(self, glob: str, under: str = "") -> list[File]:
         try:
-            return self._files.find(glob, under)
+            found = self._files.find(glob, under)
         except Unreadable as error:
             self.unread.append(Unread.because(words.FILE_LIST, error))
             return []
+        self._sizes.update(found)
+        return found
 
     def _each(self, read: Callable[[str], R], paths: Sequence[str]) -> list[R]:
         results = in_parallel(read, paths)

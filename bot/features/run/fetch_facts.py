@@ -15,9 +15,9 @@ from bot.features.run.fetch_steps import graph_from_steps
 from bot.features.run.messages import unread
 from bot.features.run.reads import RunReads, label
 from bot.formats.ci_operator import BUILD_LOG, OPERATOR_JUNIT, Step, read_step_graph
-from bot.formats.junit import JUnit, parse_junit, room_share, size_share, text_share
+from bot.formats.junit import JUnit, parse_junit, room_share, text_share
 from bot.formats.prowjob import Finished, ProwJob, Started, clone_failure, describe_job, parse_record
-from bot.formats.streams import MEGABYTE
+from bot.formats.streams import MEGABYTE, size_share
 from bot.model.errors import Unavailable
 
 RECORD_LIMIT = 5 * MEGABYTE

@@ -8,7 +8,7 @@ from bot.features.run.reads import RunReads
 from bot.formats.ci_operator import BUILD_LOG, StepGraph
 from bot.formats.prowjob import Finished, parse_record
 from bot.formats.step_folders import STEP_FILES, StepEnding, graph_of, logged_ending, recorded_ending, step_folders
-from bot.formats.streams import MEGABYTE, last_bytes
+from bot.formats.streams import MEGABYTE
 from bot.model.errors import Unavailable, Unreadable
 from bot.text.cleaning import decode
 
@@ -35,5 +35,5 @@ def _ending(files: RunFiles, folder: str, log_limit: int) -> StepEnding:
     except Unavailable:
         raise
     except Unreadable:
-        end = files.scan(f"{folder}/{BUILD_LOG}", partial(last_bytes, size=END_OF_LOG), log_limit)
+        end = files.tail(f"{folder}/{BUILD_LOG}", END_OF_LOG, log_limit)
         return logged_ending(folder, decode(end))

@@ -1,10 +1,13 @@
 """Slow changelogs, OKD's streams and the streams of stable releases."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from bot.clients.releases import Releases
 from bot.features.payload.answer import payload_triage
 from bot.formats.links import DeadLink, PayloadLink, parse_target
+from bot.formats.payload_names import tag_order
 from bot.formats.releases import controller_url
 from bot.model.errors import Unavailable
 from handlers.demo.sample_payload import JOBS, STREAM
@@ -111,3 +114,9 @@ def test_a_stable_stream_gives_its_highest_version(stable, analyze):
 def test_the_command_takes_a_bare_version(stable, bot, slack, text):
     bot.ask(f"payload {text}")
     assert "Probably" in [call.body.decode() for call in slack.calls if call.path.endswith("chat.update")][-1]
+
+
+@given(st.lists(st.tuples(st.integers(0, 30), st.integers(0, 30), st.integers(0, 2), st.integers(0, 30)), max_size=8))
+def test_tags_sort_as_their_versions_do(versions):
+    tags = [f"4.{minor}.{patch}{(f'-ec.{n}', f'-rc.{n}', '')[kind]}" for minor, patch, kind, n in sorted(versions)]
+    assert sorted(tags, key=tag_order, reverse=True) == tags[::-1]
