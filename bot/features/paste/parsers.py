@@ -40,6 +40,7 @@ _OBJECT = re.compile(r"\s*+(?:\[\s*+)?\{\s*+(?://.*+\s*+)?[\"'“”]")
 _JSON_LINES = re.compile(r'\s*+\{.++\n++\{"')
 _KEY = re.compile(r"[\"'“”]([\w-]{1,30})[\"'“”]\s?:")
 _FENCED = re.compile(r"\s*+```(?:json)?(\s*+[\[{].*)```\s*", re.DOTALL)
+_PREFACE = re.compile(r"(?:\s*+(?://|/\*|#|\$ ).{0,500}\n){1,5}(?=\s*+[\[{])")
 _MALFORMED = re.compile(r"JSON is malformed: (.+) \(byte (\d+)\)")
 
 
@@ -58,12 +59,13 @@ def is_binary(head: bytes) -> bool:
 
 
 def unfenced(text: str) -> str:
-    """JSON without the code fence that it was pasted in."""
-    return fenced[1] if (fenced := _FENCED.fullmatch(text)) else text
+    """JSON without its code fence, and with blank lines for a comment or a shell's prompt above it."""
+    text = fenced[1] if (fenced := _FENCED.fullmatch(text)) else text
+    return "\n" * above[0].count("\n") + text[above.end() :] if (above := _PREFACE.match(text)) else text
 
 
 def broken_json(text: str) -> BrokenJson | None:
-    """None for sound JSON, for a log of JSON lines, and for JSON that words or a log follow."""
+    """None for sound JSON, for a log of JSON lines, and for JSON that quotes no log and is followed by one."""
     if not _OBJECT.match(text) or _JSON_LINES.match(text):
         return None
     data = text.encode()
@@ -76,10 +78,12 @@ def broken_json(text: str) -> BrokenJson | None:
     else:
         return None
     problem, at = (said[1], int(said[2])) if said else ("", len(data))
-    if problem == "trailing characters" and re.search(rb"\w", data[at - 1 :]):
-        return None
-    keys, before = {key[1] for key in _KEY.finditer(text)}, data[:at].decode(errors="ignore")
+    before = data[:at].decode(errors="ignore")
+    is_followed = problem == "trailing characters" and bool(re.search(rb"\w", data[at - 1 :]))
+    keys = {key[1] for key in _KEY.finditer(before if is_followed else text)}
     kinds: list[FileKind] = [kind for kind, telling in _TELLING_KEYS.items() if any(one <= keys for one in telling)]
+    if is_followed and kinds[:1] in ([], ["prowjob"]):
+        return None
     return BrokenJson(kinds[0] if kinds else "text", problem, before.count("\n") + 1, len(before) - before.rfind("\n"))
 
 

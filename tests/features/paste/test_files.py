@@ -207,3 +207,22 @@ def test_any_damage_is_placed_inside_the_text(at, lost, added):
     if broken := broken_json(text):
         assert 1 <= broken.line <= text.count("\n") + 1
         assert 1 <= broken.column <= len(text.split("\n")[broken.line - 1]) + 1
+
+
+def test_gzipped_pod_logs_share_one_budget(analyze, monkeypatch):
+    monkeypatch.setattr("bot.features.cluster.fetch.POD_LOGS_BUDGET", 1_000_000)
+    log = gzip.compress(CHATTER.encode() * 10_000)
+    logs = {f"run/artifacts/pods/ns_widget-{n}_main_previous.log": log for n in range(3)}
+    report = analyze("-", "--offline", stdin=packed("zip", FAILED | {"run/build-log.txt": ERROR} | logs))
+
+    assert ["MB limit" in item["reason"] for item in report["unread"]] == [True] * 3
+
+
+@pytest.mark.parametrize("above", ["// saved today", "# a\n# b", "$ cat prowjob.json"])
+def test_a_record_under_a_comment_or_a_prompt(analyze, above):
+    assert analyze("-", "--offline", stdin=f"{above}\n{json.dumps(PROWJOB)}")["run"]["job"] == "periodic-widget"
+
+
+def test_words_after_a_table_do_not_make_it_a_log_but_a_log_after_a_prowjob_is_read(cli):
+    assert "TestGrid" in cli("analyze", "-", "--offline", stdin=f"{TABLE}\nany idea?").err
+    assert "acquire lease" in cli("analyze", "-", "--offline", stdin=f"{json.dumps(PROWJOB)}\n{ERROR.decode()}").out
