@@ -1,22 +1,15 @@
 """Searches with a team's own regular expressions, under a time limit.
 
-Python's `re` holds the interpreter while it backtracks, and only a main thread can interrupt it. So the searches run
-in a small process of their own, which is this file run as a script.
+Patterns are written for Python's `re`, which cannot be stopped while it backtracks. They run on `regex`, which can.
 """
 
 import logging
-import marshal
 import re
-import signal
-import sys
-import threading
 import time
-from collections.abc import Sequence
-from contextlib import suppress
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator
+from functools import cache
 
-if TYPE_CHECKING:
-    from subprocess import Popen
+import regex
 
 log = logging.getLogger(__name__)
 
@@ -27,85 +20,49 @@ SEARCH_SECONDS = 0.5
 MOST_LOST_SECONDS = 2
 MINUTE = 60
 
+# To `re` these are text. `regex` would take the brace of "/pods/{id}" for fuzzy matching, and "[:" for a POSIX class.
+_TEXT_IN_RE = re.compile(r"\\N\{|\\.|(?P<sign>\{(?![0-9]*,?[0-9]*\})|(?<=\[):)", re.DOTALL)
 
-class _Searcher:
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._process: Popen[bytes] | None = None
-        self._lost: dict[str, tuple[float, float]] = {}
-
-    def first_match(self, pattern: str, lines: Sequence[str]) -> int | None:
-        """The index of the first line in which the pattern was found in time. Searching that line again is safe."""
-        with self._lock:
-            since, lost = self._lost.get(pattern, (0, 0))
-            if time.time() - since > MINUTE:
-                since, lost = time.time(), 0
-            if not lines or lost >= MOST_LOST_SECONDS:
-                return None
-            try:
-                index, wasted = self._ask(pattern, lines)
-            except (EOFError, OSError):  # the process was stopped
-                self.close()
-                index, wasted = self._ask(pattern, lines)
-            if wasted:
-                if not lost:
-                    log.warning("The pattern %r is too slow, so some lines were not searched; simplify it.", pattern)
-                self._lost[pattern] = since, lost + wasted
-            return index
-
-    def close(self) -> None:
-        if process := self._process:
-            self._process = None
-            process.kill()
-            process.communicate()
-
-    def _ask(self, pattern: str, lines: Sequence[str]) -> tuple[int | None, float]:
-        if not self._process:
-            import atexit
-            from subprocess import PIPE, Popen
-
-            command = [sys.executable, "-I", "-S", "-W", "ignore", __file__]
-            self._process = Popen(command, stdin=PIPE, stdout=PIPE, start_new_session=True)
-            atexit.register(self.close)
-        assert self._process.stdin
-        assert self._process.stdout
-        self._process.stdin.write(marshal.dumps((pattern, list(lines))))
-        self._process.stdin.flush()
-        index, wasted = marshal.load(self._process.stdout)
-        return index, wasted
+# By pattern: when its minute began, and the seconds lost since.
+_lost: dict[str, tuple[float, float]] = {}
 
 
-first_match = _Searcher().first_match
-
-
-def _search(pattern: str, lines: Sequence[str]) -> tuple[int | None, float]:
-    """Also gives the time lost to the limits."""
-    search, started, wasted = re.compile(pattern).search, time.process_time(), 0.0
-    for index, line in enumerate(lines):
+def matches(pattern: str, lines: Iterable[str]) -> Iterator[regex.Match[str]]:
+    """The pattern's first match in each line that has one, as far as the time limits allow."""
+    if _lost_this_minute(pattern) >= MOST_LOST_SECONDS:
+        return
+    search, started, counted = _compiled(pattern).search, time.thread_time(), 0.0
+    for line in lines:
         try:
-            signal.setitimer(signal.ITIMER_VIRTUAL, LINE_SECONDS)
-            found = search(line)
-            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+            # The timeout counts the whole process's time, so other threads must not run meanwhile.
+            if match := search(line, timeout=LINE_SECONDS, concurrent=False):
+                yield match
         except TimeoutError:
-            found, wasted = None, wasted + LINE_SECONDS
-        if found:
-            return index, wasted
-        if (spent := time.process_time() - started) > SEARCH_SECONDS:
-            return None, spent
-    return None, wasted
+            counted += LINE_SECONDS
+            _note_lost(pattern, LINE_SECONDS)
+        if (spent := time.thread_time() - started) > SEARCH_SECONDS:
+            _note_lost(pattern, max(0, spent - counted))
+            return
 
 
-def _interrupt(*_: object) -> None:
-    raise TimeoutError
+def first_match(pattern: str, lines: Iterable[str]) -> regex.Match[str] | None:
+    return next(matches(pattern, lines), None)
 
 
-def _serve() -> None:
-    signal.signal(signal.SIGVTALRM, _interrupt)
-    with suppress(EOFError):  # the bot has gone
-        while True:
-            sys.stdout.buffer.write(marshal.dumps(_search(*marshal.load(sys.stdin.buffer))))
-            sys.stdout.buffer.flush()
+@cache
+def _compiled(pattern: str) -> regex.Pattern[str]:
+    escaped = _TEXT_IN_RE.sub(lambda found: "\\" + found[0] if found["sign"] else found[0], pattern)
+    return regex.compile(escaped, regex.VERSION0)
 
 
-if __name__ == "__main__":
-    _serve()
+def _lost_this_minute(pattern: str) -> float:
+    since, lost = _lost.get(pattern, (0, 0))
+    return lost if time.time() - since <= MINUTE else 0
+
+
+def _note_lost(pattern: str, seconds: float) -> None:
+    if lost := _lost_this_minute(pattern):
+        _lost[pattern] = _lost[pattern][0], lost + seconds
+    else:
+        log.warning("The pattern %r is too slow, so some lines were not searched; simplify it.", pattern)
+        _lost[pattern] = time.time(), seconds

@@ -13,6 +13,8 @@ Where = Literal["job", "log", "test", "failure"]
 
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _NESTED_REPEAT = re.compile(r"\((?:\?:)?(?:\\.|\[[^\]]{1,100}\]|[^\\()\[])[+*](?:(?:\\.|[^\\()])[?*])?\)[+*]")
+# The engine for a team's patterns writes such a repeat out in memory.
+_HUGE_REPEAT = re.compile(r"(?<!\\)\{[1-9][0-9]{5,}(?:,[0-9]*)?\}")
 _BUG_KEY = re.compile(r"[A-Z][A-Z0-9]{1,19}-[0-9]{1,9}")
 # Lines that say nothing of any one cause.
 _EVERYDAY_LINES = (
@@ -28,7 +30,7 @@ _EVERYDAY_LINES = (
 
 
 class Signature(Section, frozen=True):
-    """docs/signatures.md describes the fields. Without a category or advice, the general method's own stands."""
+    """An error line with what it means. Without a category or advice, the general method's own stands."""
 
     name: str
     pattern: str
@@ -65,20 +67,21 @@ class Signature(Section, frozen=True):
         """What trying a team's pattern shows to be wrong with it, and the remedy."""
         from bot.config.patterns import first_match
 
-        if first_match(self.pattern, [""]) is not None:
+        if first_match(self.pattern, [""]):
             return "the pattern matches every line; remove its empty alternative, or make some part of it required"
-        if first_match(self.pattern, [self.example]) is None:
+        if not first_match(self.pattern, [self.example]):
             return "the pattern does not match its example; correct one of them, or simplify a slow pattern"
         return ""
 
     def warning(self) -> str:
+        """What a team should know about a signature that loads, and the remedy."""
         from bot.config.patterns import first_match
 
         if self.has_expired:
             return f'the signature expired on {self.expires} and is ignored; remove it, or move "expires"'
-        if not self.step and (index := first_match(self.pattern, _EVERYDAY_LINES)) is not None:
+        if not self.step and (match := first_match(self.pattern, _EVERYDAY_LINES)):
             return (
-                f'the pattern is so wide that it matches "{_EVERYDAY_LINES[index]}", and will hide real causes; '
+                f'the pattern is so wide that it matches "{match.string}", and will hide real causes; '
                 'add words that only this failure prints, or set "step"'
             )
         return ""
@@ -87,6 +90,8 @@ class Signature(Section, frozen=True):
 def _compiled(field: str, pattern: str) -> re.Pattern[str]:
     if _NESTED_REPEAT.search(pattern):
         raise ValueError(f"the {field} repeats a repeat, as in (a+)+, which can hang; keep one of the two repeats")
+    if huge := _HUGE_REPEAT.search(pattern):
+        raise ValueError(f"the {field} repeats {huge[0]} times, which no line is long enough for; use + instead")
     try:
         return re.compile(pattern)
     except (re.error, OverflowError) as error:

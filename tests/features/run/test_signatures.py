@@ -105,6 +105,7 @@ def test_a_teams_signature_wins_and_may_match_a_line_that_is_no_error(configure,
         ('"lab b is shut"', '"lab b is open"', "does not match its example"),
         ("is shut'", "is shut|'", "matches every line"),
         ("is shut'", "(\\w+ ?)+shut'", "can hang"),
+        ("is shut'", "is shut!{4000000000}'", "no line is long enough"),
         ("{lab}", "{room}", "no such named group"),
         ("name =", "where = []\nname =", "looks nowhere"),
         ('"infrastructure"', '"infra"', "'infra' is not allowed; use one of aborted, build"),
@@ -156,14 +157,14 @@ def test_a_wide_pattern_gets_a_warning_and_still_works(configure, analyze, caplo
 @pytest.mark.parametrize("pattern", [r"(\w+\s*:?)+ failed$", r"(?:\w|\w\w|\s|:)+ failed$"])
 def test_a_pattern_that_backtracks_without_end_loses_only_the_lines_it_is_stuck_on(configure, triage, caplog, pattern):
     configure(own(pattern, "sync failed", "step = 'deploy'"))
-    output = f"sync failed\nerror: {'a' * 200}!"
+    output = f"sync failed\nerror: {'a' * 1900} failed!"
     assert triage(failed_with(steps_log(("pre", "deploy", output))))["verdict"]["rule"] == "own"
     assert "too slow" in caplog.text
 
 
 def test_a_log_full_of_such_lines_still_gets_its_verdict(configure, triage):
     configure(own(r"(\w+\s*:?)+ broke$", "sync broke"))
-    output = f"{'a' * 200}!\n" * 3000 + "error: the chart is invalid"
+    output = f"{'a' * 200} broke!\n" * 3000 + "error: the chart is invalid"
     verdict = triage(failed_with(steps_log(("pre", "deploy", output))))["verdict"]
     assert verdict["summary"].startswith("the chart is invalid")
 

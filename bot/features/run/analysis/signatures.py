@@ -5,6 +5,7 @@ import tomllib
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -13,6 +14,9 @@ from bot.config.signatures import Signature, Where
 from bot.failures.kinds import without_expected
 from bot.features.run.analysis.records import SignatureMatch
 from bot.text.masking import mask
+
+if TYPE_CHECKING:
+    import regex
 
 KNOWN = Path(__file__).with_name("known")
 LONGEST_LINE = 2000
@@ -65,12 +69,11 @@ def _builtin_match(pattern: str, lines: Sequence[str]) -> re.Match[str] | None:
     return next((match for line in lines if (match := search(line)) and search(without_expected(line))), None)
 
 
-def _teams_match(pattern: str, lines: Sequence[str]) -> re.Match[str] | None:
+def _teams_match(pattern: str, lines: Sequence[str]) -> "regex.Match[str] | None":
     """The same under a time limit."""
-    from bot.config.patterns import first_match
+    from bot.config.patterns import first_match, matches
 
-    while (index := first_match(pattern, lines)) is not None:
-        line, lines = lines[index], lines[index + 1 :]
-        if without_expected(line) == line or first_match(pattern, [without_expected(line)]) is not None:
-            return re.search(pattern, line)
+    for match in matches(pattern, lines):
+        if (actual := without_expected(match.string)) == match.string or first_match(pattern, [actual]):
+            return match
     return None
