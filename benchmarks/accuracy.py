@@ -1,106 +1,123 @@
-"""Scores the cause finder on the shared runs, logs and pastes, with a third of each set aside.
+"""Scores the cause finder on the labelled failures: whole, or with each part of its score switched off.
 
-The judging is that of `../shared/tools`. Cases are set aside by a hash of their cause, project or kind. Their misses
-are never printed, so that nobody tunes on them.
+The judging is that of `../shared/tools`. Misses among the cases set aside are never printed, so that nobody tunes
+on them.
 """
 
 import argparse
 import importlib
-import json
+import re
 import sys
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from hashlib import sha256
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-SHARED = Path(__file__).absolute().parents[2] / "shared"
-Case = dict[str, Any]
-
-
-def _lowest_third(cases: Sequence[Case], unit: Callable[[Case], str], studied: set[str]) -> list[bool]:
-    """Whole units in the order of their hashes, for as long as they fit in a third of the cases."""
-    chosen: set[str] = set()
-    for name in sorted(set(map(unit, cases)) - studied, key=lambda name: sha256(name.encode()).digest()):
-        if 3 * sum(unit(case) in {*chosen, name} for case in cases) <= len(cases) + 1:
-            chosen.add(name)
-    return [unit(case) in chosen for case in cases]
+from benchmarks.labelled import DATA, SETS, SHARED, Case, labelled
+from bot.failures.ranking import WEIGHTS
+from bot.model.report import Report, fit_to_share, public_json
+from handlers.cli.analyze import reports_of
+from handlers.cli.console import open_sources
 
 
-def split(name: str) -> tuple[list[Case], list[Case]]:
-    """The cases to tune on, and those set aside. The causes of the runs in `corpus/` shaped the first rules."""
-    file = {"runs": "runs/answers.json", "pastes": "labelled/pastes.json"}.get(name, "marked-logs/answers.json")
-    cases = json.loads((SHARED / "data" / file).read_text())
-    if name == "runs":
-        studied = {case["group"] or case["run"] for case in cases if case["run"].startswith("corpus/")}
-        aside = _lowest_third(cases, lambda case: case["group"] or case["run"], studied)
-    elif name == "pastes":
-        aside = _lowest_third(cases, lambda case: case["kind"], set())
-    else:
-        cases = [case for case in cases if case["log"].startswith(name)]
-        aside = _lowest_third(cases, lambda case: case["log"].split("/")[1], set())
-    marked = list(zip(cases, aside, strict=True))
-    return [case for case, out in marked if not out], [case for case, out in marked if out]
+class Outcome(NamedTuple):
+    case: Case
+    report: Report
+    is_right: bool
+
+    @property
+    def is_sure(self) -> bool:
+        return self.report.verdict.confidence != "unknown"
+
+    @property
+    def is_in_excerpt(self) -> bool:
+        lines = self.report.explanation.excerpt if self.report.explanation else ()
+        return holds_cause(self.case, "\n".join(line.text for line in lines))
 
 
-def _runs(cases: Sequence[Case]) -> tuple[str, list[str]]:
-    scorer = importlib.import_module("score_runs")
-    reports = _each(lambda case: scorer.analyze(SHARED / "data" / case["run"]), cases)
-    right = [
-        report["verdict"]["category"] in case["categories"] and scorer.first_glance_has(report, case["evidence"] or "")
-        for case, report in zip(cases, reports, strict=True)
-    ]
-    signed = [(case["group"], report["run"]["signature"]) for case, report in zip(cases, reports, strict=True)]
-    joined, rightly = scorer.grouping([pair for pair in signed if pair[0]])
-    levels = []
-    for level in ("proven", "likely", "unknown"):
-        at_level = [ok for ok, report in zip(right, reports, strict=True) if report["verdict"]["confidence"] == level]
-        levels.append(f"{level} {sum(at_level)} of {len(at_level)}")
-    figures = f"{_share(right)} right ({', '.join(levels)}); {joined:.0%} of pairs joined, {rightly:.0%} of joins right"
-    return figures, [case["run"] for case, ok in zip(cases, right, strict=True) if not ok]
+def scorer(name: str) -> Any:
+    if str(SHARED / "tools") not in sys.path:
+        sys.path.append(str(SHARED / "tools"))
+    return importlib.import_module(name)
 
 
-def _logs(cases: Sequence[Case]) -> tuple[str, list[str]]:
-    scorer, folder = importlib.import_module("score_logs"), SHARED / "data/marked-logs"
-
-    def judge(case: Case) -> Any:
-        return scorer.judge(folder / case["log"], case["marked"], "passing" in case and folder / case["passing"])
-
-    hits = _each(judge, cases)
-    first, some, silent = [any(hit[:1]) for hit in hits], [any(hit) for hit in hits], [not hit for hit in hits]
-    figures = f"first quote {_share(first)}, any of three {_share(some)}, silent {_share(silent)}"
-    return figures, [case["log"] for case, ok in zip(cases, some, strict=True) if not ok]
-
-
-def _pastes(cases: Sequence[Case]) -> tuple[str, list[str]]:
-    scorer = importlib.import_module("score_pastes")
-    misses = _each(lambda case: scorer.miss(case, scorer.FORMS), cases)
-    return f"{_share([not miss for miss in misses])} right in every form", [miss for miss in misses if miss]
+def outcome_of(case: Case) -> Outcome:
+    with open_sources(offline=True) as sources, tempfile.TemporaryDirectory() as folder:
+        path = DATA / case.name
+        if "text" in case.answer:
+            (path := Path(folder, "pasted text")).write_text(case.answer["text"])
+        if case.set == "cidiff":
+            sources.baseline = DATA / "marked-logs" / case.answer["passing"]
+        *_, report = reports_of(str(path), sources)
+    return Outcome(case, report, _is_right(case, report))
 
 
-def _each(judge: Callable[[Case], Any], cases: Sequence[Case]) -> list[Any]:
-    with ThreadPoolExecutor(2) as pool:
-        return list(pool.map(judge, cases))
+def holds_cause(case: Case, text: str) -> bool:
+    if "marked" in case.answer:
+        return any(scorer("score_logs").hits(line, case.answer["marked"]) for line in text.split("\n"))
+    return bool(re.search(case.answer["evidence"] or "", text, re.IGNORECASE))
 
 
-def _share(results: Sequence[bool]) -> str:
-    return f"{sum(results)} of {len(results)} ({sum(results) / len(results):.0%})"
+def _is_right(case: Case, report: Report) -> bool:
+    printed, answer = public_json(fit_to_share(report)), case.answer
+    if "marked" in answer:
+        return any(holds_cause(case, quote.text) for quote in report.verdict.evidence[:1])
+    if "text" in answer:
+        return (
+            scorer("product").first_glance_has(printed, answer["evidence"]) and report.retest.advice in answer["advice"]
+        )
+    return bool(scorer("score_causes").is_right(printed, answer))
 
 
-SETS = {"runs": _runs, "logchunks": _logs, "cidiff": _logs, "pastes": _pastes}
+@contextmanager
+def weighing(weights: Mapping[str, float]) -> Iterator[None]:
+    shipped = dict(WEIGHTS)
+    WEIGHTS.update(weights)
+    try:
+        yield
+    finally:
+        WEIGHTS.update(shipped)
+
+
+def share(results: Sequence[bool]) -> str:
+    return f"{sum(results)} of {len(results)} ({sum(results) / max(1, len(results)):.0%})"
+
+
+def _print_figures(cases: Sequence[Case], with_misses: bool) -> None:
+    outcomes = list(map(outcome_of, cases))
+    for miss in (one for one in outcomes if with_misses and not one.is_right):
+        print(f"  missed: {miss.case.name}")
+    levels = (
+        f"{level} {share([one.is_right for one in outcomes if one.report.verdict.confidence == level])}"
+        for level in ("proven", "likely", "unknown")
+    )
+    right = share([one.is_right for one in outcomes])
+    keyed = [one.is_in_excerpt for one in outcomes if one.case.answer.get("evidence", True)]
+    print(f"{cases[0].set}: right {right}; {', '.join(levels)}; excerpt {share(keyed)}")
+
+
+def _print_parts(cases: Sequence[Case]) -> None:
+    """A team's signature is left out: no labelled case has one."""
+    sets = list(dict.fromkeys(case.set for case in cases))
+    print("switched off", *sets, "all", sep=" | ")
+    for part in ("nothing", *(name for name in WEIGHTS if name != "team")):
+        with weighing({part: 0} if part in WEIGHTS else {}):
+            right = [outcome.case.set for outcome in map(outcome_of, cases) if outcome.is_right]
+        print(part, *map(right.count, sets), len(right), sep=" | ", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--set", choices=SETS, action="append", help="score only this set")
     parser.add_argument("--set-aside", action="store_true", help="score the cases set aside, not those tuned on")
+    parser.add_argument("--parts", action="store_true", help="count the right cases with each part switched off")
     args = parser.parse_args()
-    sys.path.append(str(SHARED / "tools"))
-    for name in args.set or SETS:
-        figures, misses = SETS[name](split(name)[args.set_aside])
-        for miss in () if args.set_aside else misses:
-            print(f"  missed: {miss}")
-        print(f"{name}, {'set aside' if args.set_aside else 'tuned on'}: {figures}")
+    sets = [[case for case in labelled(name) if case.is_set_aside == args.set_aside] for name in args.set or SETS]
+    if args.parts:
+        _print_parts([case for cases in sets for case in cases])
+    for cases in () if args.parts else sets:
+        _print_figures(cases, with_misses=not args.set_aside)
 
 
 if __name__ == "__main__":

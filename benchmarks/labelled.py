@@ -1,4 +1,4 @@
-"""The labelled failures in the shared data, and which third of each set is set aside.
+"""The labelled failures in the shared data, and which of them are set aside.
 
 Cases are set aside by a hash of their cause, project or kind, so that no cause is on both sides.
 """
@@ -29,14 +29,14 @@ def labelled(name: str) -> list[Case]:
     if name == "runs":
         cases = [Case(name, a["run"], a["group"] or a["run"], a) for a in _key("runs/answers.json")]
         # The causes of the runs in `corpus/` shaped the first rules.
-        return _with_a_third_aside(cases, {case.unit for case in cases if case.name.startswith("corpus/")})
+        return _with_some_aside(cases, {case.unit for case in cases if case.name.startswith("corpus/")}, 6)
     if name == "other-runs":
         return list(_other_runs())
     if name in ("pastes", "prose"):
         key = _key("labelled/pastes.json" if name == "pastes" else "labelled/reports-in-prose.json")
-        return _with_a_third_aside([Case(name, a["kind"], a["kind"], a) for a in key])
+        return _with_some_aside([Case(name, a["kind"], a["kind"], a) for a in key])
     marked = (a for a in _key("marked-logs/answers.json") if a["log"].startswith(name))
-    return _with_a_third_aside([Case(name, f"marked-logs/{a['log']}", a["log"].split("/")[1], a) for a in marked])
+    return _with_some_aside([Case(name, f"marked-logs/{a['log']}", a["log"].split("/")[1], a) for a in marked])
 
 
 def _other_runs() -> Iterator[Case]:
@@ -46,14 +46,16 @@ def _other_runs() -> Iterator[Case]:
         case = Case("other-runs", answer["run"], answer.get("group") or answer["run"], answer)
         by_source.setdefault(case.name.split("/")[1], []).append(case)
     for cases in by_source.values():
-        yield from _with_a_third_aside(cases)
+        yield from _with_some_aside(cases)
 
 
-def _with_a_third_aside(cases: Sequence[Case], studied: frozenset[str] | set[str] = frozenset()) -> list[Case]:
-    """Whole units in the order of their hashes, for as long as they fit in a third of the cases."""
+def _with_some_aside(
+    cases: Sequence[Case], studied: frozenset[str] | set[str] = frozenset(), one_in: int = 3
+) -> list[Case]:
+    """Whole units in the order of their hashes, for as long as they fit in one in so many of the cases."""
     chosen: set[str] = set()
     for unit in sorted({case.unit for case in cases} - studied, key=lambda unit: sha256(unit.encode()).digest()):
-        if 3 * sum(case.unit in {*chosen, unit} for case in cases) <= len(cases) + 1:
+        if one_in * sum(case.unit in {*chosen, unit} for case in cases) <= len(cases) + 1:
             chosen.add(unit)
     return [case._replace(is_set_aside=case.unit in chosen) for case in cases]
 

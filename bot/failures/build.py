@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from bot.failures.finder import explain_test_failure
+from bot.failures.failed_test import offered_by_test
 from bot.failures.quotes import shortened
 from bot.model.evidence import QUOTE_LIMIT, Evidence, quote
 from bot.model.failure import Failure, Place
@@ -19,7 +19,7 @@ def failure_from_line(error: str, tests: Iterable[str] = (), place: Place = NOWH
 
 def failure_in(text: str, tests: Iterable[str] = (), place: Place = NOWHERE) -> Failure:
     """From a test's failure text."""
-    return failure_from_line(next((line.text for line in explain_test_failure(text).best), ""), tests, place)
+    return failure_from_line(next((line.text for line in offered_by_test(text)), ""), tests, place)
 
 
 def quote_of(failure: Failure, source: str, url: str | None = None) -> Evidence | None:

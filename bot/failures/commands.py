@@ -16,23 +16,19 @@ MOST_MARKERS = 2000
 FAR_PLACES = 3
 BEFORE_A_PLACE, AFTER_A_PLACE = 6, 12
 
-LATER_FAILURE_PENALTY = 2.0
-EARLIER_COMMAND_PENALTY = 5.0
-FOOTER_PENALTY = 6.0
+# How far aside from the failure each part of a log is.
+LATER_FAILURE, EARLIER_COMMAND, FOOTER = 0.4, 1.3, 1.3
 
 
 class Part(NamedTuple):
-    """`penalty` is taken from the score of each of its lines."""
-
     lines: list[str]
-    penalty: float = 0
+    aside: float
 
 
 class Layout(NamedTuple):
     """`output` is what the first failed command printed, or the whole log where no runner marks its commands."""
 
     output: str
-    is_one_command: bool
     around: tuple[Part, ...] = ()
 
 
@@ -41,22 +37,20 @@ def layout_of(log: str) -> Layout:
     ends = [end for _, end in _marked("command-failed", log, lower)]
     footers = [start for start, _ in _marked("runner-footer", log, lower) if start]
     if not ends and not footers:
-        return Layout(log, False)
+        return Layout(log)
     starts = [start for start, _ in _marked("command-started", log, lower)] if ends else []
-    # GitLab and Jenkins report the failure only after their clean-up.
-    clean_ups = [start for start, _ in _marked("clean-up-before-verdict", log, lower) if ends and 0 < start < ends[0]]
-    ends = clean_ups[:1] or ends or footers[:1]
+    ends = ends or footers[:1]
     spans = [
         (max((start for start in starts if previous <= start < end), default=previous), end)
         for previous, end in pairwise([0, *ends[:3]])
     ]
     (start, end), later = spans[0], spans[1:]
     around = (
-        *(Part(_last_lines(log[a:b], SIDE_LINES), LATER_FAILURE_PENALTY) for a, b in later),
-        Part(_last_lines(log[:start], SIDE_LINES), EARLIER_COMMAND_PENALTY),
-        Part(_last_lines(log[spans[-1][1] :], SIDE_LINES), FOOTER_PENALTY),
+        *(Part(_last_lines(log[a:b], SIDE_LINES), LATER_FAILURE) for a, b in later),
+        Part(_last_lines(log[:start], SIDE_LINES), EARLIER_COMMAND),
+        Part(_last_lines(log[spans[-1][1] :], SIDE_LINES), FOOTER),
     )
-    return Layout(log[start:end], start > 0, around)
+    return Layout(log[start:end], around)
 
 
 def lines_to_read(output: str) -> list[str]:

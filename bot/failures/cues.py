@@ -1,6 +1,7 @@
 """How plainly one statement reports trouble, wherever it stands."""
 
 import re
+from collections.abc import Mapping
 from functools import cache
 from typing import Literal, NamedTuple
 
@@ -11,8 +12,8 @@ from bot.failures.vocabulary import TABLES, Term, Vocabulary
 LineKind = Literal["crash", "assertion", "compile", "shell", "finding", "error", "failure-words", "hint", "last-words"]
 
 ASSERTION, COMPILE, FINDING, STATED_ERROR, FAILURE_WORDS, HINT = 9.0, 8.0, 7.0, 6.0, 4.0, 2.0
-LEVEL_PENALTIES = {"info": 2.5, "warning": 2.0}
-SHORT_LINE = 20
+ROUTINE_LEVELS = {"info": 1.0, "warning": 0.8}
+SHORT_LINE = 110
 
 
 class TroubleTerm(Term, frozen=True, kw_only=True):
@@ -21,8 +22,7 @@ class TroubleTerm(Term, frozen=True, kw_only=True):
 
 
 class NoiseTerm(Term, frozen=True, kw_only=True):
-    effect: Literal["never", "harmless", "weaker"] | None = None
-    penalty: float = 0
+    effect: Literal["never", "harmless", "wrapper", "quoted", "routine"] | None = None
 
 
 TROUBLE = Vocabulary(TABLES / "trouble.toml", TroubleTerm)
@@ -38,15 +38,27 @@ _SEVERITY = re.compile(r"(?:- )?(?:fatal )?(error|warning|note|info)\b", re.IGNO
 _LINTERS_NAME = re.compile(r" \([\w-]+\)$")
 _HOST_ENDINGS = frozenset(("com", "org", "net", "io", "local", "svc", "internal", "test"))
 _HEADER_OR_LINK = re.compile(r"https?://\S+$|[A-Z][A-Z()/_-]+(?: [A-Z]+)?(?:\s{2,}[A-Z][A-Z()/_-]+(?: [A-Z]+)?){2,}$")
+# A program's own complaint, by the Unix convention: `gzip: stdin: not in gzip format`.
+_TOOL_SAYS = re.compile(r"[a-z][\w./-]{1,60}: \S+ \S+ \S")
+# A field of a dumped object, or a row of a table.
+_DUMPED = re.compile(r'"?[\w.-]+"?: (?:[<"{\[].*[,{\[]|\S*,)$|"[\w.-]+": |".*",$|\|.*\|.*\||(?:\S+ {3,}){3}\S')
+_FIELD = re.compile(
+    r"(?:- )?(?!message|error|fatal|panic|operator|expected|actual|got|left)[a-z][\w./-]*: |\w[\w ]*:   "
+)
+# A count of failures, as in `2 failed, 9 passed` or `Failures: 2, Errors: 0`.
+_TALLY = re.compile(
+    r"(?i)(?<![\w.:/-])\d+ (?:\w+ )?(?:fail(?:ed|ing|ures?)|errors?|problems?|violations?)\b(?!:| to\b)"
+    r"|\b(?:failed|failures|errors)[:= ] ?\d+(?:[,)]|$)"
+)
 _WORD = re.compile(r"[^\W\d]+")
 
 
 class Cue(NamedTuple):
-    """`strength` is zero for a line that reports no trouble. `adjustment` is for its level and for how much it says."""
+    """`strength` is zero for a line that reports no trouble. `parts` are those of its score that lower it."""
 
     kind: LineKind = "last-words"
     strength: float = 0
-    adjustment: float = 0
+    parts: Mapping[str, float] = {}
     is_noise: bool = False
     is_harmless: bool = False
     is_retry: bool = False
@@ -63,13 +75,23 @@ def cue_of(line: Statement) -> Cue:
     stated = line.level == "error" or strength >= COMPILE or kind == "shell"
     if not stated and any(term.effect == "harmless" for term in noise):
         return Cue(is_harmless=True, is_retry="retry" in names)
-    adjustment = (
-        ("cause-words" in trouble and "diff" not in trouble)
-        - LEVEL_PENALTIES.get(line.level, 0)
-        - sum(term.penalty for term in noise)
-        - 1.5 * (text.endswith(":") or len(text) < SHORT_LINE)
+    parts = {term.effect: 1.0 for term in noise if term.effect in ("wrapper", "quoted", "routine")}
+    parts["routine"] = parts.get("routine", 0) + ROUTINE_LEVELS.get(line.level, 0)
+    is_short = len(text) < SHORT_LINE and kind not in ("compile", "assertion")
+    parts.setdefault(
+        "wrapper", 1 if is_short and _TALLY.search(text) else 0.4 * (text.endswith(":") and len(text) < 60)
     )
-    return Cue(kind, strength, 0 if kind == "crash" else adjustment, is_retry="retry" in names)
+    parts.setdefault(
+        "quoted",
+        kind != "finding"
+        and line.level != "error"
+        and bool(_DUMPED.match(text) or (line.indent > 1 and strength < STATED_ERROR and _FIELD.match(text))),
+    )
+    says_what = (
+        "cause-words" in trouble and strength > HINT and kind not in ("crash", "compile", "finding", "assertion")
+    )
+    lowering = {} if kind == "crash" else {str(name): value for name, value in parts.items() if value}
+    return Cue(kind, strength + says_what, lowering, is_retry="retry" in names)
 
 
 def _strongest(line: Statement, trouble: set[str]) -> tuple[LineKind, float]:
@@ -78,6 +100,8 @@ def _strongest(line: Statement, trouble: set[str]) -> tuple[LineKind, float]:
         found += [next((term.kind, term.weight) for term in TROUBLE.terms if term.name in trouble)]
     if line.level == "error":
         found.append(("error", STATED_ERROR))
+    if not line.indent and not line.level and not line.text.startswith("go: ") and _TOOL_SAYS.match(line.text):
+        found.append(("hint", HINT + 1))
     if position := POSITION.match(untagged(line.text)):
         found.append(_at_position(position, line))
     return max(found, key=lambda one: one[1])

@@ -12,7 +12,7 @@ LONGEST_ASSERTION = 120
 LONGEST_VALUE = 400
 
 _FRAME = re.compile(
-    r"goroutine \d+ .{0,80}\[|created by |\S+\.(?:go|s):\d+(?: \+0x\w+.*)?$|/\S+\.(?:go|s):\d+ "  # Go
+    r"goroutine \d+ .{0,80}\[|created by |\S+\.(?:go|s):\d+(?: \+0x\w+.*|\})?$|/\S+\.(?:go|s):\d+ "  # Go
     r"|[\w./@%\[\]-]++(?:\(\*?[\w\[\].]+\)[\w.\[\]-]++)?\((?:[{0.][^()]*)?\)$|r\w{1,5} +0x[0-9a-f]+$"
     r"|at (?:[\w$./<>\[\] -]+ ?\(.*\)(?: ~?\[.*\])?|\S+:\d+(?::\d+)?|<anonymous>)$|\.\.\. \d+ more$"  # Java, JavaScript
     r"|File \".*\", line \d+|(?:from |# )?\S+:\d+:in [`'][^']*'$|\S+\.py:\d+: in \S+$"  # Python, Ruby
@@ -33,7 +33,8 @@ def statements_of(printed: Sequence[str]) -> list[tuple[Statement, Cue]]:
     read = {text: read_line(text) for text in dict.fromkeys(kept)}
     lines = [read[text] for text in kept if read[text].text]
     cues: dict[tuple[str, str], Cue] = {}
-    statements, index = [], 0
+    statements: list[tuple[Statement, Cue]] = []
+    index, is_in_error = 0, False
     while index < len(lines):
         line = lines[index]
         cue = cues.get(key := (line.text, line.level)) or cues.setdefault(key, cue_of(line))
@@ -41,9 +42,17 @@ def statements_of(printed: Sequence[str]) -> list[tuple[Statement, Cue]]:
         if text != line.text:
             line = line._replace(text=bounded(" ".join(text.split())))
             cue = cue_of(line)
+        # A logger gives every line of a long error its level, which says nothing more about the later ones.
+        if is_in_error and line.level == "error" and not _opens_an_error(line):
+            cue = cue_of(line._replace(level=""))
+        is_in_error = line.level == "error" and (is_in_error or not (cue.is_noise or "wrapper" in cue.parts))
         statements.append((line, cue))
         index += 1 + taken
     return statements
+
+
+def _opens_an_error(line: Statement) -> bool:
+    return line.text[:5].lower() in ("error", "fatal") or "=fatal" in line.printed[:60]
 
 
 def _without_frames(lines: Sequence[str]) -> Iterator[str]:
@@ -66,18 +75,12 @@ def _folded(line: Statement, cue: Cue, lines: Sequence[Statement], start: int) -
         return line.text, 0
     if "opens-comparison" in line.roles:
         return _comparison(line, lines[start : start + LONGEST_ASSERTION])
-    if "opens-paragraphs" in line.roles:
-        return _paragraphs(line, lines[start : start + MOST_FOLDED])
-    if "opens-table" in line.roles:
-        return _table(line, lines[start : start + LONGEST_ASSERTION])
     if "opens-assertion" in line.roles:
         return _assertion(line, lines[start : start + LONGEST_ASSERTION])
     if line.text.startswith(("diff -", "--- ", "@@ -")) and (diff := _diff(line, lines, start)):
         return diff
     if line.text.startswith(("fatal: [", "failed: [")):
         return _ansible_failure(line, lines[start : start + 40]), 0
-    if line.text.startswith("│ Error"):
-        return _terraform_box(line, lines[start : start + 40])
     opens = (line.text.endswith(":") and POSITION.match(line.text)) or "goes-on" in line.roles
     if opens or (cue.strength >= FAILURE_WORDS and cue.kind != "crash" and "failed-test" not in line.roles):
         return _error_with_details(line, lines[start : start + MOST_FOLDED])
@@ -99,26 +102,11 @@ def _assertion(opening: Statement, following: Sequence[Statement]) -> tuple[str,
     second = list(takewhile(lambda line: line.indent > own[at].indent or line.text == "}", own[at + 1 :]))
     second = second or own[at + 1 : at + 2]
     first, other = (" ".join(_values(part)) for part in (own[:at], second))
-    cut = (value if len(value) <= LONGEST_VALUE else f"{value[:LONGEST_VALUE]} …" for value in (first, other))
+    cut = (
+        value if len(value) <= LONGEST_VALUE else f"{value[:LONGEST_VALUE].rsplit(' ', 1)[0]} …"
+        for value in (first, other)
+    )
     return f"{opening.text} {f' {own[at].text} '.join(cut)}", at + 1 + len(second)
-
-
-def _paragraphs(opening: Statement, following: Sequence[Statement]) -> tuple[str, int]:
-    """It goes on for as long as a line that ends in a colon takes turns with a value."""
-    parts = [opening.text]
-    for line in takewhile(_is_in_assertion, following):
-        if not (parts[-1].endswith(":") or line.text.endswith(":")):
-            break
-        parts.append(line.text)
-    return " ".join(parts), len(parts) - 1
-
-
-def _table(heading: Statement, following: Sequence[Statement]) -> tuple[str, int]:
-    """The heading with the cells of the first row under the columns' names."""
-    drawn = list(takewhile(lambda line: line.text.startswith(("+-", "+=", "|")), following))
-    rows = [line.text for line in drawn if line.text.startswith("|")]
-    cells = filter(None, (cell.strip() for row in rows[1:2] for cell in row.split("|")))
-    return f"{heading.text} {', '.join(cells)}".strip(), len(drawn)
 
 
 def _comparison(opening: Statement, following: Sequence[Statement]) -> tuple[str, int]:
@@ -129,7 +117,7 @@ def _comparison(opening: Statement, following: Sequence[Statement]) -> tuple[str
 
 
 def _is_in_assertion(line: Statement) -> bool:
-    return not ("ends-assertion" in line.roles or line.has_prefix or line.level == "trace")
+    return not ("ends-assertion" in line.roles or line.has_prefix or line.level in ("trace", "info"))
 
 
 def _values(lines: Sequence[Statement]) -> list[str]:
@@ -137,14 +125,15 @@ def _values(lines: Sequence[Statement]) -> list[str]:
 
 
 def _outside_braces(lines: Sequence[Statement]) -> list[Statement]:
-    """Gomega prints an error's message beside a dump of its fields. The dump stays where it is all there is."""
+    """Gomega prints an error's message beside a dump of its fields. Where that is all, its message field will do."""
     kept, depth = [], 0
     for line in lines:
         closes, opens = line.text.startswith("}"), line.text.endswith("{")
         if not (depth or closes or opens):
             kept.append(line)
         depth = max(0, depth + opens - closes)
-    return kept if any(_values(kept)) else list(lines)
+    messages = [line for line in lines if line.text.startswith(("Message: ", "msg: ", "s: "))]
+    return kept if any(_values(kept)) else messages or list(lines)
 
 
 def _error_with_details(opening: Statement, following: Sequence[Statement]) -> tuple[str, int]:
@@ -191,15 +180,8 @@ def _diff(opening: Statement, lines: Sequence[Statement], start: int) -> tuple[s
 def _ansible_failure(line: Statement, following: Sequence[Statement]) -> str:
     """The message is buried in a dump of the task's result, on the same line or over the next ones."""
     head, _, result = line.text.partition(" => ")
-    result = " ".join(below.text for below in following) if result == "{" else result
+    result = " ".join(below.printed.strip() for below in following) if result == "{" else result
     messages = _ANSIBLE_MESSAGE.findall(result)
     if '"stderr": "' not in result:
         messages += _ANSIBLE_LAST_ERROR.findall(result)
     return f"{head} => … {' '.join(messages[:2])}" if messages else line.text
-
-
-def _terraform_box(opening: Statement, following: Sequence[Statement]) -> tuple[str, int]:
-    """Inside the box, indented lines show the configuration and the others say what is wrong."""
-    box = list(takewhile(lambda line: line.text.startswith("│"), following))
-    said = [line.text[1:] for line in (opening, *box) if not line.text.startswith("│  ")]
-    return " ".join(said), len(box)

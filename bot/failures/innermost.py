@@ -22,6 +22,8 @@ _CLOSING = re.compile(
     r"|(?:\\n| )+The error appears to (?:be|have been) in .*"
 )
 _LOCATION = re.compile(r"(?:\w+://)?[\w.:@#%\[\]-]*(?:/[\w.:@#%?&=~+…-]*)+")
+# A Kubernetes object, as kubectl names it.
+_OBJECT = re.compile(r"\b(?:deployment|daemonset|statefulset|pod|job|node|machine|service)s?(?:\.\w+)?[/ ]\"?[a-z]")
 _WORD = re.compile(r"[a-z][\w'-]*[a-z0-9](?:\.[a-z]+\b)*")
 # Unrelated faults are told in these words.
 _EMPTY_WORDS = frozenset(
@@ -46,13 +48,14 @@ class InnermostCause(NamedTuple):
     kind: ErrorKind | None
     phrase: str
     words: tuple[str, ...]
+    names_object: bool = False
 
     @property
     def is_specific(self) -> bool:
         """Whether it tells this failure from others."""
         if self.kind and self.kind.identifies:
             return True
-        return len(self.words) + bool(self.kind and not self.kind.symptom) >= 2
+        return len(self.words) + bool(self.kind and (self.names_object or not self.kind.symptom)) >= 2
 
 
 def without_label(line: str) -> str:
@@ -74,7 +77,10 @@ def last_clauses(line: str, limit: int) -> str:
     """The innermost cause, with the two clauses before it if they fit."""
     cause = innermost(line)
     starts = [0, *(clause.end() for clause in _CLAUSE_BREAK.finditer(line, 0, cause.start))]
-    return line[next((start for start in starts[-3:] if cause.end - start <= limit), cause.start) : cause.end]
+    # A last clause that is too long by itself is usually a list, which the clause before it explains.
+    introduced = next((start for start in starts[-2:] if cause.start - start <= limit // 2), cause.start)
+    too_long = introduced if cause.end - cause.start > limit else cause.start
+    return line[next((start for start in starts[-3:] if cause.end - start <= limit), too_long) : cause.end]
 
 
 def _label_end(line: str) -> int:
@@ -93,10 +99,12 @@ def _last_clauses(line: str, first: int, end: int) -> InnermostCause:
         for match in inside:
             own = own.replace(line[match.start : match.end], " ")
         kind, phrase = (inside[0].kind, line[inside[0].start : inside[0].end]) if inside else (None, "")
-        cause = InnermostCause(start, end, kind, phrase, _own_words(own))
+        cause = InnermostCause(start, end, kind, phrase, _own_words(own), bool(_OBJECT.search(own)))
         if len(cause.words) >= (1 if kind and not kind.symptom else ENOUGH_WORDS):
             break
-    if not cause.kind and found and not found[0].kind.symptom:  # as in "AccessDenied: a long explanation"
+    # As in "AccessDenied: a long explanation".
+    named = found[0].kind if found and not found[0].kind.symptom else None
+    if named and (named.identifies or not cause.kind or (named.outside and cause.kind.symptom)):
         return cause._replace(kind=found[0].kind, phrase=line[found[0].start : found[0].end])
     return cause
 

@@ -11,9 +11,9 @@ from bot.failures.operators import is_only_down, operators_named, root_operator
 from bot.model.failure import Failure
 
 # Raise it with any change that gives some failure another key. Whatever outlives a release stores the Failure too.
-KEY_VERSION = 2
+KEY_VERSION = 3
 
-_HOST = re.compile(r"(?:://|\b(?:lookup|host:?|to) )((?:[a-z#][\w#-]*\.)+[a-z#]+)")
+_HOST = re.compile(r"(?:://|\b(?:lookup|host:?|to) |: (?=\S+/#))((?:[a-z#][\w#-]*\.)+[a-z#]+)")
 _CODE = re.compile(r"\b[45]\d\d\b|(?<=code )\d+|(?<=status )\d+")
 _WATCHED_OPERATOR = re.compile(r"clusteroperator/([a-z-]+) should not change condition/(?:Available|Degraded)")
 # The character at which a parser stopped is all that it says of what it was given.
@@ -46,7 +46,7 @@ def _key(error: str) -> str:
     if not cause.is_specific:
         return ""
     said = fingerprint(error[cause.start : cause.end])
-    parts = [cause.phrase.lower()]
+    parts = [cause.kind.name if cause.kind and cause.kind.one_key else cause.phrase.lower()]
     if cause.kind and cause.kind.by_host and (host := _HOST.search(said)):
         parts += [host[1], *_CODE.findall(said)]
     elif not (cause.kind and cause.kind.identifies):

@@ -22,7 +22,9 @@ class ErrorKind(Term, frozen=True, kw_only=True):
     rerun: Literal["fails", "may-pass", "unclear"]
     outside: bool = False
     symptom: bool = False
+    effect: bool = False
     identifies: bool = False
+    one_key: bool = False
     by_host: bool = False
     loose: bool = False
 

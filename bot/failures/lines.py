@@ -17,7 +17,7 @@ Level = Literal["", "trace", "info", "warning", "error"]
 STRUCTURE = Vocabulary(TABLES / "structure.toml", Term)
 
 _LEVELS: dict[str, Level] = {
-    **dict.fromkeys("dti", "info"),
+    **dict.fromkeys("dtin", "info"),
     "w": "warning",
     **dict.fromkeys("efc", "error"),
 }
@@ -37,10 +37,11 @@ _PREFIX = re.compile(
             rf"(?P<klog>[IWEF])\d{{4}} {CLOCK} +\d+ [\w.-]+:\d+\]",
             r"(?P<logrus>INFO|WARN|ERRO|FATA|DEBU)\[[^\]]{1,40}\]",
             r'(?:time="[^"]{1,40}" )?level=(?P<logfmt>[a-z]+)(?: msg=|$)',
+            r"npm (?P<npm>ERR!|error|WARN|warn|notice)(?!\S)",
             r"##\[(?P<workflow>error|warning|debug)\]",
             rf"\[?{TIME}\]?(?:{INTERVAL_LEVEL}|(?::| -| \|)?(?=\s|$))",
             r"\{(?:Failed)?  (?=fail|=)",
-            r"#\d+ (?=ERROR)",
+            r"#\d+ (?=ERROR)|│",
         )
     )
     + r")\s*"
@@ -53,6 +54,7 @@ _LEVEL_WORD = re.compile(
 _CURL_METER = re.compile(r"^[ \d.kMG:-]*+")
 _TRACE = re.compile(r"\+{1,9}(?: (?!\s)|\(|\S{1,80}:\d+|[a-z'\[]|[A-Z_]+=)")
 _QUOTED_MESSAGE = re.compile(r'"((?:[^"\\]|\\.)*+)"')
+_MESSAGE_FIELD = re.compile(r'"(?:msg|message|error)": "((?:[^"\\]|\\.)++)",?$')
 _BUILD_TOOL_TAG = re.compile(r"\[(?:ERROR|error|WARNING|warn|INFO|info)\] *")
 
 
@@ -79,6 +81,8 @@ def read_line(line: str) -> Statement:
         level = "trace"
     elif text.startswith('{"'):
         text, level = _from_json(text, level)
+    elif field := _MESSAGE_FIELD.match(text):
+        text = field[1].replace('\\"', '"')
     elif word := _LEVEL_WORD.match(text):
         level = word[1]
     known: Level = "trace" if level == "trace" and text.startswith("+") else _LEVELS.get(level[:1].lower(), "")

@@ -2,15 +2,9 @@
 
 import re
 
-from bot.failures.cues import POSITION, STATED_ERROR, cue_of
-from bot.failures.innermost import innermost
-from bot.failures.lines import Statement, read_line
 from bot.failures.prefixes import without_shared_prefix
 
 MOST_LAYERS = 8
-# More lines than this that are not sentences make a log, even one that reports no trouble.
-FEW_LINES = 4
-MOST_LINES_JUDGED = 200
 
 _FENCE = re.compile(
     r"\{(?:code|noformat|quote)(?::[^}\n]{0,60})?\}|^ {0,8}(?:```|~~~)[\w-]{0,20} ?$|^```|``` ?$", re.MULTILINE
@@ -23,8 +17,6 @@ _COLOUR = r"\[[\d;]{0,30}[mK]"
 _BARE_COLOUR = re.compile(r"\[(?:0{1,2}m|m(?![a-zA-Z])|[012]?K(?![a-z])|\d{1,3}(?:;\d{1,3}){0,9}m(?![\]:]|[\d.]+s\]))")
 _SURE_COLOUR = re.compile(r"\[(?:0{1,2}m|0K|\d;\d\dm|[39]\dm(?![\]:\d]))")
 _SPYGLASS = re.compile(r"\n[ \t]*\{(?:Failed {1,2}|  (?=[^\s\"]))")
-_TOOLS_FORM = re.compile(r"(?i)^(?:failed|unable|could not|cannot|error)\b|\w: |\w=|\"")
-_CHAIN = re.compile(r": [a-z][^:]{1,200}: [a-z]|\.\w{1,4}:\d+|\bexit (?:status|code) \d")
 
 
 def clean_log(text: str) -> str:
@@ -37,28 +29,6 @@ def clean_log(text: str) -> str:
             break
         text = cleaned
     return text[1:]
-
-
-def is_prose(text: str) -> bool:
-    """Whether a person wrote all of it."""
-    printed = [line for line in text.split("\n") if line.strip()]
-    lines = [read_line(line) for line in printed[-MOST_LINES_JUDGED:]]
-    fragments = [line for line in lines if not line.text.endswith((".", "?", "!")) and "conversation" not in line.roles]
-    return not any(map(_is_machine_written, lines)) and len(fragments) <= max(FEW_LINES, 0.7 * len(lines))
-
-
-def _is_machine_written(line: Statement) -> bool:
-    cue = cue_of(line)
-    if line.level == "error" or (line.level and line.has_prefix) or POSITION.match(line.text):
-        return True
-    if cue.strength >= STATED_ERROR and cue.kind != "finding":
-        return "conversation" not in line.roles or ":" in line.text or cue.kind != "error"
-    if "conversation" in line.roles or line.text.startswith(("diff ", "http")):
-        return False
-    is_runners_own = cue.is_noise and len(line.text.split()) > 2
-    # People say "failing" and "error" too, so those words count only in a tool's form or beside a known kind of error.
-    is_error = cue.strength and (cue.kind == "finding" or _TOOLS_FORM.search(line.text) or innermost(line.text).kind)
-    return bool(is_error or is_runners_own or _CHAIN.search(line.text))
 
 
 def _without_colours(text: str) -> str:

@@ -16,7 +16,9 @@ _LEADING_TAGS = re.compile(r"^(?:\[[^\]]*\]\s*)+")
 
 def short_test_name(name: str, limit: int = 150) -> str:
     """The name without the tags that only schedule or route the test."""
-    return clip(_TAGS.sub("", _SUITE.sub("", name)).strip() or name, limit)
+    short = " ".join((_TAGS.sub("", _SUITE.sub("", name)).strip() or name).split())
+    end = short.rfind(" ", limit * 3 // 4, limit) if len(short) > limit else -1
+    return f"{short[:end]}…" if end > 0 else clip(short, limit)
 
 
 def headline_names(names: Iterable[str], limit: int) -> dict[str, str]:

@@ -22,11 +22,11 @@ _NAME = r"[a-z][a-z-]{1,60}"
 _NAMED = re.compile(
     rf"clusteroperator/({_NAME})|(?i:cluster ?operators?) (?!are |were )({_NAME}(?:, {_NAME}){{0,40}})"
     rf"|(?i:operators) (?:are|were|never|did|failed)[a-z ]{{0,40}}: \[?({_NAME}(?:[, ]+{_NAME}){{0,40}})"
-    rf"|\b(?:[Oo]perator (?:conditions |install |upgrade )?({_NAME})|[Tt]he ({_NAME}) operator)"
+    rf"|\b(?:[Oo]perator (?:conditions |install |upgrade )?({_NAME})|[Tt]he ({_NAME}) operator|waiting on ({_NAME}))"
 )
 # As the installer prints a condition, and as the monitor does.
 _CONDITION = re.compile(
-    rf"(?:Cluster operator ({_NAME}) (Degraded is True|Available is False) with"
+    rf"(?:Cluster operator ({_NAME}) (Degraded(?= is True)|Available(?= is False)|Progressing(?= is True)) is \w+ with"
     rf"|clusteroperator/({_NAME}) condition/(Degraded(?= \S+ status/True)|Available(?= \S+ status/False)))"
     rf"(?:(?!\\n)[^\n]){{1,{LONGEST_MESSAGE}}}"
 )
@@ -44,10 +44,10 @@ class Operator(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class OperatorMessage(NamedTuple):
-    """`line` is the whole statement. `degraded` is false for one that says the operator is unavailable."""
+    """`line` is the whole statement. `condition` is Degraded, Available or Progressing."""
 
     operator: str
-    degraded: bool
+    condition: str
     line: str
 
 
@@ -71,8 +71,8 @@ def operator_messages(text: str) -> Iterator[OperatorMessage]:
     """The last conditions in the text that report trouble."""
     for match in list(_CONDITION.finditer(text))[-MOST_MESSAGES:]:
         line = _with_last_error(match).replace('\\"', '"').strip()
-        line = line.removesuffix('"') if line.count('"') % 2 else line  # the end of a logger's msg="…"
-        yield OperatorMessage(match[1] or match[3], (match[2] or match[4]).startswith("Degraded"), line)
+        line = line.rpartition('"')[0] if line.count('"') % 2 else line  # the end of a logger's msg="…"
+        yield OperatorMessage(match[1] or match[3], match[2] or match[4], line)
 
 
 def _with_last_error(condition: re.Match[str]) -> str:
@@ -83,11 +83,6 @@ def _with_last_error(condition: re.Match[str]) -> str:
     rest = condition.string[condition.end() : condition.end() + 10 * LONGEST_MESSAGE].partition("\n")[0]
     errors = _LOGGED_ERROR.findall(rest)
     return f"{head}{exited}{errors[-1][:LONGEST_MESSAGE]}" if errors else condition[0]
-
-
-def progressing_message(operator: str, text: str) -> str:
-    conditions = re.findall(rf"Cluster operator {operator} Progressing is True with[^\n]{{1,{LONGEST_MESSAGE}}}", text)
-    return "".join(conditions[-1:])
 
 
 def operator_says(line: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from bot.failures.fingerprint import fingerprint
-from bot.failures.innermost import innermost, last_clauses, without_label
+from bot.failures.innermost import innermost, without_label
 from bot.failures.key import failure_key
 from bot.model.evidence import MOST_QUOTES, QUOTE_LIMIT, Evidence, quote
 from bot.model.failure import Failure
@@ -22,9 +22,7 @@ _BULK = (
     (re.compile(r"(?<![\w./:@…-])((?:\w+://)?+[\w.:\[\]-]*+/)[\w./:@%-]{30,}(/[\w.@:…-]+)"), r"\1…\2"),
 )
 # ci-operator's openings for a pod's failure and for its events, whose time and count it often lacks.
-_WRAPPER = re.compile(r"^(?:failed: )?(?:could not watch pod: )?(?:\* \S+Z \d+x \S*: )?")
-# A test cluster's address, of which only the first label says anything.
-_CLUSTER_HOST = re.compile(r"\bhttps?://([\w-]{1,63}\.apps)(?:\.[\w-]{1,63}){3,8}")
+WRAPPER = re.compile(r"^(?:failed: )?(?:could not watch pod: )?(?:\* \S+Z \d+x \S*: )?")
 _POLLED = re.compile(r"\w+\.go:\d+: Failed to (?!wait )\w+ \w+")
 
 
@@ -46,18 +44,9 @@ def distinct_quotes(lines: Iterable[SourceLine], most: int = MOST_QUOTES) -> tup
     return tuple(quote(shortened(line.text, QUOTE_LIMIT, line.focus), line.source) for line in chosen.values())
 
 
-def cause_words(error: str, limit: int) -> str:
-    """The error without its label, or only its last clauses if that is too long."""
-    text = _CLUSTER_HOST.sub(r"\1…", without_label(_WRAPPER.sub("", error)))
-    if len(text) > limit:
-        text = last_clauses(text, limit)
-        text = text.removesuffix('"') if text.count('"') % 2 else text
-    return shortened(text, limit)
-
-
 def shortened(line: str, limit: int, focus: str = "") -> str:
     """Digests and long paths go first. Then it keeps the line's start, and its innermost cause or the `focus`."""
-    text = _WRAPPER.sub("", " ".join(mask(line).split()))
+    text = WRAPPER.sub("", " ".join(mask(line).split()))
     for pattern, shorter in _BULK:
         if len(text) > limit:
             text = pattern.sub(shorter, text)
@@ -71,9 +60,9 @@ def shortened(line: str, limit: int, focus: str = "") -> str:
     if at >= 0 and not start <= at <= start + room - len(decisive):
         start, end = _word_start(text, at - LEAD_IN), len(text)
     if start < limit - min(end - start, room):
-        return _cut(text, limit)
-    tail = _cut(text[start:], max(room, min(end - start, limit - LEAD_IN)))
-    return f"{_cut(text[:start], limit - len(tail) - 3).rstrip(' -…')} … {tail.lstrip(' -…')}"
+        return cut_at_word(text, limit)
+    tail = cut_at_word(text[start:], max(room, min(end - start, limit - LEAD_IN)))
+    return f"{cut_at_word(text[:start], limit - len(tail) - 3).rstrip(' -…')} … {tail.lstrip(' -…')}"
 
 
 def _gist(line: str) -> str:
@@ -89,11 +78,12 @@ def _says_why(line: str) -> bool:
 
 
 def _word_start(text: str, near: int) -> int:
-    return text.find(" ", near, near + 20) + 1 or near if near > 0 else 0
+    return text.rfind(" ", max(0, near - LEAD_IN), near + 20) + 1 or near if near > 0 else 0
 
 
-def _cut(text: str, limit: int) -> str:
+def cut_at_word(text: str, limit: int) -> str:
+    """At a space, or else at a mark between two words."""
     if len(text) <= limit:
         return text
-    space = text.rfind(" ", limit - 20, limit)
-    return text[: space if space > 0 else limit - 1].rstrip() + "…"
+    ends = (text.rfind(mark, limit * 2 // 3, limit) for mark in " ,/:-")
+    return text[: next((end for end in ends if end > 0), limit - 1)].rstrip(" ,") + "…"

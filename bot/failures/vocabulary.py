@@ -39,7 +39,7 @@ class Term(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 T = TypeVar("T", bound=Term)
 
 
-class _Phrase:
+class Phrase:
     """Every line that it matches has `literal` in it, and `word` as a whole word. Most are never compiled."""
 
     def __init__(self, phrase: str, cased: bool = False, standalone: bool = False) -> None:
@@ -75,16 +75,16 @@ class Vocabulary(Generic[T]):
         return tuple(msgspec.convert(entry, self._shape) for entry in entries)
 
     @cached_property
-    def _wanted(self) -> dict[str, list[_Phrase]]:
-        return {t.name: [_Phrase(phrase, t.cased, t.standalone) for phrase in t.phrases] for t in self.terms}
+    def _wanted(self) -> dict[str, list[Phrase]]:
+        return {t.name: [Phrase(phrase, t.cased, t.standalone) for phrase in t.phrases] for t in self.terms}
 
     @cached_property
-    def _unwanted(self) -> dict[str, list[_Phrase]]:
-        return {t.name: [_Phrase(phrase) for phrase in t.unless] for t in self.terms}
+    def _unwanted(self) -> dict[str, list[Phrase]]:
+        return {t.name: [Phrase(phrase) for phrase in t.unless] for t in self.terms}
 
     @cached_property
-    def _by_word(self) -> dict[bytes, list[tuple[str, _Phrase]]]:
-        index: dict[bytes, list[tuple[str, _Phrase]]] = {b"": []}
+    def _by_word(self) -> dict[bytes, list[tuple[str, Phrase]]]:
+        index: dict[bytes, list[tuple[str, Phrase]]] = {b"": []}
         for name, phrases in self._wanted.items():
             for phrase in phrases:
                 index.setdefault(phrase.word, []).append((name, phrase))
@@ -121,5 +121,5 @@ class Vocabulary(Generic[T]):
         return {phrase.literal for phrase in self._wanted[name]}
 
 
-def _any(phrases: Sequence[_Phrase], line: str, lower: str) -> bool:
+def _any(phrases: Sequence[Phrase], line: str, lower: str) -> bool:
     return any(phrase.search(line, lower) for phrase in phrases if phrase.literal in lower)

@@ -143,6 +143,12 @@ def read_step_graph(log: str, operator: JUnit | None = None) -> StepGraph:
     return StepGraph(tuple(failed), frozenset(passed - set(steps)), walk.state, interruption, running)
 
 
+def step_that_logged(path: str) -> Step | None:
+    """The step whose log a file is, if it still lies where ci-operator put it."""
+    place = re.search(rf"/artifacts/([\w.-]+)/([\w.-]+)/{BUILD_LOG}(?:\.gz)?$", path)
+    return Step(place[2], guessed_phase(place[2]), place[1]) if place else None
+
+
 def _failed_steps(walk: "_Walk", operator: JUnit) -> dict[str, Step]:
     """By pod. The closing summary and the phases' cases name only steps that failed the job, so they come first."""
     summary, cases = "\n".join(walk.summary), operator.having("failed")
@@ -249,6 +255,8 @@ class _Walk:
         self._into = None
         if name := event["echoed"] or event["built"]:
             self._into = self._outputs.setdefault(name, [])
+        elif event["container"]:  # people and tools leave out the heading of a container's output
+            self._into = self._outputs.setdefault(event["container"], [])
         elif event["summary"]:
             self._into = self.summary
         elif event["ended"]:

@@ -1,6 +1,7 @@
 """Failed tests as test runners print them, for when there is no JUnit file."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from textwrap import dedent
@@ -10,6 +11,10 @@ from bot.formats.junit import Case
 # Every failed test is named, and this many keep their text.
 MOST_TEXTS = 500
 MOST_LINES_OF_A_TEST = 300
+LONGEST_SPEC = 3000
+
+# An aggregated test opens with its counts, by which the few that failed are told from the many that did not run.
+_COUNT_LENGTH = 120
 
 _GO_EVENT = re.compile(r"=== (?:RUN|CONT|NAME) +(\S+)|=== FAIL: \S+ +(Test\S+)|--- (FAIL|PASS|SKIP): (\S+) \(\d")
 _GO_STILL_RUNNING = re.compile(r"(Test\S*) \([\dhms.]+\)$")
@@ -17,10 +22,14 @@ _GO_END = re.compile(r"(?:FAIL|ok|PASS)(?:\s|$)|DONE \d+ tests")
 _LIST_HEADING = re.compile(r"(?:Failing tests|Blocking test failures|Failing invariants):$")
 _LISTED = re.compile(r"(?:\* )?(\[.*)|\* (.+)")
 _ORIGIN_RESULT = re.compile(r'(started|passed|failed|skipped): (?:\S+ ){1,2}"(.+)"$')
-_GINKGO_SUMMARY = re.compile(r"\[(?:FAIL|Fail|PANICKED!|TIMEDOUT)\] (.+)")
-_GINKGO_FAILURE = re.compile(r"• (?:\[(?:FAILED|PANICKED|TIMEDOUT)\]|Failure)")
+_GINKGO_SUMMARY = re.compile(r"\[(?:FAIL|Fail|PANICKED!|Panic!|TIMEDOUT|INTERRUPTED)\] (.+)")
+_GINKGO_FAILURE = re.compile(r"(?:•|\[\w+Suite\]) \[(?:FAILED|PANICKED|TIMEDOUT|INTERRUPTED)\]|• Failure|•! Panic")
 _AGGREGATED = re.compile(r"Test Failed! suite=\[[^\]]*\], testCase=(.+)")
-_GINKGO_1_FAILURE = re.compile(r"•! Panic|• Failure")
+_GINKGO_MESSAGE = re.compile(r"\[(?:FAILED|PANICKED|TIMEDOUT|INTERRUPTED)\] (?!in \[)")
+_GINKGO_TOTALS = re.compile(r"\| (\d+) Failed \| [1-9]\d* Flaked")
+_GINKGO_RULE = "-" * 20
+# Parts what a test logged from its message, within one text.
+_LOG_ENDS = "\0"
 _GO_POSITION = re.compile(r"\S+\.go:\d+$")
 _PYTEST = re.compile(r"(?:FAILED|ERROR) (\S+\.py(?:::\S+?(?:\[.*?\])?)?|\S+::\S+)(?: - (.*))?$")
 _PYTEST_HEADING = re.compile(r"_+ (?:ERROR (?:at \w+ of|collecting) )?([^_ ].*?) _+$")
@@ -50,7 +59,11 @@ def failed_in_console(output: str) -> list[Case]:
         lines = lines or [line.strip()[:4000] for line in output.splitlines()]
         if found := dict(dialect(lines)):
             return [
-                _case(name, text if place < MOST_TEXTS else "", dialect is _aggregated)
+                _case(
+                    name,
+                    text if place < MOST_TEXTS else text[: _COUNT_LENGTH * (dialect is _aggregated)],
+                    dialect is _aggregated,
+                )
                 for place, (name, text) in enumerate(found.items())
             ]
     return []
@@ -58,8 +71,9 @@ def failed_in_console(output: str) -> list[Case]:
 
 def _case(name: str, text: str, aggregated: bool) -> Case:
     """The aggregator follows its message with the YAML that it also puts in the JUnit file's output."""
+    log, _, text = text.rpartition(f"\n{_LOG_ENDS}\n")
     message, key, details = text.partition("\nname: ") if aggregated else (text, "", "")
-    return Case(name, "failed", failure=message, output=(key + details).strip())
+    return Case(name, "failed", failure=message, output=(log + key + details).strip())
 
 
 def _aggregated(lines: Sequence[str]) -> Iterator[tuple[str, str]]:
@@ -88,26 +102,50 @@ def _openshift_tests(lines: Sequence[str]) -> Iterator[tuple[str, str]]:
 
 
 def _ginkgo(lines: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """The closing summary names the failures in the order in which their blocks were printed."""
+    """The closing summary names the failures in the order in which their blocks were printed.
+
+    With retries, Ginkgo 1 lists every failed attempt, and only its totals tell that some specs passed in the end.
+    """
     summary = max((i for i, line in enumerate(lines) if re.match(r"Summarizing \d+ Failure", line)), default=len(lines))
     names = [match[1] for line in lines[summary:] if (match := _GINKGO_SUMMARY.match(line))]
     starts = [index for index, line in enumerate(lines[:summary]) if _GINKGO_FAILURE.match(line)]
+    totals = next((match for line in lines[summary:] if (match := _GINKGO_TOTALS.search(line))), None)
+    failed = dict(Counter(names).most_common(int(totals[1]) if totals else None))
     for position, name in enumerate(names, len(starts) - len(names)):
-        block = lines[starts[position] + 1 : starts[position] + MOST_LINES_OF_A_TEST] if position >= 0 else []
-        yield name, "\n".join(takewhile(lambda text: not text.startswith("-" * 20), block))
+        if failed.pop(name, None):
+            yield name, _ginkgo_block(lines, starts[position])[1] if position >= 0 else ""
 
 
 def _ginkgo_blocks(lines: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """With no summary, a failure is named by the lines that open its block, each followed by its position."""
-    for index, line in enumerate(lines):
-        if _GINKGO_FAILURE.match(line) or _GINKGO_1_FAILURE.match(line):
-            following = lines[index + 1 : index + MOST_LINES_OF_A_TEST]
-            block = list(takewhile(lambda text: not text.startswith(("-" * 20, "• ")), following))
-            named = 0
-            while named + 1 < len(block) and block[named] and _GO_POSITION.match(block[named + 1]):
-                named += 2
-            if named:
-                yield " ".join(block[:named:2]).removesuffix(" [It]"), "\n".join(block[named:]).strip()
+    """With no summary, a failure is named by the lines that open its block."""
+    starts = [index for index, line in enumerate(lines) if _GINKGO_FAILURE.match(line)]
+    return ((name, text) for name, text in (_ginkgo_block(lines, start) for start in starts[:MOST_TEXTS]) if name)
+
+
+def _ginkgo_block(lines: Sequence[str], start: int) -> tuple[str, str]:
+    """A spec's titles, each of which has its position under it, and its text.
+
+    A verbose run prints the text before the verdict, with every attempt. The first one's failure is the spec's own.
+    """
+    following = lines[start + 1 : start + 1 + LONGEST_SPEC]
+    block = list(takewhile(lambda text: not text.startswith((_GINKGO_RULE, "• ")), following))
+    named = 0
+    while named + 1 < len(block) and block[named] and _GO_POSITION.match(block[named + 1]):
+        named += 2
+    text = block[named:]
+    if not any(text):
+        above = reversed(lines[max(0, start - LONGEST_SPEC) : start])
+        text = list(takewhile(lambda line: not line.startswith(_GINKGO_RULE), above))[::-1]
+    messages = [at for at, line in enumerate(text) if _GINKGO_MESSAGE.match(line)]
+    first = messages[0] if messages else 0
+    message = takewhile(
+        lambda line: not line.startswith(("< Exit [", "Attempt #", "Full Stack Trace")),
+        text[first:][:MOST_LINES_OF_A_TEST],
+    )
+    log = text[:first][-MOST_LINES_OF_A_TEST:]
+    return " ".join(block[:named:2]).removesuffix(" [It]"), "\n".join(
+        [*log, *[_LOG_ENDS] * bool(log), *message]
+    ).strip()
 
 
 def _go(lines: Sequence[str]) -> Iterator[tuple[str, str]]:

@@ -36,7 +36,10 @@ class Owner(Struct, frozen=True):
 
 
 class Diagnosis(Struct, frozen=True):
-    """`other_failures` are the distinct failures seen beside the cause's own, the most telling first."""
+    """`other_failures` are the distinct failures seen beside the cause's own, the most telling first.
+
+    `former_keys` are those of the lines that came close to leading, by which an earlier release may have stored it.
+    """
 
     category: str
     cause: Cause
@@ -45,6 +48,7 @@ class Diagnosis(Struct, frozen=True):
     advice: Advice = Advice()
     owner: Owner = Owner()
     other_failures: tuple[Failure, ...] = ()
+    former_keys: tuple[str, ...] = ()
 
     @property
     def failures(self) -> tuple[Failure, ...]:

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from bot.model.diagnosis import Action, Confidence, Diagnosis
 from bot.model.errors import Unread
 from bot.model.evidence import MOST_QUOTES, Evidence, Link, quote
+from bot.model.explanation import Explanation
 from bot.model.privacy import UNKNOWN, TextOrigin
 from bot.model.run import RetestOffer, Run
 from bot.model.timeline import Timeline
@@ -33,6 +34,8 @@ _INTERNAL = (
     "in_headline",
     "label",
     "origins",
+    "quotes",
+    "explanation",
 )
 
 # `unread` is a regression that Sippy could not be asked about. Anything that is not a regression has none.
@@ -146,11 +149,14 @@ class Report(Struct, frozen=True):
     regression_state: RegressionState = ""
     # Where the words of the verdict and the diagnosis came from. Routing sets it.
     origins: tuple[TextOrigin, ...] = (UNKNOWN,)
+    # What the verdict's quotes are: its proof, only the likeliest lines, or led by the very words of the `cause`.
+    quotes: Literal["proof", "likeliest", "repeats-cause"] = "proof"
+    explanation: Explanation | None = None
 
 
 def fit_to_share(report: Report) -> Report:
-    """The report with credentials masked everywhere and the verdict inside its limits."""
-    report = msgspec.convert(mask_all(msgspec.to_builtins(report)), Report)
+    """The report with credentials masked everywhere and the verdict inside its limits. Its explanation is not kept."""
+    report = msgspec.convert(mask_all(msgspec.to_builtins(replace(report, explanation=None))), Report)
     verdict = replace(
         report.verdict,
         summary=clip(report.verdict.summary, SUMMARY_LIMIT),

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from bot.failures.names import short_test_name
 from bot.model.evidence import Evidence, Link
+from bot.model.explanation import Explanation
 from bot.model.report import Finding, Report, Suggestion, Verdict
 from bot.text.wording import clip, counted, sentence
 
@@ -56,10 +57,15 @@ def link(target: Link) -> Span:
 def headline(report: Report) -> Paragraph:
     """The cause, where it happened, proof, whose it is, next step."""
     verdict, subject = report.verdict, report.subject
-    note = "" if subject.kind == "status" else _note(verdict)
+    note = "" if subject.kind == "status" else _note(verdict, has_said_so=report.quotes == "likeliest")
     answer = Span(report.cause, "bold") if report.cause else Span(verdict.summary)
-    where = [Span(subject.title, url=subject.url), Span(report.place.removesuffix(".")), Span(note, "faint")]
-    quotes = (_quoted(quote, report) for quote in verdict.evidence)
+    # A quote that the headline has just said is not shown again, but its file is.
+    said = verdict.evidence[: report.quotes == "repeats-cause" and bool(report.cause)]
+    files = (_quoted(quote, report).spans[1] for quote in said)
+    where = [Span(subject.title, url=subject.url), Span(report.place.removesuffix(".")), Span(note, "faint"), *files]
+    quotes = [_quoted(quote, report) for quote in verdict.evidence[len(said) :]]
+    if quotes and report.quotes == "likeliest":
+        quotes.insert(0, line(f"The likeliest line{'s' if quotes[1:] else ''}:"))
     lines = [line(answer), _joined(where), *quotes, *map(line, report.context)]
     return [item for item in (*lines, *_next_step(report)) if item.spans]
 
@@ -74,8 +80,18 @@ def detail(report: Report) -> list[Paragraph]:
     return [paragraph for paragraph in paragraphs if paragraph]
 
 
-def _note(verdict: Verdict) -> str:
-    sure = "cause unknown" if verdict.confidence == "unknown" else verdict.confidence
+def candidates(explanation: Explanation) -> Paragraph:
+    """The lines that competed to be the cause, each with the points that make up its score."""
+    lines = [line(Span("Candidates, best first" if explanation.candidates else "No lines were ranked.", "bold"))]
+    for one in explanation.candidates:
+        parts = ", ".join(f"{name} {points:+g}" for name, points in one.parts.items())
+        lines.append(bullet(Span(f"{one.score:g}", "bold"), f" = {parts}"))
+        lines.append(OutlineLine((Span(clip(one.text, 300)), Span(one.source, "faint")), "quote"))
+    return lines
+
+
+def _note(verdict: Verdict, has_said_so: bool) -> str:
+    sure = verdict.confidence if verdict.confidence != "unknown" else "" if has_said_so else "cause unknown"
     notes = [] if verdict.category in ("passed", "running") else [CATEGORY_NAMES.get(verdict.category), sure]
     return ", ".join(filter(None, notes))
 

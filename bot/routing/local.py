@@ -7,6 +7,7 @@ from pathlib import Path
 from bot.clients.sources import Sources
 from bot.engine.question import ANYTHING, LONGEST_MESSAGE, Question
 from bot.features.known.annotate import with_known_issues
+from bot.formats.ci_operator import step_that_logged
 from bot.model.report import Report
 
 
@@ -18,11 +19,13 @@ def triage_path(path: Path, sources: Sources) -> Iterator[Report]:
     def of_text(text: str) -> Iterable[Report]:
         nonlocal is_routed
         # A log is full of links to other runs and jobs, which are not what was asked about.
-        if sources.offline or sources.baseline or len(text) > LONGEST_MESSAGE:
+        step = step_that_logged(path.absolute().as_posix())
+        if step or sources.offline or sources.baseline or len(text) > LONGEST_MESSAGE:
             from bot.features.paste.text import analyze_text
             from bot.features.run.fetch_baseline import given_log
 
-            return [analyze_text(text, sources.policy, given_log(sources.baseline) if sources.baseline else "")]
+            passing_log = given_log(sources.baseline) if sources.baseline else ""
+            return [analyze_text(text, sources.policy, passing_log, step)]
         from bot.routing.answerers import answer
 
         is_routed = True  # routing adds the known issues itself

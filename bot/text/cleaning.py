@@ -38,12 +38,17 @@ def clean(text: str) -> str:
 
 
 def from_slack(text: str) -> str:
-    """What the user typed, without Slack's link brackets, entities and code marks."""
+    """What the user typed, without Slack's link brackets, entities and needless code marks."""
     text = _SLACK_LINK.sub(_typed_address, text)
     text = _SLACK_MENTION.sub(lambda m: ("#" if m[1] == "#" else "@") + (m[3] or m[2]).lstrip("@"), text)
     # Not html.unescape, which would corrupt "&region=" in a query string.
     text = text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
-    text = clean(text).replace("```", "\n").strip()
+    text = clean(text)
+    # Fences tell output from the words around it, and are only in the way where there is nothing to tell apart.
+    parts = text.split("```")
+    if len(parts) % 2 and "".join(parts[::2]).strip() and any(len(part.split()) > 3 for part in parts[1::2]):
+        return "\n```\n".join(part.strip("\n") for part in parts).strip()
+    text = "\n".join(parts).strip()
     return text.strip("`") if text.startswith("`") and text.endswith("`") else text
 
 

@@ -25,6 +25,7 @@ def add_to(subcommands: Subcommands) -> None:
     )
     parser.add_argument("--offline", action="store_true", help="read only what was given")
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
+    parser.add_argument("--explain", action="store_true", help="also show the candidate lines and their scores")
     parser.add_argument("--timeline", type=Path, metavar="PNG", help="write the timeline picture to this file")
     parser.add_argument("--baseline", type=Path, metavar="PATH", help="a passing run's log or folder, to compare with")
     parser.set_defaults(run=run)
@@ -38,7 +39,7 @@ def run(args: argparse.Namespace) -> None:
         for report in reports_of(args.target, sources):
             if sources.progress:
                 _show_so_far(report, sources.progress)
-    print_report(report, args.json)
+    print_report(report, args.json, args.explain)
     if args.timeline:
         _write_timeline(report, args.timeline)
 

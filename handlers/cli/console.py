@@ -12,9 +12,10 @@ import msgspec
 
 from bot.clients.sources import Sources
 from bot.config.settings import load_settings
+from bot.model.explanation import Explanation
 from bot.model.privacy import LOCAL, OPERATOR
 from bot.model.report import Report, fit_to_share, public_json
-from bot.render.outline import Paragraph, detail, headline
+from bot.render.outline import Paragraph, candidates, detail, headline
 
 Subcommands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
@@ -39,12 +40,12 @@ def print_json(value: object) -> None:
     print(json.dumps(msgspec.to_builtins(value)))
 
 
-def print_report(report: Report, as_json: bool) -> None:
-    report = fit_to_share(report)
+def print_report(report: Report, as_json: bool, explain: bool = False) -> None:
+    explanation, report = report.explanation or Explanation(), fit_to_share(report)
     if as_json:
-        print_json(public_json(report))
+        print_json(public_json(report) | (msgspec.to_builtins(explanation) if explain else {}))
     else:
-        print_paragraphs([headline(report), *detail(report)])
+        print_paragraphs([headline(report), *detail(report), *([candidates(explanation)] if explain else [])])
 
 
 def print_paragraphs(paragraphs: Sequence[Paragraph]) -> None:

@@ -41,7 +41,7 @@ def commands() -> list[SlackCommand]:
 
 def order_for(command: SlackCommand, text: str, origin: SlackOrigin) -> Order:
     """The work that `text`, typed after the command's name, asks for."""
-    text = in_full(text)
+    text = in_full(text.replace("```", "").strip() if command.name else text)
     if command.parse:
         return command.parse(text, origin)
     if isinstance(target := find_target(text), DeadLink):

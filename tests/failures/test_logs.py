@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.failures.logs import clean_log, is_prose
+from bot.failures.logs import clean_log
+from bot.failures.pasted import is_prose
 
 GO = """=== RUN   TestPlan
     plan_test.go:41: got "blue", want "green"

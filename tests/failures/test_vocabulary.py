@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import bot
-from bot.failures.vocabulary import Term, Vocabulary
+from bot.failures.vocabulary import Phrase, Term, Vocabulary
 
 SOURCE = Path(bot.__file__).parent
 
@@ -27,6 +27,16 @@ def test_a_term_applies_to_its_examples(table, term):
     for example in term.examples:
         assert table.has(term.name, example), example
         assert term.name in table.names(example), example
+
+
+# The phrases of follow-up questions have a file of examples to themselves.
+FINDERS = {name: term for name, (_, term) in TERMS.items() if not name.startswith("intents:")}
+
+
+@pytest.mark.parametrize("term", FINDERS.values(), ids=FINDERS)
+def test_every_phrase_has_an_example(term):
+    phrases = {text: Phrase(text, term.cased, term.standalone) for text in term.phrases}
+    assert not [text for text, phrase in phrases.items() if not any(phrase.search(x, x.lower()) for x in term.examples)]
 
 
 def test_every_table_of_terms_is_checked_and_names_each_once():

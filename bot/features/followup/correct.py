@@ -64,7 +64,7 @@ def _store_correction(request_id: str, plain: dict[str, Any]) -> None:
     is_of_run = all(origin.kind in ("public", "repository") for origin in report.origins)
     stays_here = bool(line) and not (is_of_run and run_prints(line, report, runtime().sources))
     origins = (here,) if stays_here else report.origins if line else (PUBLIC,)
-    correction = replace(order.correction, failure=diagnosis_of(report).cause.failure, origins=origins)
+    correction = replace(order.correction, failure=diagnosis_of(report).cause.failure, origins=origins, is_ranked=True)
     if correction.bug.rpartition("-")[0] in runtime().settings.policy.jira.projects:
         refresh(correction.bug)  # so that a restricted one is not named
     if stays_here:

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from bot.clients.access import may_show
 from bot.clients.sources import Sources
-from bot.failures.key import failure_key, same_failure
+from bot.failures.key import failure_key
 from bot.features.followup.analysis.lines import has_line
 from bot.features.followup.messages.corrections import CREDIT, correction_finding
 from bot.features.followup.records import VERDICT_WAS_RIGHT, Correction, diagnosis_of
@@ -39,7 +39,7 @@ def _finding(correction: Correction, failure: Failure, report: Report, sources: 
     is_private = not (has_line(quoted, correction.line) or may_show(correction.origins, sources))
     shown = replace(correction, failure=failure, line="" if is_private else correction.line)
     bug_url = sources.jira.browse_url(shown.bug) if shown.bug and sources.settings.jira_url else ""
-    return correction_finding(shown, same_failure(failure, own.cause.failure), is_private, bug_url)
+    return correction_finding(shown, failure == own.cause.failure, is_private, bug_url)
 
 
 def _corrections(report: Report, sources: Sources) -> list[tuple[Failure, Correction]]:
@@ -48,9 +48,13 @@ def _corrections(report: Report, sources: Sources) -> list[tuple[Failure, Correc
     for failure in report.diagnosis.failures if report.diagnosis else ():
         if key := failure_key(failure):
             failures.setdefault(key, failure)
-    if not failures or not sources.database:
+    former = set(diagnosis_of(report).former_keys) - failures.keys()
+    if not (failures or former) or not sources.database:
         return []
-    found = Corrections(sources.database).newest(failures, time.time() - SHOWN_DAYS * 86_400)
+    found = Corrections(sources.database).newest({*failures, *former}, time.time() - SHOWN_DAYS * 86_400)
+    cause = diagnosis_of(report).cause.failure
+    if failure_key(cause) not in found:
+        failures = {key: cause for key in sorted(former) if key in found and not found[key].is_ranked} | failures
     shown = []
     for key, failure in failures.items():
         if (correction := found.get(key)) and correction.advice != VERDICT_WAS_RIGHT:

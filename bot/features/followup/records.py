@@ -25,7 +25,8 @@ class Surroundings(Struct, frozen=True):
 class Correction(Struct, frozen=True):
     """What `user`, a Slack id, says of a verdict on `failure`. Any of `line`, `advice` and `bug` may be empty.
 
-    `origins` are those of `line`. The failure is kept only to be matched, and is never shown.
+    `origins` are those of `line`. The failure is kept only to be matched, and is never shown. Unless it
+    `is_ranked`, an earlier release chose its line, which may be only a runner-up now.
     """
 
     user: str
@@ -35,6 +36,7 @@ class Correction(Struct, frozen=True):
     bug: str = ""
     failure: Failure = Failure()
     origins: tuple[TextOrigin, ...] = (UNKNOWN,)
+    is_ranked: bool = False
 
 
 class ReplayCase(Struct, frozen=True, forbid_unknown_fields=True):

@@ -15,6 +15,7 @@ from bot.features.known.records import KnownBug, KnownIssue, Recalled, SeenFailu
 from bot.features.known.seen import described, own_bug
 from bot.features.known.store import KnownIssues
 from bot.features.run.analysis.advice import command_for, fitted
+from bot.model.diagnosis import Diagnosis
 from bot.model.failure import Failure
 from bot.model.report import Report
 
@@ -36,14 +37,21 @@ def learn_from(report: Report, store: KnownIssues) -> None:
         store.learn(described(failure, report), bug, time.time())
 
 
-def _known(failures: Iterable[Failure], store: KnownIssues, but: str = "") -> dict[Failure, KnownIssue]:
+def _known(
+    failures: Iterable[Failure], store: KnownIssues, but: str = "", diagnoses: Iterable[Diagnosis] = ()
+) -> dict[Failure, KnownIssue]:
     """An entry's own text may be private, so each comes back in the words of the failure that it matched."""
     keys, now = {failure: key for failure in failures if (key := failure_key(failure))}, time.time()
-    shown = [issue for issue in store.with_keys(set(keys.values())) if may_be_shown(issue, now)]
+    former = {one.cause.failure: one.former_keys for one in diagnoses}
+    wanted = set(keys.values()).union(*former.values())
+    shown = [issue for issue in store.with_keys(wanted) if may_be_shown(issue, now)]
     # A bug that a person has tied to the failure needs no other.
     settled = {issue.key for issue in shown if issue.bug.key == but and not issue.is_guess}
     others = [issue for issue in shown if issue.bug.key != but and issue.key not in settled]
     best = {failure: best_of(issue for issue in others if issue.key == key) for failure, key in keys.items()}
+    for failure, earlier in former.items():
+        unranked = (issue for issue in others if issue.key in earlier and not issue.seen.is_ranked)
+        best[failure] = best.get(failure) or best_of(unranked)
     return {
         failure: replace(issue, seen=SeenFailure(failure, title_of(failure, ""), pull=issue.seen.pull))
         for failure, issue in best.items()
@@ -66,7 +74,10 @@ def _from_signatures(report: Report, sources: Sources, store: KnownIssues | None
 def with_recalled_issues(report: Report, sources: Sources, store: KnownIssues | None) -> Report:
     own = report.diagnosis.failures if report.diagnosis else ()
     failures = [*own, *(diagnosis.cause.failure for diagnosis in report.linked)][:MOST_FAILURES]
-    issues = (_known(failures, store, own_bug(report)) if store else {}) | _from_signatures(report, sources, store)
+    diagnoses = [diagnosis for diagnosis in (report.diagnosis, *report.linked) if diagnosis]
+    issues = (_known(failures, store, own_bug(report), diagnoses) if store else {}) | _from_signatures(
+        report, sources, store
+    )
     found = {failure: _recalled(issues[failure], failure, report, sources) for failure in failures if failure in issues}
     if not found:
         return report

@@ -27,7 +27,8 @@ class SeenFailure(Struct, frozen=True):
     """A failure that someone wants to tie to a bug, or to file. `title` states its cause, and `links` show it.
 
     `pull` is `org/repo#number` and `release` is like `4.21`. Either may be empty. `origins` are those of all its text.
-    `tied_in` are the Slack conversations in which people tied it to its bug.
+    `tied_in` are the Slack conversations in which people tied it to its bug. Unless it `is_ranked`, an earlier
+    release chose its line, which may be only a runner-up now.
     """
 
     failure: Failure
@@ -40,6 +41,7 @@ class SeenFailure(Struct, frozen=True):
     origins: tuple[TextOrigin, ...] = (UNKNOWN,)
     tied_in: tuple[str, ...] = ()
     job: str = ""
+    is_ranked: bool = False
 
 
 class KnownBug(Struct, frozen=True):

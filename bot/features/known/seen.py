@@ -55,6 +55,7 @@ def described(failure: Failure, report: Report) -> SeenFailure:
         pull=pull,
         origins=report.origins,
         job=run.job if run else failure.place.job,
+        is_ranked=True,
     )
 
 

@@ -17,13 +17,14 @@ from bot.features.paste.messages import (
 from bot.features.pull.pasted import analyze_conversation_text
 from bot.features.regression.pasted import analyze_regression_text
 from bot.features.run.pasted import analyze_failure_text
+from bot.formats.ci_operator import Step
 from bot.formats.links import DeadLink, find_links
 from bot.model.report import Report
 
 
-def analyze_text(text: str, policy: Policy, passing_log: str = "") -> Report:
+def analyze_text(text: str, policy: Policy, passing_log: str = "", step: Step | None = None) -> Report:
     """The reply to a text whose links are not followed."""
-    return as_reply(find_in_text(text, policy, passing_log=passing_log), text)
+    return as_reply(find_in_text(text, policy, passing_log=passing_log, step=step), text)
 
 
 def as_reply(found: Report | None, text: str) -> Report:
@@ -33,13 +34,20 @@ def as_reply(found: Report | None, text: str) -> Report:
     return replace(report, unread=(*report.unread, *dead))
 
 
-def find_in_text(text: str, policy: Policy, regression: Report | None = None, passing_log: str = "") -> Report | None:
+def find_in_text(
+    text: str, policy: Policy, regression: Report | None = None, passing_log: str = "", step: Step | None = None
+) -> Report | None:
     """`text` has been through `clean`. A `regression` that Sippy has added to replaces the text's own."""
     regression = regression or analyze_regression_text(text)
     cluster = analyze_cluster_text(text)
     if regression and cluster and cluster.verdict.confidence != "unknown":
         regression, cluster = _explained(regression, cluster), None
-    found = [regression, cluster, analyze_failure_text(text, policy, passing_log), analyze_conversation_text(text)]
+    found = [
+        regression,
+        cluster,
+        analyze_failure_text(text, policy, passing_log, step),
+        analyze_conversation_text(text),
+    ]
     reports = [report for report in found if report]
     return merged(reports) if reports else None
 
@@ -61,6 +69,7 @@ def merged(reports: Sequence[Report]) -> Report:
         unread=tuple(unread for report in reports for unread in report.unread),
         linked=tuple(diagnosis for report in reports for diagnosis in report.linked),
         regression_state=next((report.regression_state for report in reports if report.regression_state), ""),
+        explanation=next(filter(None, (report.explanation for report in (lead, *reports))), None),
         timeline=next(filter(None, (report.timeline for report in (lead, *reports))), None),
     )
 

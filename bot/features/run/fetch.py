@@ -1,6 +1,6 @@
 """A run's diagnosis at two depths, each kept for a day: from its own logs, and after following the trail."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from hashlib import sha256
 
@@ -10,12 +10,12 @@ from msgspec.structs import replace
 
 from bot.clients.artifacts import RunFiles
 from bot.clients.sources import Sources
-from bot.failures.finder import baseline_of
 from bot.failures.key import KEY_VERSION, failure_key
+from bot.failures.output import NO_BASELINE, Baseline, baseline_of
+from bot.failures.ranking import Candidate
 from bot.features.run.analysis.children import child_runs, with_children
 from bot.features.run.analysis.owner import with_owner
 from bot.features.run.analysis.records import ChildRun, RunCause, RunDiagnosis
-from bot.features.run.analysis.signatures import Catalog
 from bot.features.run.analysis.verdict import RunFacts, diagnose
 from bot.features.run.fetch_aggregate import with_childs_pulls
 from bot.features.run.fetch_baseline import given_log, latest_baseline
@@ -131,8 +131,9 @@ class RunReader:
             found = with_children(first.found, self._children(first.children), len(first.children))
         else:
             leading = first.failure_texts.get(first.found.tests.names[0], "") if first.found.tests.names else ""
-            catalog = Catalog(sources.policy, first.found.place.step)
-            found = follow_trail(self._against_a_pass(first), leading, self._reads, catalog)
+            baseline = self._baseline(first)
+            rank_with = partial(self._ranked_again, first.found, baseline)
+            found = follow_trail(rank_with(()) if baseline else first.found, leading, self._reads, rank_with)
         return self._kept(first, found, ":deep")
 
     @property
@@ -140,24 +141,28 @@ class RunReader:
         self._gathered = self._gathered or gather(self._reads, self._sources.policy.prow, self._only_step)
         return self._gathered
 
-    def _against_a_pass(self, first: RunReading) -> RunDiagnosis:
+    def _ranked_again(self, first: RunDiagnosis, baseline: Baseline, elsewhere: Sequence[Candidate]) -> RunDiagnosis:
+        if not (failed := self._facts.failed):
+            return first
+        failed = replace(failed, baseline=baseline, elsewhere=elsewhere)
+        return diagnose(replace(self._facts, failed=failed), self._sources.policy)
+
+    def _baseline(self, first: RunReading) -> Baseline:
         """A test's own failure text, an operator's message and a stated cause need no comparison."""
         found, sources = first.found, self._sources
         is_open = found.diagnosis.cause.kind in (RunCause.ERROR, RunCause.UNEXPLAINED, RunCause.SIGNATURE)
         is_open = is_open and not found.tests.names and not found.operator
         can_fetch = self._files.bucket and first.run.id.isdecimal() and not sources.offline
-        if not is_open or not (sources.baseline or (can_fetch and found.diagnosis.confidence != "proven")):
-            return found
+        is_stated = found.diagnosis.confidence == "proven" and found.match
+        if not is_open or not (sources.baseline or (can_fetch and not is_stated)):
+            return NO_BASELINE
         if not (failed := self._facts.failed) or not failed.step.output:
-            return found
+            return NO_BASELINE
         if sources.baseline:
-            baseline = baseline_of(given_log(sources.baseline, failed.step))
-        else:
-            read = partial(latest_baseline, self._files, first.run, failed.step, sources)
-            baseline = self._reads.all({unread.PASSING_RUN: read}).get(unread.PASSING_RUN, frozenset())
-        if not baseline:
-            return found
-        return diagnose(replace(self._facts, failed=replace(failed, baseline=baseline)), sources.policy)
+            return baseline_of(given_log(sources.baseline, failed.step))
+        read = partial(latest_baseline, self._files, first.run, failed.step, sources)
+        baseline: Baseline = self._reads.all({unread.PASSING_RUN: read}).get(unread.PASSING_RUN, NO_BASELINE)
+        return baseline
 
     def _children(self, links: tuple[RunLink, ...]) -> list[ChildRun]:
         def read(link: RunLink) -> ChildRun:
@@ -180,6 +185,7 @@ class RunReader:
         """The reading with this diagnosis, linked and masked, and cached if it will not change."""
         evidence = tuple(map(self._linked, found.diagnosis.evidence))
         found = _masked(with_owner(replace(found, diagnosis=replace(found.diagnosis, evidence=evidence))))
+        found = replace(found, explanation=found.explanation.named(label))
         place, failed = found.place, found.has_failed
         run = replace(
             reading.run,

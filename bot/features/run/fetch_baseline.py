@@ -6,7 +6,7 @@ import msgspec
 
 from bot.clients.artifacts import FolderRun, RunFiles
 from bot.clients.sources import Sources
-from bot.failures.finder import NO_BASELINE, Baseline, baseline_of
+from bot.failures.output import NO_BASELINE, Baseline, baseline_of
 from bot.features.run.fetch_facts import LOG_TAIL, logs_of
 from bot.features.run.fetch_listing import JobListing
 from bot.features.run.messages import unread

@@ -16,6 +16,7 @@ from bot.features.run.messages import unread
 from bot.features.run.reads import RunReads, label
 from bot.formats.ci_operator import BUILD_LOG, OPERATOR_JUNIT, Step, read_step_graph
 from bot.formats.junit import JUnit, parse_junit, room_share, text_share
+from bot.formats.podinfo import POD_INFO, PodInfo
 from bot.formats.prowjob import Finished, ProwJob, Started, clone_failure, describe_job, parse_record
 from bot.formats.streams import MEGABYTE, size_share
 from bot.model.errors import Unavailable
@@ -62,13 +63,22 @@ def gather(reads: RunReads, prow: ProwPolicy, only_step: str = "") -> RunFacts:
         graph = graph_from_steps(reads)
     reads.final &= FINISHED in found and job.state != "running"
     if not (step := step_to_blame(job, graph, log)):
-        return RunFacts(job, graph)
+        is_cut_off = job.state not in ("success", "running", "aborted") and not graph.interruption
+        return RunFacts(job, graph, pod_troubles=_pod_troubles(reads) if is_cut_off else ())
     results: dict[str, JUnit] = {}
     if only_step in ("", step.name):
         sizes = dict(found.get(unread.LISTING, ()))
         wanted = [File(path, sizes[path]) for path in relevant_files(list(sizes), step, graph)]
         step, results = _second_round(reads, step, wanted)
-    return RunFacts(job, graph, StepFacts(step, job.run.job, results, blocking_failures(results, step)))
+    failed = StepFacts(step, job.run.job, results, blocking_failures(results, step))
+    # A test container that exited by itself leaves Prow's word for that in the log.
+    is_cut_off = step.phase == "job" and not failed.tests and "wrapped process failed" not in log[-5000:]
+    return RunFacts(job, graph, failed, _pod_troubles(reads) if is_cut_off else ())
+
+
+def _pod_troubles(reads: RunReads) -> list[str]:
+    found = reads.all({POD_INFO: lambda: parse_record(reads.files.read(POD_INFO, RECORD_LIMIT), PodInfo)})
+    return found[POD_INFO].troubles if found else []
 
 
 def logs_of(step: Step) -> list[str]:

@@ -1,15 +1,15 @@
 """Follows a failed install or a crashing pod to the files that say why, within a budget."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from posixpath import basename
 
 from bot.clients.artifacts import File
+from bot.failures.ranking import Candidate
 from bot.features.cluster.parsers.conditions import STATE_LIMIT, components
 from bot.features.cluster.parsers.origin import QuoteOrigin
 from bot.features.run.analysis import trail
 from bot.features.run.analysis.records import RunDiagnosis
-from bot.features.run.analysis.signatures import Catalog
 from bot.features.run.analysis.trail import UnwellOperator
 from bot.features.run.messages import unread
 from bot.features.run.reads import RunReads
@@ -30,26 +30,32 @@ _GLOB = "**{openshift_install*.log,clusteroperators.json,previous.log,previous.l
 _TROUBLE = {("Degraded", "True"), ("Available", "False")}
 
 
-def follow_trail(found: RunDiagnosis, failure_text: str, reads: RunReads, catalog: Catalog) -> RunDiagnosis:
-    """`failure_text` is the leading test's, in which pods are looked for."""
+def follow_trail(
+    found: RunDiagnosis, failure_text: str, reads: RunReads, rank_with: Callable[[Sequence[Candidate]], RunDiagnosis]
+) -> RunDiagnosis:
+    """`failure_text` is the leading test's, in which pods are looked for. `rank_with` diagnoses with more lines."""
     is_install, has_restarts = trail.is_open_install(found), trail.mentions_restarts(found)
     if not (is_install or found.operator or has_restarts):
         return found
     files = _TrailFiles(reads)
+    offered: list[Candidate] = []
     if is_install:
         own = [path for path in files.sizes if _INSTALLER_LOG in basename(path) and f"/{found.place.step}/" in path]
         for path, log in files.logs(own[-1:], INSTALLER_TAIL):
-            found = trail.with_installer_log(found, log, path, catalog)
+            offered += trail.offered_by_installer(log, path)
+        found = rank_with(offered) if offered else found
+    if is_install and trail.is_open_install(found):
         for path in sorted((path for path in files.sizes if basename(path) == _OPERATORS), key=len)[:1]:
-            found = trail.with_operators(found, files.unwell_operators(path), path, catalog)
+            offered += trail.offered_by_state(files.unwell_operators(path), path)
+            found = rank_with(offered)
     named = f"{found.failure.error}\n{failure_text}" if has_restarts or trail.mentions_restarts(found) else ""
     pods = dict(trail.previous_logs(named, list(files.sizes)))
     pods = pods or {
         path: basename(path).split("_")[1] for path in trail.operator_logs(found.operator, list(files.sizes))
     }
     for path, log in files.logs(list(pods)[:MOST_POD_LOGS], POD_TAIL):
-        if (deeper := trail.with_pod_log(found, log, path, pods[path], catalog)) is not found:
-            return deeper
+        if logged := trail.offered_by_pod_log(log, path, pods[path], found.operator):
+            return rank_with([*offered, *logged])
     return found
 
 
@@ -73,7 +79,7 @@ class _TrailFiles:
             self._spend(path)
             text = decode(self._reads.files.read(path, STATE_LIMIT))
             return [
-                UnwellOperator(operator.name, condition.message, condition.type == "Degraded", condition.since)
+                UnwellOperator(operator.name, condition.type, condition.message, condition.since)
                 for operator in components(text, QuoteOrigin(path), "ClusterOperator")
                 for condition in operator.conditions
                 if (condition.type, condition.status) in _TROUBLE and condition.message

@@ -3,13 +3,14 @@
 from msgspec.structs import replace
 
 from bot.config.policy import Policy
-from bot.failures.finder import NO_BASELINE, baseline_of
 from bot.failures.logs import clean_log
+from bot.failures.output import NO_BASELINE, baseline_of
 from bot.features.run.analysis.owner import with_owner
-from bot.features.run.analysis.pasted import diagnose_junit, diagnose_log, junit_document
+from bot.features.run.analysis.pasted import diagnose_junit, diagnose_paste, junit_document
 from bot.features.run.analysis.records import RunDiagnosis
 from bot.features.run.messages import unread
 from bot.features.run.messages.report import JUNIT_FILE, JUNIT_SOURCE, PASTED_TEXT, diagnosis_report
+from bot.formats.ci_operator import Step
 from bot.formats.junit import parse_junit
 from bot.model.errors import Unreadable
 from bot.model.report import Report
@@ -17,12 +18,12 @@ from bot.model.report import Report
 LOG_TAIL = 4_000_000
 
 
-def analyze_failure_text(text: str, policy: Policy, passing_log: str = "") -> Report | None:
+def analyze_failure_text(text: str, policy: Policy, passing_log: str = "", step: Step | None = None) -> Report | None:
     """None when the text shows no failure. Raises Unreadable for a JUnit document that is broken beyond use."""
     if "testsuite" in text[:20_000] and (document := junit_document(text) or junit_document(clean_log(text))):
         return _junit_report(document, policy)
     baseline = baseline_of(passing_log[-LOG_TAIL:]) if passing_log else NO_BASELINE
-    found = diagnose_log(clean_log(text[-LOG_TAIL:]), baseline, policy)
+    found = diagnose_paste(text[-LOG_TAIL:], baseline, policy, step)
     return diagnosis_report(_read_in(PASTED_TEXT, found), None) if found else None
 
 
@@ -39,4 +40,5 @@ def _junit_report(text: str, policy: Policy) -> Report:
 
 def _read_in(source: str, found: RunDiagnosis) -> RunDiagnosis:
     evidence = tuple(replace(line, source=source) for line in found.diagnosis.evidence)
+    found = replace(found, explanation=found.explanation.named(lambda _: source))
     return with_owner(replace(found, diagnosis=replace(found.diagnosis, evidence=evidence)))

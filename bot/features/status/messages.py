@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from bot.failures.quotes import cause_words
-from bot.features.run.messages.cause import LONGEST_CAUSE, cause_and_place
+from bot.failures.sentences import cause_words
+from bot.features.run.messages.cause import LONGEST_CAUSE, cause_in_brief
 from bot.features.status.analysis import RECENT_SECONDS, CiStatus, SharedCause
 from bot.model.errors import Unread, Unreadable
 from bot.model.evidence import Link
@@ -53,7 +53,7 @@ def status_report(status: CiStatus, errors: Sequence[Unreadable]) -> Report:
 
 def _words(cause: SharedCause) -> str:
     if cause.found:
-        return cause_and_place(cause.found)[0]
+        return cause_in_brief(cause.found)
     return sentence(cause_words(cause.sightings[0].failure.error, LONGEST_CAUSE))
 
 

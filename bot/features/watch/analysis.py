@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from bot.failures.key import failure_key
+from bot.failures.key import KEY_VERSION, failure_key
 from bot.features.watch.records import MarkedCause, News, NewsKind, Told, WatchedEnding, WatchKind, WatchLook
 from bot.model.diagnosis import Diagnosis
 
@@ -19,6 +19,7 @@ WARN_SECONDS = 6 * HOUR
 GIVE_UP_SECONDS = 7 * DAY
 MOST_SEEN = 300
 MOST_CAUSES_NAMED = 3
+MOST_MARKED_AGAIN = 10
 
 
 def poll_seconds(kind: WatchKind, pulls: int, has_token: bool) -> float:
@@ -61,15 +62,33 @@ def first_told(kind: WatchKind, look: WatchLook, now: float) -> Told:
         last_failure=failed[-1].id if failed else "",
         is_failing=bool(failed),
         streak=len(failed),
+        key_version=KEY_VERSION,
     )
 
 
 def settled(tolds: Sequence[Told]) -> frozenset[str]:
     """The endings that none of these channels needs to have read again."""
-    return frozenset.intersection(*(frozenset(told.seen) - frozenset(told.waiting) for told in tolds))
+    return frozenset.intersection(*(frozenset(told.seen) - {*told.waiting, *_to_mark_again(told)} for told in tolds))
+
+
+def _to_mark_again(told: Told) -> tuple[str, ...]:
+    """After an upgrade another line may lead, so the runs that the channel has heard of are read once more."""
+    is_outdated = told.causes and told.key_version != KEY_VERSION
+    return (*told.seen[-MOST_MARKED_AGAIN:], told.last_failure) if is_outdated else ()
+
+
+def _marked_again(kind: WatchKind, told: Told, look: WatchLook) -> Told:
+    heard = _to_mark_again(told)
+    marks: dict[str, float] = {}
+    for ending in (ending for ending in look.endings if ending.id in heard):
+        marks |= {cause.mark: max(told.causes.values()) for cause in ending.causes}
+        if ending.state == "passed" and kind == "stream":
+            marks = {}
+    return replace(told, causes=told.causes | marks, key_version=KEY_VERSION)
 
 
 def news_of(kind: WatchKind, told: Told, look: WatchLook, now: float) -> tuple[list[News], Told]:
+    told = _marked_again(kind, told, look)
     fresh = [ending for ending in look.endings if ending.id not in told.seen]
     told = replace(
         told,

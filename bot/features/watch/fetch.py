@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from bot.clients.artifacts import in_parallel
 from bot.clients.repositories import read_pull
 from bot.clients.sources import Sources
+from bot.failures.key import KEY_VERSION
 from bot.features.payload.analysis.causes import find_causes
 from bot.features.payload.fetch import read_all_attempts
 from bot.features.payload.messages.causes import what
@@ -20,7 +21,7 @@ from bot.features.pull.fetch import for_one_report, read_jobs
 from bot.features.run.analysis.advice import RunReason
 from bot.features.run.fetch import read_run_deeply
 from bot.features.run.fetch_facts import FINISHED, RECORD_LIMIT
-from bot.features.run.messages.cause import cause_and_place
+from bot.features.run.messages.cause import cause_in_brief
 from bot.features.watch import messages
 from bot.features.watch.analysis import DAY, marked
 from bot.features.watch.records import Watched, WatchedEnding, WatchLook
@@ -74,7 +75,7 @@ def _id(job: FailedJob) -> str:
 
 
 def _failed_job(job: FailedJob, sources: Sources) -> WatchedEnding:
-    key = f"watch:{job.status.target_url}:{_id(job)}:{job.required}"
+    key = f"watch:{KEY_VERSION}:{job.status.target_url}:{_id(job)}:{job.required}"
     if kept := recall(sources.memory, key, WatchedEnding):
         return kept
     [job], reports = read_jobs([job], sources)
@@ -127,7 +128,7 @@ def _job(watched: Watched, settled: frozenset[str] | None, sources: Sources) -> 
 
     def explain(ending: WatchedEnding) -> WatchedEnding:
         reading = read_run_deeply(gcs.run(bucket, f"logs/{job}/{ending.id}"), sources)
-        cause = marked(reading.found.diagnosis, [job], mask(cause_and_place(reading.found)[0]))
+        cause = marked(reading.found.diagnosis, [job], mask(cause_in_brief(reading.found)))
         _wait_out(reading.unread if cause.is_vague else ())
         return replace(ending, causes=(cause,))
 

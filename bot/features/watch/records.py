@@ -66,6 +66,7 @@ class Told(Struct, frozen=True):
 
     Endings before `floor` are old news. `is_failing` is what the channel last heard, and `streak` counts the failures
     since the last pass. `trouble` is why the latest look failed, and `has_warned` whether the channel has heard that.
+    `key_version` is that of the marks.
     """
 
     seen: tuple[str, ...] = ()
@@ -79,6 +80,7 @@ class Told(Struct, frozen=True):
     trouble: str = ""
     trouble_since: float = 0
     has_warned: bool = False
+    key_version: int = 2
 
 
 class NewsKind(StrEnum):

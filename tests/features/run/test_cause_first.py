@@ -206,8 +206,8 @@ def test_a_pastes_make_target_says_what_was_running(analyze):
     report = analyze(
         "-", "--offline", stdin="The licence header differs in pkg/a.go\nmake: *** [Makefile:9: verify] Error 1"
     )
-    assert (report["verdict"]["summary"], report["retest"]["advice"]) == (
-        "The licence header differs in pkg/a.go.",
+    assert (quotes(report)[0], report["retest"]["advice"]) == (
+        "The licence header differs in pkg/a.go",
         "fix",
     )
 
@@ -279,7 +279,7 @@ def test_the_installers_own_shutdown_is_not_the_cause(step):
         "level=warning msg=process cluster-api-provider-azure exited with error: signal: killed\n"
         "level=error msg=failed to initialize the cluster: Cluster operator dns is not available"
     )
-    assert "operator dns is not available" in report["verdict"]["summary"]
+    assert "operator dns is not available" in quotes(report)[0]
     assert not any("killed" in quote for quote in quotes(report))
 
 

@@ -169,7 +169,7 @@ def test_thirty_tests_with_one_error_are_one_cause(triage):
 
 
 def test_many_different_errors_are_listed_in_the_thread(triage):
-    errors = ("no route", "wrong flag", "bad image", "slow disk")
+    errors = ("nodes lack routes", "wrong flag given", "bad image name", "slow disk writes")
     report = triage(s.failed_tests({f"test {error[0]}": error for error in errors}))
     assert finding(report, "test-errors")["details"] == [f"test {error[0]}: {error}" for error in errors[1:]]
 
@@ -227,7 +227,7 @@ def test_a_silent_install_is_placed_by_its_junit(triage):
     junit = {"artifacts/e2e-aws/gather-must-gather/artifacts/junit_install.xml": stages}
     report = triage(failed_with(steps_log(("pre", "ipi-install-install", "copying the logs to storage"))) | junit)
     assert "at the cluster bootstrap stage" in report["verdict"]["summary"]
-    assert (quotes(report), report["failed_tests"]) == (["install should succeed: cluster bootstrap"], [])
+    assert (quotes(report)[0], report["failed_tests"]) == ("install should succeed: cluster bootstrap", [])
 
 
 def test_a_suite_with_no_results_is_not_blamed_on_the_noise_in_its_log(triage):

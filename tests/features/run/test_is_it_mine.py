@@ -201,6 +201,12 @@ def test_sippys_pass_rate_and_errors(world, percentage, outputs, advice, said):
     assert f"passed {percentage}% of 400 runs" in report["context"][0]
 
 
+def test_a_test_that_an_outage_failed_is_not_blamed_on_the_change_for_being_reliable(world):
+    world.failed(7, 0, {TEST: "cannot pull quay.io/widget/web: toomanyrequests: too many requests to the registry"})
+    world.rated(99.9)
+    assert world.advice() == RETEST
+
+
 def test_only_open_bugs_are_named(world):
     bugs = {"OCPBUGS-1": "New", "OCPBUGS-2": "Closed"}
     world.sippy.answers["/tests/bugs"] = [

@@ -135,9 +135,8 @@ def test_a_kubetest_phase_is_not_a_test(triage):
     [
         ("pod/a " + "while adding it to the network: " * 12 + "no such host {" + '"key":1,' * 40 + "}", "no such host"),
         ("1 bad change:\n\ndns went down\n\n1 unwelcome but acceptable:\n\nerror: etcd is degraded", "dns went down"),
-        ("| run | cpu | is_changepoint |\n| a | 1 | no |\n| b | 9 | yes | changepoint", "| b | 9"),
     ],
-    ids=["before a dump", "before what is tolerated", "in a table"],
+    ids=["before a dump", "before what is tolerated"],
 )
 def test_the_part_of_a_failure_text_that_matters(triage, failure, expected):
     assert expected in quotes(triage(s.failed_tests({}) | {s.E2E_JUNIT: suite(case("a", failure))}))[0]

@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from bot.config.digests import Scope
-from bot.failures.quotes import cause_words
+from bot.failures.sentences import cause_words
 from bot.features.digest.analysis.records import Digest, DigestEntry
 from bot.features.digest.analysis.regressions import Caveat
 from bot.features.digest.messages.problems import note

@@ -8,7 +8,7 @@ from bot.features.history.analysis.diagnosis import is_stalled
 from bot.features.history.messages.runs import day, days, links_to
 from bot.features.history.messages.tests import stalled_summary, tests_findings, tests_summary
 from bot.features.history.parsers.testgrid import RunColumn
-from bot.features.run.messages.cause import cause_and_place
+from bot.features.run.messages.cause import cause_and_place, cause_in_brief
 from bot.model.diagnosis import Diagnosis
 from bot.model.report import Finding, Report, Subject, Verdict
 from bot.text.wording import counted
@@ -60,7 +60,7 @@ def _why(history: JobHistory, causes: JobCauses) -> Iterator[str]:
 
 
 def _cause(group: Sequence[DiagnosedRun]) -> str:
-    return cause_and_place(group[0].found)[0]
+    return cause_in_brief(group[0].found)
 
 
 def _share(group: Sequence[DiagnosedRun], causes: JobCauses) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from bot.failures.names import short_test_name
-from bot.failures.quotes import cause_words
+from bot.failures.sentences import cause_words
 from bot.features.known.messages.recall import day
 from bot.features.known.records import KnownBug, KnownIssue, KnownRequest, SeenFailure
 from bot.model.failure import Failure

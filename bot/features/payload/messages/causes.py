@@ -2,7 +2,7 @@
 
 from bot.features.payload.analysis.records import Basis, Blame, PayloadCause
 from bot.features.run.analysis.records import RunCause
-from bot.features.run.messages.cause import cause_and_place
+from bot.features.run.messages.cause import cause_in_brief
 from bot.features.suspects.messages import reasons
 from bot.formats.payload_names import is_dated
 from bot.text.wording import counted, listed
@@ -19,7 +19,7 @@ def short_pull(pull: str) -> str:
 
 def what(cause: PayloadCause) -> str:
     if cause.found:
-        return cause_and_place(cause.found)[0]
+        return cause_in_brief(cause.found)
     jobs = counted(len(cause.runs), "job")
     if cause.basis == Basis.NO_RESULT:
         return f"No result of their own: too few of the runs judged by {jobs} passed or finished."

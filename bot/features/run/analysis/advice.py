@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Literal
 
-from bot.failures.finder import LineKind
+from bot.failures.cues import LineKind
 from bot.failures.kinds import ErrorKind
 from bot.model.diagnosis import Advice
 from bot.model.run import Run
@@ -33,6 +33,9 @@ class RunReason(StrEnum):
     CANNOT_TELL = "cannot-tell"
     FAILS_IN_CHILDREN = "fails-in-children"
     CLUSTER_EVENT = "cluster-event"
+    SAID_FLAKY = "said-flaky"
+    SAID_LASTING = "said-lasting"
+    SAID_UNRELATED = "said-unrelated"
     # These come from the PR's present state, other runs and Sippy.
     PULL_MERGED = "pull-merged"
     PULL_CLOSED = "pull-closed"

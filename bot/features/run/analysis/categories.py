@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from bot.failures.finder import Candidate
+from bot.failures.cues import HINT
 from bot.failures.kinds import kind_of
 from bot.failures.operators import is_about_the_cluster
+from bot.failures.ranking import Candidate
 from bot.features.run.analysis.advice import Workload
 from bot.features.run.analysis.vocabularies import ERRORS, STEPS
 from bot.formats.ci_operator import Step
@@ -36,20 +37,19 @@ def suite_verdict(step: Step) -> str:
     return next((line for line in reversed(step.output[-5000:].splitlines()) if ERRORS.has("suite-failed", line)), "")
 
 
-def is_conflict(step: Step, line: str) -> bool:
-    return step.phase in ("clone", "job") and ERRORS.has("conflict", line)
-
-
 def step_kind(step: Step, job: str, install_stage: str, lines: Sequence[Candidate]) -> StepKind:
     """`lines` are those that explain the failure, best first."""
-    decisive = lines[0] if lines else Candidate("", "last-words")
+    decisive = lines[0] if lines else Candidate("", "last-words", {})
+    lines = [line for line in lines[:5] if line is decisive or line.having(vague=0, follows=0).score > HINT]
     if ERRORS.has("never-ran", step.error):
         return StepKind("infrastructure", "cluster")
-    if is_conflict(step, decisive.text):
+    if step.phase in ("clone", "job") and ERRORS.has("conflict", decisive.text):
         return StepKind("build", "change")
     # A script often follows a tool's error with its own words for what it was fetching.
     fetching = ERRORS.has("transfer", decisive.text)
     outside = any(map(_is_outside, lines[: 1 + fetching])) and not suite_verdict(step)
+    if outside and step.phase == "post":
+        return StepKind("infrastructure", "clean-up")
     if step.phase in _BY_PHASE and not (outside and step.phase in ("build", "config")):
         return _BY_PHASE[step.phase]
     if _is_install(step, install_stage, lines, outside and fetching):
@@ -78,7 +78,11 @@ def _is_install(step: Step, stage: str, lines: Sequence[Candidate], failed_downl
     """The step's name counts least: it may have stopped before it got to the install."""
     if (stage and not STEPS.has("acquires", step.name)) or any(ERRORS.has("no-cluster", line.text) for line in lines):
         return True
-    if failed_download or any(line.kind == "shell" for line in lines[:1]) or STEPS.has("adds-on", step.name):
+    if (
+        failed_download
+        or any(line.kind == "shell" and "routine" not in line.parts for line in lines[:1])
+        or STEPS.has("adds-on", step.name)
+    ):
         return False
     is_named_so = STEPS.has("installs", step.name) and not STEPS.has("prepares", step.name)
     return (is_named_so and bool(step.test or step.phase == "pre")) or any(
@@ -112,7 +116,8 @@ def _without_multi_stage(step: Step, name: str, decisive: Candidate) -> StepKind
         return StepKind("test", "change")
     if ERRORS.has("image-build", decisive.text) or STEPS.has("builds", name):
         return StepKind("build", "change")
-    return StepKind("step" if name or decisive.kind == "shell" else "unknown", "unknown")
+    workload: Workload = "cluster" if ERRORS.has("needs-a-cluster", name) and decisive.kind != "shell" else "unknown"
+    return StepKind("step" if name or decisive.kind == "shell" else "unknown", workload)
 
 
 def workload_of_tests(step: Step, name: str, text: str) -> Workload:

@@ -7,16 +7,36 @@ from msgspec.structs import replace
 
 from bot.failures.grouping import group_by_cause
 from bot.failures.key import failure_key
+from bot.features.run.analysis.advice import RERUN_ONCE, RunReason
 from bot.features.run.analysis.failed_tests import FailedTest
-from bot.features.run.analysis.records import ChildRun, ChildRuns, RunDiagnosis
+from bot.features.run.analysis.records import ChildRun, ChildRuns, RunCause, RunDiagnosis
 from bot.formats.links import RunLink, find_links
+from bot.model.diagnosis import Advice, Cause
 from bot.model.evidence import MOST_QUOTES
 
 MOST_TESTS_SEARCHED = 50
 
+_COUNTS = re.compile(r"Passed (\d{1,4}) times, failed (\d{1,4}) times")
 _FAILURES = re.compile(r"^failures:\n(.*?)(?:^skips:|^flakes:|\Z)", re.MULTILINE | re.DOTALL)
 _PASSES = re.compile(r"^passes:\n(.*?)(?:^failures:|\Z)", re.MULTILINE | re.DOTALL)
 _FETCHED = re.compile(r"from gcs: (logs/([\w.-]+)/([0-9]{1,20}))/")
+
+
+def as_aggregate(found: RunDiagnosis) -> RunDiagnosis:
+    """An aggregator's message is a count, and the tests' names say what failed."""
+    counts = _COUNTS.search(found.failure.error)
+    passes, failures = map(int, counts.groups()) if counts else (0, 0)
+    found = replace(found, tests=replace(found.tests, of_child_runs=True, child_passes=passes, child_failures=failures))
+    if found.error_kind != "other-runs" or (found.match and (found.match.is_teams or not counts)):
+        return found
+    diagnosis = replace(
+        found.diagnosis,
+        category="test",
+        cause=Cause(RunCause.FAILED_IN_CHILDREN if failures else RunCause.TOO_FEW_CHILDREN, found.failure),
+        confidence="likely" if failures else "unknown",
+        advice=Advice("none", RunReason.FAILS_IN_CHILDREN) if failures else RERUN_ONCE,
+    )
+    return replace(found, diagnosis=diagnosis, match=None)
 
 
 def child_runs(tests: Sequence[FailedTest], leading: str, output: str) -> list[RunLink]:

@@ -1,4 +1,4 @@
-"""One failed step to a diagnosis: its time limit, its failed tests, or the lines of its output that say why."""
+"""One failed step to a diagnosis: every source offers its lines, and the best of them leads."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -6,43 +6,46 @@ from collections.abc import Mapping, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bot.failures.build import failure_from_line
-from bot.failures.finder import NO_BASELINE, Baseline, Candidate, Explanation, explain_output, explain_test_failure
-from bot.failures.logs import is_prose
-from bot.failures.quotes import SourceLine, distinct_quotes
-from bot.features.run.analysis.advice import RERUN_ONCE, RunReason
-from bot.features.run.analysis.categories import is_conflict, step_kind, suite_verdict, workload_of_tests
+from bot.failures.cues import FAILURE_WORDS, HINT, STATED_ERROR
+from bot.failures.explanation import explanation_of
+from bot.failures.failed_test import offered_by_test
+from bot.failures.output import NO_BASELINE, Baseline, offered_by_output
+from bot.failures.pasted import is_prose
+from bot.failures.ranking import Candidate, candidate, rank
+from bot.features.run.analysis.categories import StepKind, step_kind, suite_verdict, workload_of_tests
+from bot.features.run.analysis.children import as_aggregate
 from bot.features.run.analysis.conclude import conclude
-from bot.features.run.analysis.deepest import Lead, is_symptom, more_specific, naming_operators, operators_own_message
-from bot.features.run.analysis.failed_tests import INSTALL_TEST, FailedTest, diagnose_tests
-from bot.features.run.analysis.records import FailedTests, RunCause, RunDiagnosis
+from bot.features.run.analysis.conditions import offered_by_operators
+from bot.features.run.analysis.endings import fatal_signal, time_limit, timed_out
+from bot.features.run.analysis.failed_tests import INSTALL_TEST, UPGRADE, FailedTest, grouped_tests, summary_of
+from bot.features.run.analysis.records import RunCause, RunDiagnosis
 from bot.features.run.analysis.results import install_stage, tests_having
 from bot.features.run.analysis.signatures import Catalog
 from bot.features.run.analysis.vocabularies import ERRORS, STEPS
 from bot.formats.ci_operator import Step
 from bot.formats.junit import JUnit
-from bot.model.diagnosis import Advice, Cause, Diagnosis
-from bot.model.evidence import MOST_QUOTES
 from bot.model.failure import Place
-from bot.text.masking import mask
 
-_BUILDS = ("build", "clone")
-_CHILD_COUNTS = re.compile(r"Passed (\d{1,4}) times, failed (\d{1,4}) times")
-_STARTED_TEST = re.compile(r'^started: \S+ "(.+)"$', re.MULTILINE)
-_INSTALLER_EXIT = "Installer exit with code "
-_TIME_LIMIT = re.compile(r"Process did not finish before (\S{1,20}) timeout")
-_OWN_TIME_LIMIT = re.compile(r"exceeded the configured timeout()")
-_GRACE_PERIOD = re.compile(r"Process (?:did not exit|gracefully exited) before \S{1,20} grace period()")
+# Beside tests that say why they failed, only this much of the suite's output is read.
+SUITE_TAIL = 10_000
+CLOSING_LINES = 20
+MOST_TEXTS_SEARCHED = 100
+
+_INSTALLER_EXIT = re.compile(r"Installer exit with code ")
 
 
 class StepFacts(Struct, frozen=True):
-    """The step to blame, with the best of its output that was found. `tests` are its blocking failures."""
+    """The step to blame, with the best of its output that was found.
+
+    `tests` are its blocking failures, and `elsewhere` the lines that other files offer: the pod's record, the trail.
+    """
 
     step: Step
     job: str = ""
     results: Mapping[str, JUnit] = {}
     tests: Sequence[FailedTest] = ()
     baseline: Baseline = NO_BASELINE
+    elsewhere: Sequence[Candidate] = ()
 
     @property
     def place(self) -> Place:
@@ -51,155 +54,87 @@ class StepFacts(Struct, frozen=True):
 
 def diagnose_step(facts: StepFacts, catalog: Catalog) -> RunDiagnosis:
     step = facts.step
-    if limit := _time_limit(step):
-        return _timed_out(facts, limit)
-    if step.phase == "pre" or all(test.is_phase for test in facts.tests):
-        return _from_output(facts, catalog)
+    if limit := time_limit(step):
+        return timed_out(step, limit, facts.place, [test.name for test in facts.tests if step.phase != "pre"])
+    has_tests = step.phase != "pre" and not all(test.is_phase for test in facts.tests)
+    found = _with_tests(facts, catalog) if has_tests else _without_tests(facts, catalog)
+    return replace(found, signal=0 if has_tests else fatal_signal(step))
+
+
+def _with_tests(facts: StepFacts, catalog: Catalog) -> RunDiagnosis:
+    step, groups = facts.step, grouped_tests(facts.tests, catalog)
+    offered = [one for group in groups for one in group.offered]
+    output = step.output[-SUITE_TAIL:].partition("\n")[2] if offered and len(step.output) > SUITE_TAIL else step.output
+    # A Go test that runs a Ginkgo suite has no text of its own. Otherwise the output's assertions are other tests'.
+    is_wrapper = not offered and len(facts.tests) == 1 and facts.tests[0].name.isidentifier()
+    offered += _beside_tests(offered_by_output(output, step.source, facts.baseline), step, is_wrapper, bool(offered))
+    # A flake is never blamed, but it may hold the message of an operator that a blocking failure names.
+    others = [*tests_having("flaky", facts.results), *facts.tests[:MOST_TEXTS_SEARCHED][::-1]]
+    texts = [(step.output, step.source), *((test.text, test.source) for test in others)]
+    offered += catalog.marked("failure", [*offered_by_operators(rank(offered), texts, is_install=False)])
+    ranked = rank([*offered, *catalog.marked("log", facts.elsewhere)])
     said = " ".join(f"{test.name} {test.text[:1000]}" for test in facts.tests[:3])
-    workload = workload_of_tests(step, step.name or facts.job, said)
-    found = diagnose_tests(_with_text(facts), tests_having("flaky", facts.results), facts.place, workload, catalog)
-    if not found.diagnosis.evidence:
-        evidence = distinct_quotes(lead.line for lead in _without_test_text(step))
-        found = replace(found, diagnosis=replace(found.diagnosis, evidence=evidence))
-    is_aggregate = STEPS.has("judges-other-runs", step.name) or found.error_kind == "other-runs"
-    return _as_aggregate(found) if is_aggregate else found
-
-
-def _with_text(facts: StepFacts) -> Sequence[FailedTest]:
-    """A Go test that runs a Ginkgo suite has no text of its own: the suite's failure is in the step's output."""
-    only = facts.tests[0]
-    if len(facts.tests) > 1 or only.text or not only.name.isidentifier():
-        return facts.tests
-    said = next((lead for lead in _without_test_text(facts.step) if lead.kind != "last-words"), None)
-    return [FailedTest(replace(only.case, failure=said.text), said.source) if said else only]
-
-
-def _as_aggregate(found: RunDiagnosis) -> RunDiagnosis:
-    """An aggregator's message is a count, and the tests' names say what failed."""
-    counts = _CHILD_COUNTS.search(found.failure.error)
-    passes, failures = map(int, counts.groups()) if counts else (0, 0)
-    found = replace(found, tests=replace(found.tests, of_child_runs=True, child_passes=passes, child_failures=failures))
-    if found.error_kind != "other-runs" or (found.match and (found.match.is_teams or not counts)):
-        return found
-    cause = RunCause.FAILED_IN_CHILDREN if failures else RunCause.TOO_FEW_CHILDREN
-    diagnosis = replace(
-        found.diagnosis,
-        category="test",
-        cause=Cause(cause, found.failure),
-        confidence="likely" if failures else "unknown",
-        advice=Advice("none", RunReason.FAILS_IN_CHILDREN) if failures else RERUN_ONCE,
+    leading = groups[0].tests
+    category = "upgrade" if leading[0].standing == UPGRADE else "test"
+    kind = StepKind(category, workload_of_tests(step, step.name or facts.job, said))
+    tests = summary_of(groups, facts.tests)
+    found = conclude(ranked, catalog, kind, facts.place, [test.name for test in leading], tests)
+    lesser = tuple(replace(group.failure, place=facts.place) for group in groups[1:])
+    ends = [(step.source, step.output), *((group.tests[0].source, group.tests[0].text) for group in groups[:2])]
+    found = replace(
+        found, diagnosis=replace(found.diagnosis, other_failures=lesser), explanation=explanation_of(ranked, ends)
     )
-    return replace(found, diagnosis=diagnosis, match=None)
+    is_aggregate = STEPS.has("judges-other-runs", step.name) or found.error_kind == "other-runs"
+    return as_aggregate(found) if is_aggregate else found
 
 
-def _from_output(facts: StepFacts, catalog: Catalog) -> RunDiagnosis:
+def _without_tests(facts: StepFacts, catalog: Catalog) -> RunDiagnosis:
     step = facts.step
-    printed = explain_output(_telling(step.output) if step.phase in _BUILDS else step.output, facts.baseline)
-    reported = explain_test_failure(_said_of(step) if printed.best else step.error)
+    earlier, *closing = step.output.rsplit("\n", CLOSING_LINES)
+    output = "\n".join([earlier, *(line for line in closing if not ERRORS.has("just-failed", line))])
+    printed = [one._replace(document=step.output) for one in offered_by_output(output, step.source, facts.baseline)]
     # A step that sets things up may put in JUnit what it does not print.
-    recorded = [lead for t in facts.tests[:2] for lead in _leads(explain_test_failure(t.case.failure), t.source)]
-    leads = _in_order(step, _leads(printed, step.source), _leads(reported, step.error_source), recorded)
+    recorded = [one for test in facts.tests[:2] for one in offered_by_test(test.case.failure, "", test.source)]
+    offered = [*_reported(step, bool(printed)), *printed, *(one.having(stated=0) for one in recorded)]
+    ranked = rank(catalog.marked("log", rank(offered), f"{step.output}\n{step.error}", step.source))
     stage = install_stage(facts.results)
     stage_name = stage.text.removeprefix(INSTALL_TEST) if stage else ""
-    kind = step_kind(step, facts.job, stage_name, [Candidate(lead.text, lead.kind) for lead in leads[:MOST_QUOTES]])
-    deeper = None
-    if not leads or is_symptom(leads[0].text) or (kind.category == "install" and leads[0].kind != "crash"):
-        deeper = _deeper(step, leads, kind.category == "install")
-    best = [*(line.text for line in reported.best), *printed.close, *(lead.text for lead in recorded)]
-    others = [*reported.others, *printed.others]
-    match = catalog.find("log", [deeper.text, *best] if deeper else best, others, f"{step.output}\n{step.error}")
-    if kind.category == "test" and not match and suite_verdict(step):
-        leads, deeper = _without_test_text(step), None
+    kind = step_kind(step, facts.job, stage_name, ranked)
+    if kind.category == "test" and suite_verdict(step):
+        ranked = _beside_tests(ranked, step, True, False)
     if stage and kind.category == "install":
-        leads = [*(lead for lead in leads if lead.kind != "last-words"), Lead(stage.text, stage.source, "last-words")]
-    found = replace(conclude(leads, deeper, match, kind, facts.place), install_stage=stage_name)
-    return _with_special_cases(found, step)
-
-
-def _with_special_cases(found: RunDiagnosis, step: Step) -> RunDiagnosis:
+        ranked.append(Candidate(stage.text, "last-words", {"wording": HINT + 0.5}, stage.source))
+    # An install that is tried again starts afresh.
+    texts = [("".join(_INSTALLER_EXIT.split(step.output)[-2:]), step.source)]
+    operators = offered_by_operators(ranked, texts, kind.category == "install")
+    ranked = rank([*ranked, *catalog.marked("log", [*facts.elsewhere, *operators])])
+    found = conclude(ranked, catalog, kind, facts.place)
     diagnosis = found.diagnosis
     if diagnosis.cause.kind == RunCause.UNEXPLAINED and not step.output.strip():
-        found = replace(found, diagnosis=replace(diagnosis, cause=replace(diagnosis.cause, kind=RunCause.NO_OUTPUT)))
-    if diagnosis.advice.reason == RunReason.SIGNATURE:
-        return found
-    if is_conflict(step, found.failure.error):
-        return found.advised(Advice("fix", RunReason.CONFLICT))
-    return found.advised(Advice("wait", RunReason.BAD_CONFIG)) if diagnosis.category == "config" else found
+        diagnosis = replace(diagnosis, cause=replace(diagnosis.cause, kind=RunCause.NO_OUTPUT))
+    ends = [(step.source, step.output), (step.error_source, step.error)]
+    return replace(found, diagnosis=diagnosis, install_stage=stage_name, explanation=explanation_of(ranked, ends))
 
 
-def _said_of(step: Step) -> str:
-    """Under ci-operator's word that a container failed, a paste may have a person's remark."""
+def _reported(step: Step, has_output: bool) -> list[Candidate]:
+    """What ci-operator says of the step. Of a container or a build that ran, it says only that it failed."""
     first, _, rest = step.error.partition("\n")
-    return "" if ERRORS.has("just-failed", first) and is_prose(rest) else _telling(step.error)
-
-
-def _telling(text: str) -> str:
-    """Without the closing lines that say only that a container or a build failed."""
-    lines = text.split("\n")
-    return "\n".join([*lines[:-20], *(line for line in lines[-20:] if not ERRORS.has("just-failed", line))])
-
-
-def _leads(explanation: Explanation, source: str) -> list[Lead]:
-    return [Lead(line.text, source, line.kind) for line in explanation.best]
-
-
-def _in_order(step: Step, printed: list[Lead], reported: list[Lead], recorded: list[Lead]) -> list[Lead]:
-    """ci-operator's own error comes first, except for a build. Last words count only where nothing else does."""
-    reported = [lead._replace(kind="error") if lead.kind in ("hint", "last-words") else lead for lead in reported]
-    if step.phase in _BUILDS and printed:
-        return printed + reported
-    leads = [*reported[:2], *printed[:2], *recorded, *printed[2:], *reported[2:]]
-    return [lead for lead in leads if lead.kind != "last-words"] + [
-        lead for lead in leads if lead.kind == "last-words" and not (reported or recorded)
+    if ERRORS.has("just-failed", first) and is_prose(rest):  # in a paste, a person's remark may follow
+        return [] if step.output.strip() else [Candidate(first, "last-words", {"wording": 1}, step.error_source)]
+    lines = [line for line in step.error.split("\n") if not ERRORS.has("just-failed", line)]
+    is_own = not (has_output and step.phase in ("build", "clone"))
+    return [
+        one.having(stated=is_own, wording=max(one.parts["wording"], 0 if at else STATED_ERROR))._replace(kind="error")
+        for at, one in enumerate(offered_by_test("\n".join(lines), "", step.error_source))
     ]
 
 
-def _deeper(step: Step, leads: Sequence[Lead], is_install: bool) -> Lead | None:
-    """An installer that lists unwell operators had a cluster, so they say more than its own errors do."""
-    attempts = step.output.split(_INSTALLER_EXIT)
-    output = "".join(attempts[-2:])  # an install that is tried again starts afresh
-    if message := operators_own_message(leads, [(output, step.source)], with_dependencies=is_install):
-        return message
-    if leads and not is_symptom(leads[0].text) and leads[0].kind != "last-words":
-        return None
-    return more_specific(leads) or (naming_operators(leads, output, step.source) if is_install else None)
-
-
-def _without_test_text(step: Step) -> list[Lead]:
-    """A suite's log is full of errors that failed nothing, so only an assertion or a crash is quoted from it."""
-    plain = [lead for lead in _leads(explain_output(step.output), step.source) if lead.kind in ("assertion", "crash")]
-    verdict = suite_verdict(step)
-    return [*plain[:2], *([Lead(verdict, step.source, "last-words")] if verdict else [])]
-
-
-def _time_limit(step: Step) -> re.Match[str] | None:
-    """Only Prow's and ci-operator's own words count: a tool in the step may time out and recover.
-
-    A step that is told to stop may print for minutes more. Its grace period ending shows the same thing.
-    """
-    found = _TIME_LIMIT.search(step.output) or _TIME_LIMIT.search(step.error) or _OWN_TIME_LIMIT.search(step.error)
-    return found or (None if "received interrupt" in step.output else _GRACE_PERIOD.search(step.output))
-
-
-def _timed_out(facts: StepFacts, limit: re.Match[str]) -> RunDiagnosis:
-    step = facts.step
-    before = step.output.partition(limit[0])[0].rpartition("\n")[0]
-    last = "\n".join(before[-5000:].rstrip().splitlines()[-3:])
-    running = _STARTED_TEST.findall(last)[-1:]
-    said = [] if running else [line.text for line in explain_output(last).best[:1]]
-    crashes = [line.text for line in explain_output(before).best[:1] if line.kind == "crash"]
-    names = tuple(test.name for test in facts.tests if step.phase != "pre")
-    diagnosis = Diagnosis(
-        "timeout",
-        Cause(RunCause.TIME_LIMIT, failure_from_line("", (), facts.place)),
-        distinct_quotes(SourceLine(text, step.source) for text in (limit[0], *said, *crashes)),
-        "proven",
-        RERUN_ONCE,
-    )
-    return RunDiagnosis(
-        diagnosis,
-        symptom=mask("".join(said)),
-        running_test=mask("".join(running)),
-        limit=limit[1],
-        tests=FailedTests(names),
-    )
+def _beside_tests(printed: Sequence[Candidate], step: Step, is_own: bool, has_messages: bool) -> list[Candidate]:
+    """A suite's output is full of errors that failed nothing, unless they are its own assertions or crashes."""
+    offered = [
+        one.having(aside=one.parts.get("aside", 0) + (1.3 * (not is_own) if one.kind in ("assertion", "crash") else 2))
+        for one in printed
+    ]
+    if not has_messages and (verdict := suite_verdict(step)):
+        offered.append(candidate(verdict, "last-words", step.source, wording=FAILURE_WORDS - 3, vague=0, reason=0))
+    return offered

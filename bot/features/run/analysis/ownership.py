@@ -1,5 +1,6 @@
 """The last word on retest advice, from the PR's present state, other runs and Sippy."""
 
+from bot.failures.kinds import kind_of
 from bot.features.run.analysis.advice import RunReason
 from bot.features.run.analysis.comparison import RunComparison, has_failure, is_newer, seconds_spanned
 from bot.features.run.analysis.context import RunContext
@@ -115,7 +116,11 @@ def _permanent(found: RunDiagnosis, context: RunContext, compared: RunComparison
 
 def _from_sippy(found: RunDiagnosis, context: RunContext) -> Advice | None:
     records = [record for record in context.tests if record.runs >= FEWEST_SIPPY_RUNS]
-    if not records or found.diagnosis.advice.reason in _SETTLED:
+    # Sippy leaves out runs labelled InfraFailure, so a test that an outage fails looks reliable there.
+    # A lost connection or a 5xx may as well be the product's own.
+    kind = kind_of(found.failure.error)
+    is_outage = kind and kind.outside and kind.rerun == "may-pass" and not kind.by_host
+    if not records or is_outage or found.diagnosis.advice.reason in _SETTLED:
         return None
     flaky = [record for record in records if record.pass_percentage < RELIABLE_PERCENTAGE]
     if any(record.same_error is False for record in flaky):

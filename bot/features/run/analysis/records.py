@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from bot.config.signatures import Signature
 from bot.model.diagnosis import Advice, Diagnosis
+from bot.model.explanation import Explanation
 from bot.model.failure import Failure, Place
 
 
@@ -89,6 +90,7 @@ class RunDiagnosis(Struct, frozen=True):
 
     `symptom` is a line that said what was stuck and gave way to the cause, or a timeout's last words. `error_kind`
     names an entry of the table of kinds. `limit` is the time limit that was reached, as Go prints it.
+    `signal` is the one that killed the step's command.
     """
 
     diagnosis: Diagnosis
@@ -106,6 +108,8 @@ class RunDiagnosis(Struct, frozen=True):
     later_steps: tuple[str, ...] = ()
     later_are_teardown: bool = False
     children: ChildRuns | None = None
+    signal: int = 0
+    explanation: Explanation = Explanation()
 
     @property
     def failure(self) -> Failure:

@@ -8,11 +8,14 @@ from msgspec.structs import replace
 
 from bot.config.policy import Policy
 from bot.failures.build import failure_from_line
+from bot.failures.cues import STATED_ERROR
+from bot.failures.explanation import explanation_of
 from bot.failures.quotes import SourceLine, distinct_quotes
+from bot.failures.ranking import Candidate, candidate, rank
 from bot.features.run.analysis.advice import RERUN_ONCE, RunReason
 from bot.features.run.analysis.categories import StepKind
 from bot.features.run.analysis.conclude import conclude
-from bot.features.run.analysis.deepest import Lead
+from bot.features.run.analysis.endings import offered_by_pod
 from bot.features.run.analysis.failed_step import StepFacts, diagnose_step
 from bot.features.run.analysis.records import RunCause, RunDiagnosis
 from bot.features.run.analysis.results import tests_having
@@ -36,11 +39,15 @@ _PLAIN = {
 
 
 class RunFacts(Struct, frozen=True):
-    """What was read. `failed` is None when the job's state says it all."""
+    """What was read. `failed` is None when the job's state says it all.
+
+    `pod_troubles` say why the job's pod did not run to its end, if it did not.
+    """
 
     job: Job
     graph: StepGraph
     failed: StepFacts | None = None
+    pod_troubles: Sequence[str] = ()
 
 
 def step_to_blame(job: Job, graph: StepGraph, log: str) -> Step | None:
@@ -60,8 +67,8 @@ def step_to_blame(job: Job, graph: StepGraph, log: str) -> Step | None:
 
 def diagnose(facts: RunFacts, policy: Policy) -> RunDiagnosis:
     job, failed = facts.job, facts.failed
-    if not failed:
-        return _from_state(job, facts.graph, Catalog(policy))
+    if not failed or (facts.pod_troubles and failed.step.phase == "job" and not failed.tests):
+        return _from_state(facts, Catalog(policy))
     step = failed.step
     if step.phase == "job" and _INTERRUPT in step.output[-3000:] and "did not finish before" not in step.output:
         return plain_diagnosis(RunCause.ABORTED, Place(job.run.job), [SourceLine(_INTERRUPT, step.source)])
@@ -86,10 +93,13 @@ def plain_diagnosis(cause: RunCause, place: Place, lines: Sequence[SourceLine] =
     category, advice = _PLAIN.get(cause, ("unknown", Advice("none", RunReason.NOT_ENOUGH_READ)))
     failure, evidence = failure_from_line("", (), place), distinct_quotes(line for line in lines if line.text)
     sure = cause in _PLAIN
-    return RunDiagnosis(Diagnosis(category, Cause(cause, failure), evidence, "proven" if sure else "unknown", advice))
+    diagnosis = Diagnosis(category, Cause(cause, failure), evidence, "proven" if sure else "unknown", advice)
+    offered = [Candidate(line.text, "error", {"stated": 1}, line.source) for line in lines if line.text]
+    return RunDiagnosis(diagnosis, explanation=explanation_of(offered, ()))
 
 
-def _from_state(job: Job, graph: StepGraph, catalog: Catalog) -> RunDiagnosis:
+def _from_state(facts: RunFacts, catalog: Catalog) -> RunDiagnosis:
+    job, graph = facts.job, facts.graph
     place = Place(job.run.job, graph.running)
     if job.state == "running":
         return plain_diagnosis(RunCause.RUNNING, place)
@@ -102,11 +112,20 @@ def _from_state(job: Job, graph: StepGraph, catalog: Catalog) -> RunDiagnosis:
         limit = re.search(r"before (\S+) timeout", graph.interruption)
         found = plain_diagnosis(RunCause.TIME_LIMIT, place, [*said, interruption])
         return replace(found, limit=limit[1] if limit else "")
-    if job.state == "error" or job.description.startswith(_ABOUT_THE_POD):
-        leads = [Lead(line.text, line.source, "error") for line in said]
-        found = conclude(leads, None, match, StepKind("infrastructure", "cluster"), Place(job.run.job))
-        if match:
-            return found
-        cause = replace(found.diagnosis.cause, kind=RunCause.POD_LOST)
-        return replace(found, diagnosis=replace(found.diagnosis, cause=cause, confidence="likely"))
+    is_lost = job.state == "error" or job.description.startswith(_ABOUT_THE_POD)
+    if is_lost or (facts.pod_troubles and facts.failed):
+        return _pod_lost(facts, said, catalog)
     return replace(plain_diagnosis(RunCause.ABORTED, place, said or [interruption]), match=match)
+
+
+def _pod_lost(facts: RunFacts, said: Sequence[SourceLine], catalog: Catalog) -> RunDiagnosis:
+    """Prow says what became of the pod, and the pod's own record says why."""
+    described = [candidate(line.text, "error", line.source, wording=STATED_ERROR, stated=1) for line in said]
+    ranked = rank([*offered_by_pod(facts.pod_troubles), *described])
+    found = conclude(ranked, catalog, StepKind("infrastructure", "cluster"), Place(facts.job.run.job), where="job")
+    ends = [(facts.failed.step.source, facts.failed.step.output)] if facts.failed else []
+    found = replace(found, explanation=explanation_of(ranked, ends))
+    if found.diagnosis.cause.kind == RunCause.SIGNATURE:
+        return found
+    cause = replace(found.diagnosis.cause, kind=RunCause.POD_LOST)
+    return replace(found, diagnosis=replace(found.diagnosis, cause=cause, confidence="likely"))

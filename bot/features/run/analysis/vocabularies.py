@@ -14,3 +14,4 @@ class RankedTerm(Term, frozen=True, kw_only=True):
 STEPS = Vocabulary(_TABLES / "steps.toml", Term)
 ERRORS = Vocabulary(_TABLES / "errors.toml", Term)
 TESTS = Vocabulary(_TABLES / "tests.toml", RankedTerm)
+REMARKS = Vocabulary(_TABLES / "remarks.toml", Term)

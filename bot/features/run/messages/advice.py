@@ -20,6 +20,9 @@ _REASONS = {
     RunReason.BAD_CONFIG: "Fix the job's configuration in openshift/release. A rerun cannot pass before then.",
     RunReason.CANNOT_TELL: "Rerun once. A second failure with the same error is not a flake.",
     RunReason.FAILS_IN_CHILDREN: "Treat it as a regression.",
+    RunReason.SAID_FLAKY: "The report says that it comes and goes, so a rerun will probably pass.",
+    RunReason.SAID_LASTING: "The report says that it keeps failing, so a rerun will not help until it is fixed.",
+    RunReason.SAID_UNRELATED: "The report says that it is unrelated to the change, so one rerun is worth it.",
     RunReason.PULL_MERGED: "The PR is merged, so there is nothing to rerun.",
     RunReason.PULL_CLOSED: "The PR is closed, so there is nothing to rerun.",
     RunReason.OLDER_COMMIT: "This run tested an older commit. Go by the runs of {commit}.",
@@ -53,12 +56,16 @@ _KINDS = {
     "name-lookup": "A failed name lookup usually passes",
     "connection": "A lost connection usually passes",
     "server-error": "A service's own error usually passes",
+    "remote-cache": "The cache's faults usually pass",
+    "download": "A failed download usually passes",
+    "no-lease": "Accounts come free",
     "race": "It lost a race",
     "quota": "until the account's owners free or raise the quota",
     "permission": "until the credentials or their permissions are put right",
     "retired": "until the job stops using that address",
     "file-permission": "until the path or its permissions are put right",
     "missing": "until what is missing is supplied",
+    "undefined": "until what is missing is supplied",
     "invalid": "until that input is corrected",
 }
 _BY_ACTION: dict[Action, str] = {
@@ -115,7 +122,8 @@ def _words(found: RunDiagnosis, commit: str) -> str:
     if advice.reason == RunReason.MAY_PASS:
         return f"{_KINDS[found.error_kind]}, so a rerun is worth it."
     if advice.reason == RunReason.SAME_STATE:
-        return f"A rerun will stop at the same line {_KINDS.get(found.error_kind, 'until the script is fixed')}."
+        will = "will probably" if found.diagnosis.confidence == "unknown" else "will"
+        return f"A rerun {will} stop at the same line {_KINDS.get(found.error_kind, 'until the script is fixed')}."
     if advice.reason == RunReason.NOT_ENOUGH_READ:
         return _TOO_LITTLE[RunCause(found.diagnosis.cause.kind)]
     return _REASONS[RunReason(advice.reason)].format(commit=commit[:7])

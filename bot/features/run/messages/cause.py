@@ -1,14 +1,16 @@
 """A run's summary: one sentence for the cause, and then where it happened."""
 
 import re
+from signal import Signals
+from typing import Literal
 
 from bot.config.signatures import PLACEHOLDER
-from bot.failures.innermost import without_label
 from bot.failures.names import short_test_name
 from bot.failures.operators import operator_says
-from bot.failures.quotes import cause_words
+from bot.failures.sentences import balanced, bare, cause_words, without_debris
 from bot.features.run.analysis.records import RunCause, RunDiagnosis, SignatureMatch
 from bot.model.failure import Place
+from bot.model.report import SUMMARY_LIMIT
 from bot.text.wording import counted, sentence
 
 LONGEST_CAUSE = 180
@@ -16,13 +18,18 @@ LONGEST_SYMPTOM = 100
 LONGEST_NAME = 130
 
 _FIXED = {
-    RunCause.POD_LOST: "Prow could not run the job's pod to its end.",
     RunCause.NO_LOG: "The run failed, but it left no log or test result that could be read.",
     RunCause.NOT_A_RUN: (
         "This does not look like a Prow run: it has no readable build-log.txt, prowjob.json or failed JUnit test."
     ),
     RunCause.NO_TESTS: "This JUnit file records no test that ran.",
     RunCause.RUNNING: "This run has not finished.",
+}
+_FROM_THE_RANKING = (RunCause.SIGNATURE, RunCause.ERROR, RunCause.UNEXPLAINED, RunCause.NO_OUTPUT)
+_SIGNALS = {
+    "SIGKILL": ", often for want of memory",
+    "SIGSEGV": ", a crash",
+    "SIGPIPE": ", from a pipe that closed early",
 }
 _PHASES = {
     "clone": "The source could not be checked out.",
@@ -42,15 +49,14 @@ def filled(template: str, match: SignatureMatch) -> str:
 
 def cause_and_place(found: RunDiagnosis) -> tuple[str, str]:
     kind, step = found.diagnosis.cause.kind, found.place.step
+    if _is_unclear(found):
+        return _unclear(found)
     if kind == RunCause.SIGNATURE and found.match:
-        return filled(found.match.signature.explanation, found.match), _place(found)
-    if kind == RunCause.ERROR:
-        return _in_the_logs_words(found), " ".join(filter(None, [_place(found), _stage(found)]))
+        return _within_limit(without_debris(filled(found.match.signature.explanation, found.match)), _place(found))
+    if kind in (RunCause.ERROR, RunCause.POD_LOST):
+        return _within_limit(_in_the_logs_words(found), _place(found), _signal(found), _stage(found))
     if kind in (RunCause.FAILED_IN_CHILDREN, RunCause.TOO_FEW_CHILDREN):
         return _from_child_counts(found)
-    if kind in (RunCause.UNEXPLAINED, RunCause.NO_OUTPUT):
-        why = "None of its output could be read." if kind == RunCause.NO_OUTPUT else "No line says why."
-        return (_place(found), why) if _place(found) else ("No line of this text stands out as the cause.", "")
     if kind == RunCause.TIME_LIMIT:
         return _time_limit(found), _tests(found, "By then ", "had failed") if found.tests.names else ""
     if kind == RunCause.ABORTED:
@@ -64,13 +70,64 @@ def cause_and_place(found: RunDiagnosis) -> tuple[str, str]:
     return _FIXED[RunCause(kind)], f"It has reached step {step}." if kind == RunCause.RUNNING and step else ""
 
 
+def cause_in_brief(found: RunDiagnosis) -> str:
+    """For a list of causes, which has no room for quotes."""
+    if _is_unclear(found) and found.failure.error:
+        return f"The cause is unclear. The likeliest line: {sentence(cause_words(found.failure.error, LONGEST_CAUSE))}"
+    return cause_and_place(found)[0]
+
+
+def quotes_are(found: RunDiagnosis) -> Literal["proof", "likeliest", "repeats-cause"]:
+    if _is_unclear(found):
+        return "likeliest"
+    error, in_logs_words = found.failure.error, found.diagnosis.cause.kind in (RunCause.ERROR, RunCause.POD_LOST)
+    # A test's file and line are worth the repetition.
+    is_whole = bare(error).rstrip(" ,:") == cause_words(error, LONGEST_CAUSE) and ".go:" not in error.removesuffix(
+        bare(error)
+    )
+    return "repeats-cause" if in_logs_words and is_whole and not found.operator else "proof"
+
+
+def _is_unclear(found: RunDiagnosis) -> bool:
+    is_teams = found.match and found.match.is_teams and found.diagnosis.cause.kind == RunCause.SIGNATURE
+    return found.diagnosis.confidence == "unknown" and found.diagnosis.cause.kind in _FROM_THE_RANKING and not is_teams
+
+
+def _unclear(found: RunDiagnosis) -> tuple[str, str]:
+    """Where it failed comes first. The quotes follow as the likeliest lines."""
+    where = _place(found).removesuffix(".") or ("The job failed" if found.place.job else "")
+    if found.diagnosis.cause.kind == RunCause.NO_OUTPUT and where:
+        return f"{where}, and none of its output could be read.", ""
+    first = f"{where}, and the cause is unclear." if where else "The cause is unclear from this text."
+    return _within_limit(first, _signal(found), _stage(found))
+
+
+def _within_limit(cause: str, *others: str) -> tuple[str, str]:
+    """A sentence that does not fit in the summary is left out whole."""
+    place = ""
+    for other in filter(None, others):
+        if len(cause) + len(place) + len(other) + 2 <= SUMMARY_LIMIT or not place:
+            place = f"{place} {other}".strip()
+    return cause, place
+
+
+def _signal(found: RunDiagnosis) -> str:
+    if not found.signal:
+        return ""
+    name = Signals(found.signal).name
+    return f"Exit status {128 + found.signal} means that it was killed by {name}{_SIGNALS.get(name, '')}."
+
+
 def _in_the_logs_words(found: RunDiagnosis) -> str:
+    if found.diagnosis.cause.kind == RunCause.POD_LOST:
+        why = f": {cause_words(found.failure.error, LONGEST_CAUSE)}" if found.failure.error else ""
+        return sentence(f"Prow could not run the job's pod to its end{why}")
     if found.pod:
         return sentence(f"Pod {found.pod} logged: {cause_words(found.failure.error, LONGEST_CAUSE)}")
     if found.operator:
         words = cause_words(operator_says(found.failure.error), LONGEST_CAUSE)
         return sentence(f"The {found.operator} operator reports: {words}")
-    return sentence(cause_words(found.failure.error, LONGEST_CAUSE).rstrip(":"))
+    return sentence(cause_words(found.failure.error, LONGEST_CAUSE))
 
 
 def _stage(found: RunDiagnosis) -> str:
@@ -78,7 +135,7 @@ def _stage(found: RunDiagnosis) -> str:
     if found.match and not found.operator:
         return filled(found.match.signature.explanation, found.match)
     if found.symptom and not found.operator:
-        return sentence(f"It ended with: {cause_words(without_label(found.symptom), LONGEST_SYMPTOM)}")
+        return sentence(f"It ended with: {cause_words(found.symptom, LONGEST_SYMPTOM)}")
     return ""
 
 
@@ -128,7 +185,7 @@ def _from_child_counts(found: RunDiagnosis) -> tuple[str, str]:
 
 def _test(name: str) -> str:
     """A name of several words is set off from the sentence around it."""
-    short = short_test_name(name, LONGEST_NAME)
+    short = balanced(without_debris(short_test_name(name, LONGEST_NAME)))
     return f'"{short}"' if " " in short else short
 
 
@@ -144,7 +201,7 @@ def _time_limit(found: RunDiagnosis) -> str:
 
 
 def _name(place: Place) -> str:
-    return place.step.strip("[]")
+    return without_debris(place.step.strip("[]"))
 
 
 def _inside(place: Place) -> str:
@@ -152,4 +209,4 @@ def _inside(place: Place) -> str:
 
 
 def _during(step: str) -> str:
-    return f" during step {step}" if step else ""
+    return f" during step {without_debris(step)}" if step else ""

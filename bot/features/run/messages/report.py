@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from bot.failures.names import short_test_name
-from bot.failures.quotes import cause_words
+from bot.failures.sentences import cause_words
 from bot.features.cluster import messages as cluster
 from bot.features.cluster.analysis.assessment import ClusterAssessment
 from bot.features.run.analysis.advice import command_for, fitted
@@ -15,7 +15,7 @@ from bot.features.run.analysis.context import RunContext
 from bot.features.run.analysis.owner import SIPPYS_COMPONENT
 from bot.features.run.analysis.records import ChildRuns, RunDiagnosis, SharedError
 from bot.features.run.messages.advice import next_step
-from bot.features.run.messages.cause import cause_and_place
+from bot.features.run.messages.cause import cause_and_place, cause_in_brief, quotes_are
 from bot.features.run.messages.context import context_lines
 from bot.formats.prowjob import short_name
 from bot.model.evidence import MOST_QUOTES, Link
@@ -66,6 +66,8 @@ def diagnosis_report(
         place=place,
         tests_named=min(len(names), 1 + len(other_errors)) if found.tests.is_telling else len(names),
         diagnosis=replace(diagnosis, advice=advice),
+        quotes="proof" if told_as == "cause" else quotes_are(found),
+        explanation=found.explanation,
     )
 
 
@@ -128,7 +130,7 @@ def _shared_error(shared: SharedError) -> str:
 
 
 def _children(children: ChildRuns) -> Finding:
-    others = dict.fromkeys(cause_and_place(child.found)[0] for child in children.failed[children.alike :])
+    others = dict.fromkeys(cause_in_brief(child.found) for child in children.failed[children.alike :])
     return Finding(
         "child-runs",
         f"{children.read} of its {counted(children.total, 'failed child run')} read",
