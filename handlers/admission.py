@@ -5,7 +5,7 @@ import time
 from bot.config.limits import Limits
 from bot.engine.inbox import Inbox
 from bot.engine.metrics import REFUSALS
-from bot.engine.slack_origin import NOTICE
+from bot.engine.slack_notice import NOTICE
 from bot.store.memory import ProcessMemory
 
 

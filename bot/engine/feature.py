@@ -11,13 +11,13 @@ from bot.clients.sources import Sources
 from bot.config.policy import Policy
 from bot.config.settings import Settings
 from bot.engine.question import Question
+from bot.engine.slack_origin import SlackOrigin
 from bot.model.errors import BadRequest
 from bot.model.privacy import Audience
 from bot.model.report import Report
 
 if TYPE_CHECKING:
     from bot.engine.inbox import Submission, Work
-    from bot.engine.slack_origin import SlackOrigin
     from bot.render.slack_forms import Form
     from bot.store.database import Database
 
@@ -30,7 +30,7 @@ class Order(NamedTuple):
 
 
 # Gets what was typed, or a button's value. It does no I/O, and raises BadRequest to answer at once.
-OrderParser = Callable[[str, "SlackOrigin"], Order]
+OrderParser = Callable[[str, SlackOrigin], Order]
 
 
 class QuestionKind(NamedTuple):
@@ -86,8 +86,8 @@ class SlackForm(NamedTuple):
     """
 
     build: Callable[[Any, Settings], "Form"]
-    submit: Callable[[str, Mapping[str, str], "SlackOrigin"], Order]
-    load: Callable[[str, "SlackOrigin", "Database", Settings], object] | None = None
+    submit: Callable[[str, Mapping[str, str], SlackOrigin], Order]
+    load: Callable[[str, SlackOrigin, "Database", Settings], object] | None = None
 
 
 class SlackButton(NamedTuple):
@@ -132,7 +132,7 @@ class Feature(NamedTuple):
     annotate: Callable[[Report, Sources], Report] | None = None
     workflows: Callable[[], Workflows] = Workflows
     slack_credits: Callable[[Report, Sources], Iterable[tuple[str, str]]] | None = None
-    overhear: Callable[[str, "SlackOrigin", "Database"], Mapping[str, Order]] | None = None
+    overhear: Callable[[str, SlackOrigin, "Database"], Mapping[str, Order]] | None = None
 
 
 class Routes(NamedTuple):

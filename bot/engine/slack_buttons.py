@@ -9,7 +9,8 @@ from msgspec import Struct
 from bot.engine.inbox import QUICK, Work
 from bot.engine.metrics import WRONG_CLICKS
 from bot.engine.runtime import runtime
-from bot.engine.slack_origin import SlackOrigin, tell
+from bot.engine.slack_notice import tell
+from bot.engine.slack_origin import SlackOrigin
 from bot.render import slack as render
 
 FEEDBACK = Work("slack_feedback", QUICK)

@@ -16,7 +16,8 @@ from bot.engine.metrics import SECONDS_TO_VERDICT
 from bot.engine.pictures import begin_drawing, timeline_picture
 from bot.engine.question import ANYTHING, ATTACHED, Question, described
 from bot.engine.runtime import runtime
-from bot.engine.slack_origin import SlackOrigin, tell, why_not_posted, why_not_read
+from bot.engine.slack_notice import tell, why_not_posted, why_not_read
+from bot.engine.slack_origin import SlackOrigin
 from bot.formats.attachments import slack_attachments
 from bot.formats.slack_message import message_text
 from bot.model.errors import TriageError

@@ -10,7 +10,7 @@ from dbos import DBOS
 from filelock import FileLock, Timeout
 
 from bot.config.settings import Settings
-from bot.engine import inbox, slack_buttons, slack_reply, tidy
+from bot.engine import inbox, slack_buttons, slack_notice, slack_reply, tidy
 from bot.engine.analyst import Analyzes
 from bot.engine.feature import Routes, Workflows
 from bot.engine.runtime import Runtime
@@ -19,7 +19,7 @@ from bot.store.workers import Workers
 
 log = logging.getLogger(__name__)
 
-ENGINE_WORKFLOWS = Workflows((slack_reply, slack_buttons, tidy), schedules=(tidy.due,))
+ENGINE_WORKFLOWS = Workflows((slack_reply, slack_buttons, slack_notice, tidy), schedules=(tidy.due,))
 
 TICK_SECONDS = 5
 

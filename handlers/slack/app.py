@@ -16,7 +16,8 @@ from bot.config.settings import Settings
 from bot.engine.feature import BadEntry, Order, SlackButton
 from bot.engine.inbox import Inbox, short_hash
 from bot.engine.question import LONGEST_MESSAGE
-from bot.engine.slack_origin import NOTICE, Notice, SlackOrigin
+from bot.engine.slack_notice import NOTICE, Notice
+from bot.engine.slack_origin import SlackOrigin
 from bot.formats.attachments import Attachment, slack_attachments
 from bot.formats.slack_message import message_text
 from bot.model.errors import BadRequest

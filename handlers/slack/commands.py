@@ -7,7 +7,8 @@ from difflib import get_close_matches
 from bot.config.policy import SlackPolicy
 from bot.engine.feature import Order, SlackCommand
 from bot.engine.question import ANYTHING, Question
-from bot.engine.slack_origin import NOTICE, Notice, SlackOrigin
+from bot.engine.slack_notice import NOTICE, Notice
+from bot.engine.slack_origin import SlackOrigin
 from bot.engine.slack_reply import REPLY, ReplyOrder
 from bot.failures.cues import TROUBLE
 from bot.features.followup.analysis.intents import Intent, intent_of

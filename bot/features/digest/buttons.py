@@ -10,7 +10,8 @@ from bot.clients.slack import SlackRefused
 from bot.engine.feature import Order
 from bot.engine.inbox import REPLIES, Work
 from bot.engine.runtime import runtime
-from bot.engine.slack_origin import SlackOrigin, tell, why_not_posted
+from bot.engine.slack_notice import tell, why_not_posted
+from bot.engine.slack_origin import SlackOrigin
 from bot.features.digest.delivery import digest_store
 from bot.features.digest.messages import thread as messages
 from bot.features.digest.posting import MORE, MUTE, UNMUTE, post_more

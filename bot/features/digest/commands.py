@@ -11,7 +11,8 @@ from bot.clients.slack import SlackRefused
 from bot.config.digests import Scope, Subscription, find_zone, squeezed
 from bot.engine.inbox import CHORES, Work
 from bot.engine.runtime import runtime
-from bot.engine.slack_origin import SlackOrigin, tell, why_not_posted
+from bot.engine.slack_notice import tell, why_not_posted
+from bot.engine.slack_origin import SlackOrigin
 from bot.features.digest.analysis.schedule import SubscriptionState
 from bot.features.digest.delivery import Delivery, delivery_job, digest_store
 from bot.features.digest.fetch import check_scope

@@ -13,7 +13,8 @@ from bot.clients.slack import CLOSED, NOT_INVITED, SlackRefused
 from bot.config.digests import Subscription
 from bot.engine.inbox import DIGESTS, Submission, Work
 from bot.engine.runtime import runtime
-from bot.engine.slack_origin import SlackOrigin, tell, why_not_posted
+from bot.engine.slack_notice import tell, why_not_posted
+from bot.engine.slack_origin import SlackOrigin
 from bot.features.digest.analysis.ledger import Ledger
 from bot.features.digest.analysis.records import Digest
 from bot.features.digest.analysis.schedule import SubscriptionState

@@ -1,22 +1,19 @@
 """Declares `/triage digest` the buttons of a digest, and its delivery."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from bot.engine.feature import Feature, Order, SlackButton, SlackCommand, Workflows
-
-if TYPE_CHECKING:
-    from bot.engine.slack_origin import SlackOrigin
+from bot.engine.slack_origin import SlackOrigin
 
 
-def _parse(text: str, origin: "SlackOrigin") -> Order:
+def _parse(text: str, origin: SlackOrigin) -> Order:
     from bot.features.digest.commands import DIGEST_COMMAND, DigestOrder
     from bot.features.digest.parsers.request import parse_digest_request
 
     return Order(DIGEST_COMMAND, DigestOrder(origin, parse_digest_request(text)))
 
 
-def _clicked(action: str, value: str, origin: "SlackOrigin") -> Order:
+def _clicked(action: str, value: str, origin: SlackOrigin) -> Order:
     from bot.features.digest.buttons import click_order
 
     return click_order(action, value, origin)

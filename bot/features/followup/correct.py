@@ -12,7 +12,8 @@ from bot.engine.feature import BadEntry, Order
 from bot.engine.inbox import REPLIES, Work
 from bot.engine.runtime import runtime
 from bot.engine.slack_buttons import TOO_OLD
-from bot.engine.slack_origin import SlackOrigin, tell
+from bot.engine.slack_notice import tell
+from bot.engine.slack_origin import SlackOrigin
 from bot.engine.verdicts import question_of
 from bot.failures.build import failure_from_line
 from bot.failures.key import failure_key

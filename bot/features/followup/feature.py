@@ -1,24 +1,21 @@
 """Declares the "Wrong?" button with its form, and shows corrections. Slack's handler and bugs bring the follow-ups."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from bot.engine.feature import Feature, Order, SlackButton, SlackForm, Workflows
+from bot.engine.slack_origin import SlackOrigin
 from bot.features.followup.messages.corrections import wrong_form
 from bot.features.followup.recall import credits_for, with_corrections
 from bot.render.slack import WRONG_ACTION
 
-if TYPE_CHECKING:
-    from bot.engine.slack_origin import SlackOrigin
 
-
-def _clicked(answer_id: str, origin: "SlackOrigin") -> Order:
+def _clicked(answer_id: str, origin: SlackOrigin) -> Order:
     from bot.engine.slack_buttons import FEEDBACK, Click
 
     return Order(FEEDBACK, Click(origin, answer_id))
 
 
-def _submitted(answer_id: str, entries: Mapping[str, str], origin: "SlackOrigin") -> Order:
+def _submitted(answer_id: str, entries: Mapping[str, str], origin: SlackOrigin) -> Order:
     from bot.features.followup.correct import correction_order
 
     return correction_order(answer_id, entries, origin)

@@ -16,7 +16,8 @@ from bot.engine.inbox import REPLIES, Work
 from bot.engine.question import ANYTHING, Question
 from bot.engine.runtime import runtime
 from bot.engine.slack_buttons import TOO_OLD
-from bot.engine.slack_origin import SlackOrigin, tell
+from bot.engine.slack_notice import tell
+from bot.engine.slack_origin import SlackOrigin
 from bot.engine.slack_reply import REPLY, ReplyOrder, verdict_message
 from bot.engine.verdicts import question_of, verdict_in_thread
 from bot.features.followup.analysis.intents import Intent, intent_of

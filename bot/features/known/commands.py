@@ -12,7 +12,8 @@ from bot.engine import analysis
 from bot.engine.question import ANYTHING, Question
 from bot.engine.runtime import runtime
 from bot.engine.slack_buttons import TOO_OLD
-from bot.engine.slack_origin import SlackOrigin, tell
+from bot.engine.slack_notice import tell
+from bot.engine.slack_origin import SlackOrigin
 from bot.features.known import telling
 from bot.features.known.entries import add_entry, entries_named, list_changes, list_entries, remove_entries, undo
 from bot.features.known.filing_store import Filings

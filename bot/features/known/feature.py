@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from bot.config.settings import Settings
 from bot.engine.feature import BadEntry, ButtonText, Feature, Order, SlackButton, SlackCommand, SlackForm, Workflows
+from bot.engine.slack_origin import SlackOrigin
 from bot.failures.key import failure_key
 from bot.features.known.annotate import with_known_issues
 from bot.features.known.messages import changes, entries, filing, recall
@@ -14,7 +15,6 @@ from bot.model.errors import BadRequest
 from bot.model.report import Report
 
 if TYPE_CHECKING:
-    from bot.engine.slack_origin import SlackOrigin
     from bot.render.slack_forms import Form
     from bot.store.database import Database
 
@@ -44,7 +44,7 @@ def _known_form(report: Report, settings: Settings) -> "Form":
     return entries.form(failure_in_report(report))
 
 
-def _known_submitted(answer_id: str, entered: Mapping[str, str], origin: "SlackOrigin") -> Order:
+def _known_submitted(answer_id: str, entered: Mapping[str, str], origin: SlackOrigin) -> Order:
     from bot.features.known.orders import mark_known
 
     try:
@@ -53,32 +53,32 @@ def _known_submitted(answer_id: str, entered: Mapping[str, str], origin: "SlackO
         raise BadEntry(entries.BUG_FIELD, str(error)) from error
 
 
-def _command(text: str, origin: "SlackOrigin") -> Order:
+def _command(text: str, origin: SlackOrigin) -> Order:
     from bot.features.known.orders import known_command
 
     return known_command(text, origin)
 
 
-def _file_clicked(answer_id: str, origin: "SlackOrigin") -> Order:
+def _file_clicked(answer_id: str, origin: SlackOrigin) -> Order:
     from bot.features.known.orders import file_bug
 
     return file_bug(answer_id, origin)
 
 
-def _tie_clicked(value: str, origin: "SlackOrigin") -> Order:
+def _tie_clicked(value: str, origin: SlackOrigin) -> Order:
     from bot.features.known.orders import mark_known
 
     draft_id, _, bug = value.partition(" ")
     return mark_known(draft_id, bug, origin)
 
 
-def _draft_to_create(draft_id: str, origin: "SlackOrigin", database: "Database", settings: Settings) -> BugDraft:
+def _draft_to_create(draft_id: str, origin: SlackOrigin, database: "Database", settings: Settings) -> BugDraft:
     from bot.features.known.filing import draft_to_create
 
     return draft_to_create(draft_id, origin, database, settings)
 
 
-def _create_submitted(draft_id: str, entered: Mapping[str, str], origin: "SlackOrigin") -> Order:
+def _create_submitted(draft_id: str, entered: Mapping[str, str], origin: SlackOrigin) -> Order:
     from bot.features.known.orders import CREATE, CreateOrder
 
     return Order(CREATE, CreateOrder(origin, draft_id, dict(entered)))

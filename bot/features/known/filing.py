@@ -14,7 +14,8 @@ from bot.clients.retry import Retry, Transient
 from bot.config.settings import Settings
 from bot.engine.inbox import short_hash
 from bot.engine.runtime import runtime
-from bot.engine.slack_origin import SlackOrigin, tell
+from bot.engine.slack_notice import tell
+from bot.engine.slack_origin import SlackOrigin
 from bot.failures.key import failure_key
 from bot.failures.owners import component_of
 from bot.features.known.answer import known_issues_of

@@ -1,21 +1,18 @@
 """Answers links to pull requests, `/retest`, and the Retest button."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from bot.clients.sources import Sources
 from bot.config.settings import Settings
 from bot.engine.feature import ButtonText, Feature, Order, QuestionKind, SlackButton, SlackCommand, Workflows
 from bot.engine.question import Question
+from bot.engine.slack_origin import SlackOrigin
 from bot.features.pull.answer import triage_pull, triage_retest
 from bot.features.pull.messages.conversation import with_merge_in_headline
 from bot.features.run.answer import locate_run, triage_run
 from bot.formats.links import DeadLink, PullLink, RunLink, find_links, parse_target
 from bot.model.errors import BadRequest, Unreadable
 from bot.model.report import Report
-
-if TYPE_CHECKING:
-    from bot.engine.slack_origin import SlackOrigin
 
 
 def _retest(question: Question, sources: Sources) -> Iterable[Report]:
@@ -35,7 +32,7 @@ def _retest_button(report: Report, settings: Settings) -> ButtonText | None:
     return ButtonText("Retest", f"The bot will comment {report.offer.command} on {report.offer.pull.name}.")
 
 
-def _retest_clicked(answer_id: str, origin: "SlackOrigin") -> Order:
+def _retest_clicked(answer_id: str, origin: SlackOrigin) -> Order:
     from bot.engine.slack_buttons import Click
     from bot.features.pull.retest_button import RETEST
 

@@ -9,7 +9,7 @@ from dbos import DBOS
 from bot.engine.inbox import QUICK, Work, short_hash
 from bot.engine.runtime import runtime
 from bot.engine.slack_buttons import TOO_OLD, Click
-from bot.engine.slack_origin import tell
+from bot.engine.slack_notice import tell
 from bot.features.pull.retest_check import check_retest
 from bot.model.errors import TriageError
 from bot.render import slack as render

@@ -9,7 +9,8 @@ from msgspec import Struct
 from bot.clients.slack import NOT_INVITED, SlackRefused
 from bot.engine.inbox import REPLIES, Work, short_hash
 from bot.engine.runtime import runtime
-from bot.engine.slack_origin import SlackOrigin, tell
+from bot.engine.slack_notice import tell
+from bot.engine.slack_origin import SlackOrigin
 from bot.features.watch import messages
 from bot.features.watch.analysis import first_told, standing
 from bot.features.watch.delivery import with_way_out

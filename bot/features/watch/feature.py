@@ -5,21 +5,21 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from bot.engine.feature import Feature, Order, SlackCommand, Workflows
+from bot.engine.slack_origin import SlackOrigin
 from bot.features.watch.parsers import parse_unwatch, parse_watch
 from bot.features.watch.records import WatchRequest
 
 if TYPE_CHECKING:
-    from bot.engine.slack_origin import SlackOrigin
     from bot.store.database import Database
 
 
-def _command(parse: Callable[[str], WatchRequest], text: str, origin: "SlackOrigin") -> Order:
+def _command(parse: Callable[[str], WatchRequest], text: str, origin: SlackOrigin) -> Order:
     from bot.features.watch.commands import WATCH_COMMAND, WatchOrder
 
     return Order(WATCH_COMMAND, WatchOrder(origin, parse(text)))
 
 
-def _overheard(text: str, origin: "SlackOrigin", database: "Database") -> dict[str, Order]:
+def _overheard(text: str, origin: SlackOrigin, database: "Database") -> dict[str, Order]:
     from bot.features.watch.links import answers_to_links
 
     return answers_to_links(text, origin, database)
