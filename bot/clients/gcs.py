@@ -12,7 +12,7 @@ from msgspec import Struct
 from bot.clients.artifacts import FILE_LIMIT, TAIL_SCAN_LIMIT, File, RunFiles
 from bot.clients.http import Http, Malformed, RangeRefused, stored_bytes
 from bot.clients.retry import Retry, Transient
-from bot.config.prow import ProwPolicy
+from bot.config.prow import Prow, Prows
 from bot.formats.globs import glob_pattern, sendable
 from bot.formats.links import PRIVATE, RunLink, parse_link
 from bot.formats.streams import MEGABYTE, content, last_bytes, too_large
@@ -38,19 +38,31 @@ class _ListingPage(Struct, rename="camel"):
 
 
 class Gcs:
-    def __init__(self, base_url: str, policy: ProwPolicy, retry: Retry, progress: Progress | None = None) -> None:
-        self.policy = policy
+    def __init__(self, base_url: str, prows: Prows, retry: Retry, progress: Progress | None = None) -> None:
+        self.prows = prows
         self._http = Http("The artifact bucket", base_url, retry)
         self._progress = progress
 
     def readable(self, bucket: str = "") -> str:
         """The bucket to read for a link that names this one, or none."""
-        bucket = self.policy.aliases.get(bucket, bucket) or self.policy.default_bucket
-        if bucket in self.policy.private_buckets:
+        bucket = self.prows.aliases.get(bucket, bucket) or self.prows.default.default_bucket
+        if self.prows.is_private(bucket):
             raise Denied(PRIVATE)
-        if bucket != self.policy.default_bucket and bucket not in self.policy.buckets:
-            raise Denied(f"The bucket {bucket} is not one the bot may read; add it to prow.buckets in the config file.")
+        if not any(bucket in prow.buckets for prow in self.prows.prows):
+            raise Denied(
+                f"The bucket {bucket} is not one the bot may read; in the config file, add its Prow to [[prows]], "
+                "or the bucket to prow.buckets."
+            )
         return bucket
+
+    def bucket_of(self, job: str, bucket: str = "", deck: str = "") -> str:
+        """The bucket to read for a job. With no clue in its link or its name, it is the first that has the job."""
+        if bucket:
+            return self.readable(bucket)
+        if prow := self.prows.of_deck(deck) or self.prows.of_job(job):
+            return self.readable(prow.default_bucket)
+        buckets = [prow.default_bucket for prow in self.prows.prows]
+        return self.readable(next((each for each in buckets if len(buckets) == 1 or self._has_job(each, job)), ""))
 
     def run(self, bucket: str, path: str) -> "BucketRun":
         """The run at a known path, with no check that it exists."""
@@ -58,18 +70,18 @@ class Gcs:
 
     def locate(self, link: RunLink) -> "BucketRun":
         """The run that a link names. Raises with a sentence for the user if it is not there."""
-        run = self.run(link.bucket, link.path or f"logs/{link.job}/{link.id}")
+        run = self.run(self.bucket_of(link.job, link.bucket, link.deck), link.path or f"logs/{link.job}/{link.id}")
         try:
-            if self._exists(run):
+            if self._exists(run.bucket, run.path):
                 return run
             if not link.path and (pointed := self._pointed_at(run.bucket, link)):
                 return pointed
         except Denied as error:
             raise Denied(f"The bucket {run.bucket} is closed to the bot; paste the failing lines instead.") from error
-        if link.bucket in self.policy.aliases:
+        if link.bucket in self.prows.aliases and run.prow.archive_url:
             raise Missing(
-                "That run is archived, so it needs a Red Hat login or has expired; paste the failing lines from "
-                f"{self.policy.archive_url}/test-platform-results/{run.path}/ if you can open it."
+                "That run is archived, so it needs a login or has expired; paste the failing lines from "
+                f"{run.prow.archive_url}/{run.prow.archive_bucket or link.bucket}/{run.path}/ if you can open it."
             )
         raise Missing(f"Run {link.id} of {link.job} has expired or has not started yet; check the link.")
 
@@ -157,8 +169,14 @@ class Gcs:
             params["pageToken"] = page.next_page_token
         raise Unreadable(f"its listing is longer than {MOST_PAGES} pages")
 
-    def _exists(self, run: "BucketRun") -> bool:
-        pages = self._pages(run.bucket, run.path, {}, delimiter="/")
+    def _has_job(self, bucket: str, job: str) -> bool:
+        try:
+            return any(self._exists(bucket, f"{folder}/{job}") for folder in ("logs", "pr-logs/directory"))
+        except (Missing, Denied):
+            return False
+
+    def _exists(self, bucket: str, folder: str) -> bool:
+        pages = self._pages(bucket, folder, {}, delimiter="/", maxResults="1")
         return any(any(chain(page.items, page.prefixes)) for page in pages)
 
     def _pointed_at(self, bucket: str, link: RunLink) -> "BucketRun | None":
@@ -176,6 +194,10 @@ class BucketRun(RunFiles):
         self.bucket = bucket
         self.path = path
 
+    @property
+    def prow(self) -> Prow:
+        return self._gcs.prows.pick(self.bucket)
+
     def find(self, glob: str, under: str = "") -> list[File]:
         folder = f"{self.path}/{under}".rstrip("/")
         files = self._gcs.files(self.bucket, folder, glob)
@@ -188,9 +210,8 @@ class BucketRun(RunFiles):
         return self._gcs.tail(self.bucket, f"{self.path}/{path}", size, limit)
 
     def url(self, path: str = "") -> str:
-        if path:
-            return f"{self._gcs.policy.browser_url}/{self.bucket}/{self.path}/{quote(path)}"
-        return f"{self._gcs.policy.deck_url}/view/gs/{self.bucket}/{self.path}"
+        stored_at = f"{self.bucket}/{self.path}"
+        return self.prow.file_url(stored_at, path) if path else self.prow.run_url(stored_at)
 
 
 def _length(response: requests.Response) -> int | None:

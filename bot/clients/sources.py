@@ -72,7 +72,7 @@ class Sources:
     def gcs(self) -> "Gcs":
         from bot.clients.gcs import Gcs
 
-        return Gcs(self.settings.gcs_url, self.policy.prow, self.retry, self.progress)
+        return Gcs(self.settings.gcs_url, self.policy.prows, self.retry, self.progress)
 
     @_SharedClient
     def sippy(self) -> "Sippy":

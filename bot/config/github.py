@@ -16,6 +16,9 @@ PROW_BOTS = (
     "openshift-merge-robot",
     "k8s-ci-robot",
     "k8s-triage-robot",
+    "kubevirt-bot",
+    "kubevirt-commenter-bot",
+    "knative-prow[bot]",
 )
 
 

@@ -3,6 +3,7 @@
 import logging
 import re
 import tomllib
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,7 +13,8 @@ from bot.config.digests import Subscription
 from bot.config.github import GitHubPolicy
 from bot.config.jira import JiraPolicy
 from bot.config.limits import Limits
-from bot.config.prow import ProwPolicy
+from bot.config.prow import Prows
+from bot.config.prow_tables import ProwEntry, ProwTable, installations, mistakes_in
 from bot.config.section import Section
 from bot.config.signatures import Signature
 from bot.model.errors import BadRequest
@@ -29,8 +31,9 @@ class SlackPolicy(Section, frozen=True):
     retest_command: CommandName = "/retest"
 
 
-class Policy(Section, frozen=True):
-    prow: ProwPolicy = ProwPolicy()
+class Policy(Section, frozen=True, dict=True):
+    prow_table: ProwTable = msgspec.field(default=ProwTable(), name="prow")
+    prow_entries: tuple[ProwEntry, ...] = msgspec.field(default=(), name="prows")
     slack: SlackPolicy = SlackPolicy()
     jira: JiraPolicy = JiraPolicy()
     github: GitHubPolicy = GitHubPolicy()
@@ -38,6 +41,10 @@ class Policy(Section, frozen=True):
     digests: tuple[Subscription, ...] = ()
     builtin_signatures: bool = True
     signatures: tuple[Signature, ...] = ()
+
+    @cached_property
+    def prows(self) -> Prows:
+        return installations(self.prow_table, self.prow_entries)
 
 
 def load_policy(path: str | None) -> Policy:
@@ -50,6 +57,8 @@ def load_policy(path: str | None) -> Policy:
         from bot.config.mistakes import explained
 
         raise BadRequest(f"The config file {path} is wrong: {explained(error, content, Policy)}.") from error
+    if mistake := next(mistakes_in(policy.prow_table, policy.prow_entries), None):
+        raise BadRequest(f"The config file {path} is wrong: {mistake}.")
     for number, signature in enumerate(policy.signatures):
         entry = f'signatures[{number}] ("{signature.name}")'
         if mistake := signature.mistake():

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bot.clients.sources import Sources
 from bot.config.policy import Policy
+from bot.config.prow import Prows
 from bot.config.settings import Settings
 from bot.engine.question import Question
 from bot.engine.slack_origin import SlackOrigin
@@ -140,7 +141,7 @@ class Routes(NamedTuple):
 
     features: Sequence[Feature]
     answer: Callable[[Question, Sources], Iterable[Report]]
-    has_target: Callable[[Question], bool]
-    about: Callable[[Question, str], Question]
-    find_target: Callable[[str], object | None]
+    has_target: Callable[[Question, Prows], bool]
+    about: Callable[[Question, str, Prows], Question]
+    find_target: Callable[[str, Prows], object | None]
     references: Callable[[str, Policy], list[str]]

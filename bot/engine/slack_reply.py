@@ -114,7 +114,8 @@ def _fill_thread(plain: Any) -> None:
 def _in_context(request: ReplyOrder, request_id: str) -> Question | None:
     """The question, with a mention's attachments and the topic of its thread. None if nothing is left to ask."""
     origin, question, routes = request.origin, request.question, runtime().routes
-    about_thread = origin.under_topic and not routes.has_target(question)
+    prows = runtime().sources.policy.prows
+    about_thread = origin.under_topic and not routes.has_target(question, prows)
     is_mention = origin.response_url is None and question.kind == ANYTHING
     if not (origin.thread_ts and (about_thread or is_mention)):
         return question
@@ -122,16 +123,16 @@ def _in_context(request: ReplyOrder, request_id: str) -> Question | None:
         thread = runtime().slack.thread(SlackPost(origin.channel, origin.thread_ts))
     except SlackRefused as refusal:
         log.warning("Could not read the thread: %s", refusal)
-        if not routes.has_target(question):
+        if not routes.has_target(question, prows):
             tell(origin, render.notice(why_not_read(refusal.code)), f"{request_id}-unread")
         return question if question.text.strip() else None
     topic = thread[0] if thread else {}
     files = slack_attachments(_mention_in(thread, origin)) if is_mention else []
     if about_thread:
-        question = routes.about(question, message_text(topic))
+        question = routes.about(question, message_text(topic), prows)
         files = files or (slack_attachments(topic) if is_mention and not topic.get("bot_id") else [])
     # A screenshot beside a link only illustrates it.
-    if not files or (all(file.is_media for file in files) and routes.has_target(question)):
+    if not files or (all(file.is_media for file in files) and routes.has_target(question, prows)):
         return question
     return Question(ATTACHED, question.text, attachments=tuple(files))
 

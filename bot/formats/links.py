@@ -12,13 +12,17 @@ SNOWFLAKE_EPOCH_MS = 1288834974657
 
 
 class RunLink(Struct, frozen=True):
-    """A job run. Links that do not say where it is stored leave `bucket`, `path` or even `job` empty."""
+    """A job run. Links that do not say where it is stored leave `bucket`, `path` or even `job` empty.
+
+    `deck` is then the link's host, if it is a Deck's.
+    """
 
     id: str
     job: str = ""
     bucket: str = ""
     path: str = ""
     file: str = ""
+    deck: str = ""
 
 
 class JobLink(Struct, frozen=True):
@@ -72,6 +76,7 @@ PRIVATE = "That run is in a private deck, which the bot cannot read; paste the f
 LIVE_OBJECT = "That link names a live ProwJob object, not stored results; give the run's Prow page instead."
 DASHBOARD = "That link is a dashboard filter, not a run; open a run and give its link."
 NO_RUN = "That link does not lead to one job run; give a link that ends in the job's name and the run's number."
+IN_S3 = "That run is stored in S3, which is not supported; paste the failing lines, or attach its build-log.txt."
 OLD_OKD = "The bot does not read that OKD stream; give 4-scos-stable, 4-scos-next or a nightly stream."
 UNKNOWN_LINK = (
     "That is not a link the bot knows; give a Prow run, a GitHub PR or issue, a Jira bug, a payload or a Sippy page."
@@ -79,7 +84,7 @@ UNKNOWN_LINK = (
 
 # It ends where another begins, and at a bracket that it did not open: the end of a Jira or Markdown link.
 _URL = re.compile(
-    r"(?:blob:)?(?:https?|gs)://(?:(?![,;]https?://)[^\s<>|\"`{}\[\]]|\[[^\s<>|\[\]]{0,200}\])++", re.IGNORECASE
+    r"(?:blob:)?(?:https?|gs|s3)://(?:(?![,;]https?://)[^\s<>|\"`{}\[\]]|\[[^\s<>|\[\]]{0,200}\])++", re.IGNORECASE
 )
 _BARE_HOST = re.compile(r"(?:github\.com|prow\.[\w.-]+|sippy\.[\w.-]+|[\w.]+\.releases\.ci\.[\w.]+)/\S+", re.IGNORECASE)
 _PRIVATE_HOSTS = ("deck-internal-ci.", "gcsweb-private-ci.", "qe-private-deck-ci.", "gcsweb-qe-private-deck-ci.")
@@ -93,6 +98,8 @@ _STORAGE_ROUTE = re.compile(
     r"(?:view/gcs|view/gs|gcs|job-history(?:/gc?s)?|storage/browser(?:/_details)?)/(.*)"
     r"|(?:download/)?storage/v1/b/([^/]+)/o/(.*)"
 )
+_S3_ROUTE = re.compile(r"(?:view|job-history)/s3/.*")
+_S3_HOST = re.compile(r"(?:(?P<bucket>.+)\.)?s3(?:[.-][\w.-]+)?\.amazonaws\.com")
 
 
 def created_at(run_id: str) -> float | None:
@@ -161,6 +168,10 @@ def parse_link(url: str) -> Target | None:
         return payload
     if segments[:1] == ["sippy-ng"] or (host.startswith("sippy") and segments[:1] == ["api"]):
         return _sippy_run(segments[2:]) if segments[1:2] == ["job_runs"] else SippyLink(url)
+    if _S3_ROUTE.fullmatch(path) or _is_run_in_s3(parts.scheme, host, segments):
+        return DeadLink(url, IN_S3)
+    if parts.scheme == "s3":
+        return None
     if route := _STORAGE_ROUTE.fullmatch(path):
         return _stored(url, "/".join(filter(None, route.groups())).split("/"))
     if parts.scheme == "gs":
@@ -210,12 +221,12 @@ def _jira(parts: SplitResult, segments: Sequence[str]) -> BugLink | None:
 
 
 def _deck(url: str, parts: SplitResult, segments: Sequence[str]) -> Target | None:
-    query = dict(parse_qsl(parts.query))
+    query, host = dict(parse_qsl(parts.query)), parts.netloc.lower()
     match segments, query:
         case ["view", "prowjob", job, run_id], _:
-            return _run_of(job, run_id) or DeadLink(url, NO_RUN)
+            return _run_of(job, run_id, host) or DeadLink(url, NO_RUN)
         case ["log"], {"job": job, "id": run_id}:
-            return _run_of(job, run_id) or DeadLink(url, NO_RUN)
+            return _run_of(job, run_id, host) or DeadLink(url, NO_RUN)
         case ["prowjob"], {"prowjob": _}:
             return DeadLink(url, LIVE_OBJECT)
         case ["pr-history"], {"org": org, "repo": repo, "pr": number}:
@@ -266,8 +277,20 @@ def _job_depth(path: Sequence[str]) -> int | None:
     return None
 
 
-def _run_of(job: str, run_id: str) -> RunLink | None:
-    return RunLink(run_id, job) if is_name(job) and _NUMBER.fullmatch(run_id) else None
+def _is_run_in_s3(scheme: str, host: str, segments: Sequence[str]) -> bool:
+    """Logs name many other things in S3, so only a path that holds a run's id counts."""
+    amazon = _S3_HOST.fullmatch(host)
+    if scheme == "s3" or (amazon and amazon["bucket"]):
+        segments = [host, *segments]
+    elif segments[:1] == ["s3"]:  # gcsweb
+        segments = segments[1:]
+    elif not amazon:
+        return False
+    return isinstance(run := _stored("", segments), RunLink) and created_at(run.id) is not None
+
+
+def _run_of(job: str, run_id: str, deck: str) -> RunLink | None:
+    return RunLink(run_id, job, deck=deck) if is_name(job) and _NUMBER.fullmatch(run_id) else None
 
 
 def _named(*words: str) -> bool:

@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from bot.config.prow import Prows
 from bot.formats.links import created_at
 from bot.model.errors import Unreadable
 from bot.model.run import Pull, Run
@@ -20,10 +21,10 @@ RUNNING_STATES = ("scheduling", "triggered", "pending")
 
 _AGGREGATOR = "aggregator-"
 _PATH = re.compile(
-    r"(?:^|/)(?:pr-logs/pull/(?:(?P<batch>batch)|(?:(?P<org>[^/_]+)_(?P<repo>[^/]+)/)?(?P<pull>[0-9]{1,9}))|logs)"
+    r"(?:^|/)(?:pr-logs/pull/(?:(?P<batch>batch)|(?:(?P<folder>[^/]+)/)?(?P<pull>[0-9]{1,9}))|logs)"
     r"/(?P<job>[^/]+)/(?P<id>[0-9]{1,20})$"
 )
-_JOB_FOLDER = re.compile(r"(?:^|/)(?P<job>[^/]+-[^/]+)/(?P<id>[0-9]{18,20})$")
+_JOB_FOLDER = re.compile(r"(?:^|/)(?P<job>[^/]+-[^/]+|[^/]+_(?:main|periodic|postsubmit))/(?P<id>[0-9]{18,20})$")
 _BRANCH = r"(?:master|main|(?:release|openshift)-v?\d+\.\d+)"
 
 
@@ -111,10 +112,10 @@ def clone_failure(raw: bytes) -> str:
 
 
 def describe_job(
-    path: str, default_repo: str, prowjob: ProwJob | None, started: Started | None, finished: Finished | None
+    path: str, prows: Prows, prowjob: ProwJob | None, started: Started | None, finished: Finished | None
 ) -> Job:
-    """Each source fills in what the better ones lack."""
-    run = _from_path(path, default_repo)
+    """The run at a path, which starts with its bucket if it has one. Each source fills in what the better ones lack."""
+    run = _from_path(path, prows)
     if started:
         run = _with_started(run, started)
     if finished:
@@ -140,21 +141,21 @@ def short_name(run: Run) -> str:
     return name.removesuffix("-release-openshift-release-analysis-aggregator")
 
 
-def _from_path(path: str, default_repo: str) -> Run:
+def _from_path(path: str, prows: Prows) -> Run:
     match = _PATH.search(path) or _JOB_FOLDER.search(path)
     if not match:
         return Run()
     parts = match.groupdict()
     job, pull = parts["job"], None
     if parts.get("pull"):
-        org, _, repo = default_repo.partition("/")
-        kind, pull = "presubmit", Pull(parts["org"] or org, parts["repo"] or repo, int(parts["pull"]))
+        org, _, repo = prows.of_run(path).repo_in_path(parts["folder"] or "").partition("/")
+        kind, pull = "presubmit", Pull(org, repo, int(parts["pull"])) if org and repo else None
     elif parts.get("batch"):
         kind = "batch"
     elif job.startswith(("pull-", "rehearse-")):
         kind = "presubmit"
     else:
-        kind = "postsubmit" if job.startswith(("branch-ci-", "post-")) else "periodic"
+        kind = "postsubmit" if job.startswith(("branch-ci-", "post-")) or job.endswith("_postsubmit") else "periodic"
     return Run(job, parts["id"], kind, pull, started=created_at(parts["id"]))
 
 

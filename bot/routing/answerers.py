@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from bot.clients.access import speaking_to
 from bot.clients.sources import Sources
+from bot.config.prow import Prows
 from bot.engine.feature import QuestionKind, Routes
 from bot.engine.question import ANYTHING, Question
 from bot.features.paste.answer import triage_pasted
@@ -33,7 +34,7 @@ def routes() -> Routes:
 
 def answer(question: Question, sources: Sources) -> Iterable[Report]:
     """One report, or several that each improve on the last."""
-    question = replace(question, text=names.in_full(question.text))
+    question = replace(question, text=names.in_full(question.text, sources.policy.prows))
     if len(parts := parts_of(question, _kind(question), sources.policy)) > 1:
         return answer_each(parts, lambda part: _answer_one(part, sources))
     return _answer_one(question, sources)
@@ -56,17 +57,17 @@ def annotated(report: Report, sources: Sources) -> Report:
     return report
 
 
-def has_target(question: Question) -> bool:
+def has_target(question: Question, prows: Prows) -> bool:
     """Whether the question says what it is about."""
     named = bool(question.text and _kind(question).named_in_words) or bool(names.find_test(question.text))
-    return named or any(map(find_target, question.text.split()))
+    return named or any(find_target(word, prows) for word in question.text.split())
 
 
-def about(question: Question, topic: str) -> Question:
+def about(question: Question, topic: str, prows: Prows) -> Question:
     """The question, asked of another message."""
     if _kind(question).reads_text:
         return Question(question.kind, f"{topic}\n{question.text}".strip())
-    link = next((url for url in links.find_urls(topic) if find_target(url)), "")
+    link = next((url for url in links.find_urls(topic) if find_target(url, prows)), "")
     return Question(question.kind, f"{link} {question.text}".strip())
 
 
@@ -83,7 +84,7 @@ def _anything(question: Question, sources: Sources) -> Iterable[Report]:
             return [record]
     except Unreadable as error:
         raise UnreadableFile(PASTED, error) from error
-    target = find_target(question.text) or _mentioned(question.text, sources)
+    target = find_target(question.text, sources.policy.prows) or _mentioned(question.text, sources)
     if isinstance(target, DeadLink):
         raise Unreadable(target.reason)
     if isinstance(target, names.NamedTest):

@@ -4,18 +4,20 @@ import re
 
 from msgspec import Struct
 
-from bot.formats.links import JobLink
+from bot.config.prow import Prows
+from bot.formats.links import JobLink, is_name
 
-USUAL_ORGANIZATION = "openshift"
 LONGEST_SENTENCE = 1000
 LONGEST_LIST = 5000
 
 _SHORT_PULL = re.compile(
     r"(?<![^\s(`\"'*])(?!(?:pr|pull|issue|bug|bz|run|build|job|step|line|try|attempt)#)"
-    r"[a-z][\w.-]{1,99}#[0-9]{1,9}(?=[)`\"'*.,;:!?]*(?:\s|$))",
+    r"(?P<repo>[a-z][\w.-]{1,99})#(?P<number>[0-9]{1,9})(?=[)`\"'*.,;:!?]*(?:\s|$))",
     re.ASCII | re.IGNORECASE,
 )
-_JOB = re.compile(r"(?:periodic|pull-ci|branch-ci|rehearse-\d+|release-openshift)(?:-[\w.]+){2,40}", re.ASCII)
+# Every Prow has jobs with such names.
+_PERIODIC = re.compile(r"periodic(?:-[\w.]+){2,40}", re.ASCII)
+_FILE = re.compile(r"\.(?:ya?ml|json|txt|log|xml|sh|go|py|md|gz|tgz|tar|zip)$")
 _TAG = r"(?:\[(?:sig-|bz-|[Jj]ira:|Monitor:)|install should succeed: |Cluster upgrade\.)"
 # The name in quotes, or else from its first tag to the end, after nothing or after a few plain words.
 _TEST = re.compile(rf"[\w ',]{{0,60}}?(?:([\"`])(?P<quoted>{_TAG}.+)\1[\w ',?.]{{0,60}}|(?P<bare>{_TAG}\S* .+?)\??)")
@@ -26,18 +28,22 @@ class NamedTest(Struct, frozen=True):
     name: str
 
 
-def in_full(text: str) -> str:
-    """A sentence with each `repo#123` as `openshift/repo#123`. Anything longer is pasted, and stays as it is."""
-    return _SHORT_PULL.sub(rf"{USUAL_ORGANIZATION}/\g<0>", text) if is_sentence(text) else text
+def in_full(text: str, prows: Prows) -> str:
+    """A sentence with each `repo#123` as `org/repo#123`. Anything longer is pasted, and stays as it is."""
+    if not is_sentence(text):
+        return text
+    return _SHORT_PULL.sub(lambda pull: f"{prows.org_of(pull['repo'], int(pull['number']))}/{pull[0]}", text)
 
 
 def is_sentence(text: str) -> bool:
     return len(text) <= LONGEST_SENTENCE and "\n" not in text.strip()
 
 
-def parse_job(text: str) -> JobLink | None:
+def parse_job(text: str, prows: Prows) -> JobLink | None:
+    """The job, if the text is one word that is named as some installation names its jobs."""
     word = text.strip().strip("`\"'()*").rstrip(".,;:!?`")
-    return JobLink(word) if len(word) <= 253 and _JOB.fullmatch(word) else None
+    is_plain = is_name(word) and not word.endswith("-") and not _FILE.search(word)
+    return JobLink(word) if is_plain and (_PERIODIC.fullmatch(word) or prows.of_job(word)) else None
 
 
 def find_test(text: str) -> NamedTest | None:

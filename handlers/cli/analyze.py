@@ -65,7 +65,8 @@ def _reports_of_reference(target: str, sources: Sources) -> Iterable[Report]:
     from bot.routing.answerers import answer
     from bot.routing.targets import find_target, is_a_list
 
-    if find_target(clean(target)) or is_a_list(clean(target)):
+    prows = sources.policy.prows
+    if find_target(clean(target), prows) or is_a_list(clean(target), prows):
         return answer(Question(ANYTHING, clean(target)), sources)
     if "://" in target:
         raise Unreadable(UNKNOWN_LINK)

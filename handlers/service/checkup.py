@@ -14,10 +14,10 @@ from bot.clients.sources import Sources
 from bot.config.completeness import gaps
 from bot.config.connections import FEWEST_CONNECTIONS
 from bot.config.settings import load_settings
-from bot.model.errors import Denied, TriageError
+from bot.model.errors import Denied, Missing, TriageError
 from bot.store.capacity import connection_room
 from bot.store.database import Database
-from bot.text.wording import counted
+from bot.text.wording import counted, listed
 from handlers.slack.manifest import SCOPES
 
 PATIENCE_SECONDS = 5
@@ -116,17 +116,27 @@ def _github(sources: Sources) -> str:
 
 
 def _bucket(sources: Sources) -> str:
-    bucket = sources.gcs.readable()
-    sources.gcs.folders(bucket, "logs", end="0")
-    return f"{bucket} is readable."
+    """Only the installations that the config names: a team need not care about the other built-in ones."""
+    prows, named = sources.policy.prows, {entry.key for entry in sources.policy.prow_entries}
+    buckets = [prow.default_bucket for prow in prows.prows if prow is prows.default or prow.name in named]
+    for bucket in buckets:
+        try:
+            sources.gcs.folders(bucket, "logs", end="0")
+        except (Denied, Missing) as error:
+            raise Denied(f"{bucket} cannot be read: {error}") from error
+    return f"{listed(buckets, len(buckets))} {'are' if buckets[1:] else 'is'} readable."
 
 
 def _sippy(sources: Sources) -> str:
+    if not any(prow.sippy for prow in sources.policy.prows.prows):
+        return ""
     sources.sippy.views()
     return f"{sources.settings.sippy_url} answers."
 
 
 def _releases(sources: Sources) -> str:
+    if not any(prow.release_controller for prow in sources.policy.prows.prows):
+        return ""
     return f"{sources.releases.check()} answers."
 
 

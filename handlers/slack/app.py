@@ -183,7 +183,10 @@ class _Listeners:
         if len(text) > LONGEST_MESSAGE:
             return render.notice(TOO_LONG)
         try:
-            return understand(text, origin, self._names, files) if as_command else order_for(TRIAGE, text, origin)
+            policy = self._settings.policy
+            return (
+                understand(text, origin, policy, files) if as_command else order_for(TRIAGE, text, origin, policy.prows)
+            )
         except BadRequest as error:
             return render.notice(str(error))
 

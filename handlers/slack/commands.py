@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from difflib import get_close_matches
 
-from bot.config.policy import SlackPolicy
+from bot.config.policy import Policy, SlackPolicy
+from bot.config.prow import Prows
 from bot.engine.feature import Order, SlackCommand
 from bot.engine.question import ANYTHING, Question
 from bot.engine.slack_notice import NOTICE, Notice
@@ -40,27 +41,27 @@ def commands() -> list[SlackCommand]:
     return [command for feature in reversed(features()) for command in feature.commands]
 
 
-def order_for(command: SlackCommand, text: str, origin: SlackOrigin) -> Order:
+def order_for(command: SlackCommand, text: str, origin: SlackOrigin, prows: Prows) -> Order:
     """The work that `text`, typed after the command's name, asks for."""
-    text = in_full(text.replace("```", "").strip() if command.name else text)
+    text = in_full(text.replace("```", "").strip() if command.name else text, prows)
     if command.parse:
         return command.parse(text, origin)
-    if isinstance(target := find_target(text), DeadLink):
+    if isinstance(target := find_target(text, prows), DeadLink):
         raise BadRequest(target.reason)
     return Order(REPLY, ReplyOrder(origin, Question(command.name or ANYTHING, text)))
 
 
 def understand(
-    text: str, origin: SlackOrigin, names: SlackPolicy, files: Sequence[Attachment] = ()
+    text: str, origin: SlackOrigin, policy: Policy, files: Sequence[Attachment] = ()
 ) -> Order | render.Message:
     """Work to do, or the message with which to answer at once. Raises BadRequest as a command does."""
     text = re.sub(r"(?i)^/?triage(?:\s+|$)", "", text)  # as in "@bot triage <link>"
     if _is_about_files(text, origin, files):
-        return order_for(TRIAGE, text, origin)
-    if not _may_follow_up(text, origin):
-        return _on_its_own(text, origin, names)
+        return order_for(TRIAGE, text, origin, policy.prows)
+    if not _may_follow_up(text, origin, policy.prows):
+        return _on_its_own(text, origin, policy.slack, policy.prows)
     try:
-        outcome = _on_its_own(text, origin, names)
+        outcome = _on_its_own(text, origin, policy.slack, policy.prows)
     except BadRequest as error:
         outcome = render.notice(str(error))
     return follow_up(text, origin, outcome if isinstance(outcome, Order) else Order(NOTICE, Notice(origin, outcome)))
@@ -73,7 +74,7 @@ def _is_about_files(text: str, origin: SlackOrigin, files: Sequence[Attachment])
     return any(not (file.is_media and origin.under_topic) for file in files) and not is_a_command
 
 
-def _may_follow_up(text: str, origin: SlackOrigin) -> bool:
+def _may_follow_up(text: str, origin: SlackOrigin, prows: Prows) -> bool:
     """Only the worker can tell whether the thread has a verdict. A command or a link is never about one."""
     intent, (word, rest) = intent_of(text), _split(text)
     if not origin.under_topic:
@@ -81,8 +82,8 @@ def _may_follow_up(text: str, origin: SlackOrigin) -> bool:
     if intent is Intent.KNOWN:
         return True
     spelled = [*(command.name for command in commands()), *_HELP]
-    is_mistyped = not intent and _is_mistyped(word, rest) and get_close_matches(word, spelled, cutoff=0.8)
-    is_output = any(command.name == word and _is_output(command, rest) for command in commands())
+    is_mistyped = not intent and _is_mistyped(word, rest, prows) and get_close_matches(word, spelled, cutoff=0.8)
+    is_output = any(command.name == word and _is_output(command, rest, prows) for command in commands())
     is_a_command = is_mistyped or (word in spelled and intent is not Intent.RETEST and not is_output)
     return not is_a_command and not find_links(text)
 
@@ -93,7 +94,7 @@ def _split(text: str) -> tuple[str, str]:
     return first.lower().lstrip("/-—").rstrip("?") or first[:1], rest
 
 
-def _on_its_own(text: str, origin: SlackOrigin, names: SlackPolicy) -> Order | render.Message:
+def _on_its_own(text: str, origin: SlackOrigin, names: SlackPolicy, prows: Prows) -> Order | render.Message:
     first, (word, rest) = next(iter(text.split()), ""), _split(text)
     by_name = {command.name: command for command in commands()}
     if word in _HELP and (asked := by_name.get(rest.lower())):
@@ -101,38 +102,40 @@ def _on_its_own(text: str, origin: SlackOrigin, names: SlackPolicy) -> Order | r
     if (word in _HELP and not (find_links(rest) or "\n" in rest)) or not (text or origin.under_topic):
         return _help(names, [line("The bot says why a CI job failed and what to do next.")])
     if command := by_name.get(word):
-        if _is_output(command, rest):
-            return order_for(TRIAGE, text, origin)
+        if _is_output(command, rest, prows):
+            return order_for(TRIAGE, text, origin, prows)
         if (rest or origin.under_topic or not command.needs_argument) and rest.lower() != "help":
-            return order_for(command, rest, origin)
+            return order_for(command, rest, origin, prows)
         return render.message([[_usage(command, names)], _examples([command], names)])
-    if _is_mistyped(first, rest) and not find_target(first):
+    if _is_mistyped(first, rest, prows) and not find_target(first, prows):
         guess = get_close_matches(word, [*by_name, "help"], n=1, cutoff=0.7)
         if guess or not (rest or origin.under_topic):
             hint = f" Did you mean {names.command} {guess[0]}?" if guess else ""
             mistake = f'"{first}" is not a command, a link or a bug key.{hint}'
             return render.notice(mistake) if origin.under_topic else _help(names, [line(mistake)])
-    return order_for(TRIAGE, text, origin)
+    return order_for(TRIAGE, text, origin, prows)
 
 
 def typed(command: SlackCommand, names: SlackPolicy) -> str:
     return names.retest_command if command.name == "retest" else f"{names.command} {command.name}".strip()
 
 
-def _is_mistyped(first: str, rest: str) -> bool:
+def _is_mistyped(first: str, rest: str, prows: Prows) -> bool:
     """A plain word followed by little, or by a link, is meant as a command. Anything longer is pasted text."""
     words = rest.split()
     is_short = len(words) <= 2 and not _reads_as_a_log(rest)
-    return first.isalpha() and len(first) < 20 and (is_short or bool(find_target(words[0])))
+    return first.isalpha() and len(first) < 20 and (is_short or bool(find_target(words[0], prows)))
 
 
-def _is_output(command: SlackCommand, rest: str) -> bool:
+def _is_output(command: SlackCommand, rest: str, prows: Prows) -> bool:
     """Whether the command's name only happens to open a paste, as in "digest mismatch: expected …"."""
     words = rest.lower().split()
     own = re.findall(r"[\w.-]{3,}", " ".join([command.usage, *command.examples]).lower())
-    if not words or command.takes_any_text or find_target(rest.split()[0]) or (command.parse and words[0] in own):
+    if not words or command.takes_any_text or (command.parse and words[0] in own):
         return False
-    if is_sentence(rest) and ": " not in rest and any(map(find_target, rest.split())):
+    if find_target(rest.split()[0], prows):
+        return False
+    if is_sentence(rest) and ": " not in rest and any(find_target(word, prows) for word in rest.split()):
         return False
     is_near = command.parse and get_close_matches(words[0], [*own, *re.findall(r"\w{3,}", command.summary)], cutoff=0.8)
     return _reads_as_a_log(rest) or (len(words) > MOST_PLAIN_WORDS and not is_near)

@@ -4,7 +4,7 @@ import time
 import jsonschema
 import pytest
 
-from bot.config.policy import SlackPolicy
+from bot.config.policy import Policy
 from bot.engine.feature import Order
 from bot.engine.slack_origin import SlackOrigin
 from handlers.demo.transcript import words_of
@@ -43,9 +43,9 @@ def test_help_for_a_mention_goes_in_its_thread(bot, slack):
 def test_every_example_is_understood_as_its_command(command):
     origin = SlackOrigin(CHANNEL, "U1", 0)
     for example in command.examples:
-        order = understand(f"{command.name} {example}".strip(), origin, SlackPolicy())
+        order = understand(f"{command.name} {example}".strip(), origin, Policy())
         assert isinstance(order, Order)
-        assert order == order_for(command, example, origin)
+        assert order == order_for(command, example, origin, Policy().prows)
 
 
 def test_retest_gives_the_command_for_a_run(bot, slack, run_link):

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.config.policy import Policy, SlackPolicy
+from bot.config.policy import Policy
 from bot.engine.question import ANYTHING, Question
 from bot.engine.slack_origin import SlackOrigin
 from bot.formats.links import BugLink, JobLink, PullLink
@@ -15,7 +15,7 @@ TEST = "[sig-network] Services should not fail when a pod is deleted [Suite:k8s]
 
 
 def typed(text):
-    return understand(text, SlackOrigin("C1", "U1", 0, response_url="unused"), SlackPolicy())
+    return understand(text, SlackOrigin("C1", "U1", 0, response_url="unused"), Policy())
 
 
 @pytest.mark.parametrize(
@@ -37,7 +37,7 @@ def typed(text):
     ],
 )
 def test_what_a_sentence_names(text, target):
-    assert [find_target(name) for name in references(text, Policy())] == [target] * bool(target)
+    assert [find_target(name, Policy().prows) for name in references(text, Policy())] == [target] * bool(target)
 
 
 def test_a_short_name_works_after_a_command_and_on_the_command_line(github, analyze):

@@ -119,7 +119,7 @@ def _named_in(comment: JiraComment, remark: str, own_key: str) -> list[str]:
     routes, policy = runtime().routes, runtime().settings.policy
     links = [url for url in find_urls(comment.body) if parse_link(url)]
     names = (name for word in comment.body.split()[:MOST_WORDS] for name in routes.references(word, policy))
-    anywhere = [name for name in names if not isinstance(routes.find_target(name), _COMMON_IN_PROSE)]
+    anywhere = [name for name in names if not isinstance(routes.find_target(name, policy.prows), _COMMON_IN_PROSE)]
     on_its_line = [name for name in routes.references(remark, policy) if name.upper() != own_key]
     return list(dict.fromkeys([*links, *on_its_line])) or anywhere[:1]
 

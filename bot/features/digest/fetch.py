@@ -53,7 +53,7 @@ def check_scope(scope: Scope, now: float, sources: Sources) -> Scope:
     """As `resolve`, and refuses a job that has not run lately, which is most often a misspelt one."""
     start = first_id_at(now - STALE_JOB_SECONDS)
     for job in scope.jobs:
-        gcs, bucket = sources.gcs, sources.gcs.readable("")
+        gcs, bucket = sources.gcs, sources.gcs.bucket_of(job)
         if not (gcs.folders(bucket, f"logs/{job}", start) or gcs.files(bucket, f"pr-logs/directory/{job}", "*", start)):
             raise BadRequest(problems.idle_job(job, STALE_JOB_SECONDS // 86_400))
     return resolve(scope, sources)
@@ -68,7 +68,7 @@ def fetch_snapshot(
         snapshot = _with_known_issues(_with_failures(snapshot, ledger, sources), sources)
         return snapshot, _passing_in_sippy(ended_causes(snapshot, ledger or Ledger()), sources)
     histories, caveats = _histories(scope.jobs, sources, now)
-    snapshot = jobs_snapshot(list(histories.values()), sources.policy.prow.deck_url, now, caveats)
+    snapshot = jobs_snapshot(list(histories.values()), sources.policy.prows, now, caveats)
     return snapshot, {
         cause[0].cause: _passing_in_jobs(cause, histories) for cause in ended_causes(snapshot, ledger or Ledger())
     }

@@ -40,10 +40,17 @@ def job_report(history: JobHistory, unread: tuple[Unread, ...], sources: Sources
     """The report of a history that was read from the bucket. It reads some of the failed runs for their causes."""
     causes, errors = read_causes(history, sources)
     folder = "pr-logs/directory" if any("/pr-logs/" in run.path for run in history.runs) else "logs"
-    page = f"{sources.policy.prow.deck_url}/job-history/gs/{sources.gcs.readable(bucket)}/{folder}/{history.job}"
+    bucket = _stored_at(history).partition("/")[0] or sources.gcs.readable(bucket)
+    page = f"{sources.policy.prows.pick(bucket).deck_url}/job-history/gs/{bucket}/{folder}/{history.job}"
     unread = (*unread, *unread_runs(errors))
     return replace(_report(history, causes, sources), subject=Subject("history", history.job, page), unread=unread)
 
 
 def _report(history: JobHistory, causes: JobCauses, sources: Sources) -> Report:
-    return history_report(history, causes, diagnose(history, causes), sources.policy.prow.deck_url)
+    prow = sources.policy.prows.of_run(_stored_at(history))
+    return history_report(history, causes, diagnose(history, causes), prow.deck_url)
+
+
+def _stored_at(history: JobHistory) -> str:
+    """`<bucket>/<path>` of one of the runs, or nothing if no run says."""
+    return next((run.path for run in history.runs if run.path), "")

@@ -34,7 +34,7 @@ _MARKS = {"passed": PASS, "flaky": FLAKE, "failed": FAIL}
 
 def read_runs(job: str, sources: Sources, bucket: str) -> tuple[list[RunMarks], list[ReadFault | Unreadable]]:
     """The runs, newest first, and each fault once for every run that it affected."""
-    links = _recent_runs(job, sources, sources.gcs.readable(bucket))
+    links = _recent_runs(job, sources, sources.gcs.bucket_of(job, bucket))
     reader = _RunReader(sources)
     read: list[RunMarks] = []
     faults: list[ReadFault | Unreadable] = []

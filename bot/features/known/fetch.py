@@ -6,12 +6,13 @@ from typing import Any
 from bot.clients.access import may_show_bug, showable_sightings
 from bot.clients.artifacts import in_parallel
 from bot.clients.sources import Sources
+from bot.config.prow import Prow
 from bot.failures.key import failure_key
 from bot.features.known.analysis import holds_words, release_in, search_words
 from bot.features.known.messages import filing as messages
-from bot.features.known.records import Frequency, KnownBug
+from bot.features.known.records import Frequency, KnownBug, SeenFailure
 from bot.formats.jira_issue import FIXED_STATUSES, JiraIssue
-from bot.formats.links import is_name
+from bot.formats.links import JobLink, RunLink, is_name, parse_link
 from bot.formats.readiness import TriageBug
 from bot.model.errors import Denied, Missing, Unread, Unreadable
 from bot.model.evidence import Link
@@ -41,16 +42,23 @@ def read_bug(earlier: KnownBug, sources: Sources) -> KnownBug:
     return _state(earlier.key, issue, sources, fixed_at)
 
 
-def similar_bugs(failure: Failure, sources: Sources) -> tuple[list[KnownBug], list[Unread]]:
+def similar_bugs(seen: SeenFailure, sources: Sources) -> tuple[list[KnownBug], list[Unread]]:
     """Open, public bugs that quote the error or name the test, and the places that could not be searched."""
-    searches: dict[str, Callable[[Failure, Sources], list[KnownBug]]] = {
-        messages.JIRA_SEARCH: _quoting_the_error,
-        messages.SIPPY_SEARCH: _naming_the_test,
-    }
+    searches: dict[str, Callable[[Failure, Sources], list[KnownBug]]] = {messages.JIRA_SEARCH: _quoting_the_error}
+    if prow_of(seen, sources).sippy:
+        searches[messages.SIPPY_SEARCH] = _naming_the_test
+    failure = seen.failure
     results = dict(zip(searches, in_parallel(lambda search: search(failure, sources), searches.values()), strict=True))
     found = {bug.key: bug for result in results.values() if not isinstance(result, Unreadable) for bug in result}
     unread = [Unread.because(name, result) for name, result in results.items() if isinstance(result, Unreadable)]
     return list(found.values())[:MOST_CANDIDATES], unread
+
+
+def prow_of(seen: SeenFailure, sources: Sources) -> Prow:
+    """The installation whose run failed. For text that names no run and no job, it is the default one."""
+    links = (parse_link(link.url) for link in seen.links)
+    bucket = next((link.bucket for link in links if isinstance(link, RunLink | JobLink)), "")
+    return sources.policy.prows.pick(bucket, seen.job or seen.failure.place.job)
 
 
 def frequency(failure: Failure, sources: Sources) -> Frequency | None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from bot.clients.sources import Sources
+from bot.features.known.fetch import prow_of
 from bot.features.known.records import AskedField, SeenFailure
 from bot.formats.jira_fields import IssueField
 from bot.model.errors import Unreadable
@@ -55,6 +56,6 @@ def _default(field: IssueField, names: Sequence[str]) -> str:
 def _release_of_main(seen: SeenFailure, sources: Sources) -> str:
     """A job of the main branch names no release. It tests the one that is in development."""
     with suppress(Unreadable):
-        if _ON_MAIN.search(seen.job or seen.failure.place.job):
+        if _ON_MAIN.search(seen.job or seen.failure.place.job) and prow_of(seen, sources).sippy:
             return next(iter(sources.sippy.releases()), "")
     return ""

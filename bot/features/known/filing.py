@@ -89,7 +89,7 @@ def _offer(seen: SeenFailure, origin: SlackOrigin, request_id: str) -> None:
     if (known := _known_issue(seen)) and _is_filed(known):
         announce(origin, request_id, [messages.already_filed(known.bug)])
         return
-    similar, unread = similar_bugs(seen.failure, services.sources)
+    similar, unread = similar_bugs(seen, services.sources)
     if known and known.bug.is_open:
         similar = [known.bug, *(bug for bug in similar if bug.key != known.bug.key)]
     in_public = speaking_to(WORLD, services.sources)

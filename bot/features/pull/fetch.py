@@ -101,7 +101,7 @@ def read_jobs(jobs: Sequence[FailedJob], sources: Sources) -> tuple[list[FailedJ
 
 def _unread_run(link: RunLink, error: Unreadable, sources: Sources) -> UnreadRun:
     """Expired runs get one record, so that their jobs share an entry. An archived run keeps its own address."""
-    if isinstance(error, Missing) and link.job and link.bucket not in sources.policy.prow.aliases:
+    if isinstance(error, Missing) and link.job and link.bucket not in sources.policy.prows.aliases:
         return UnreadRun(RunGap.EXPIRED)
     return UnreadRun(RunGap.ERROR, str(error), isinstance(error, Unavailable))
 

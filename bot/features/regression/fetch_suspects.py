@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from bot.clients.artifacts import RunFiles
 from bot.clients.sippy import Sippy
+from bot.config.prow import BUILT_IN
 from bot.failures.changes import FailureText, match_changes, to_blame
 from bot.features.regression.analysis.onset import Onset, PayloadChanges
 from bot.features.regression.analysis.signals import DAY
@@ -106,7 +107,7 @@ def _payload_in(files: RunFiles) -> str:
     """Only runs that the release controller started have the annotation."""
     with suppress(Missing):
         prowjob = parse_record(files.read("prowjob.json"), ProwJob)
-        if tag := describe_job(files.path, "", prowjob, None, None).run.payload:
+        if tag := describe_job(files.path, BUILT_IN, prowjob, None, None).run.payload:
             return tag
     return payload_in_log(files.scan("build-log.txt", _start))
 

@@ -138,7 +138,7 @@ class RunReader:
 
     @property
     def _facts(self) -> RunFacts:
-        self._gathered = self._gathered or gather(self._reads, self._sources.policy.prow, self._only_step)
+        self._gathered = self._gathered or gather(self._reads, self._sources.policy.prows, self._only_step)
         return self._gathered
 
     def _ranked_again(self, first: RunDiagnosis, baseline: Baseline, elsewhere: Sequence[Candidate]) -> RunDiagnosis:

@@ -6,7 +6,6 @@ from typing import Any, Literal
 
 from bot.clients.artifacts import RunFiles, in_parallel
 from bot.clients.sources import Sources
-from bot.config.prow import ProwPolicy
 from bot.features.run.analysis.context import RunContext
 from bot.features.run.analysis.records import RunCause
 from bot.features.run.fetch import RunReading
@@ -43,7 +42,7 @@ def read_context(files: RunFiles, reading: RunReading, sources: Sources) -> RunC
         reads |= {unread.OWN_RUNS: neighbours.of_this_pull} if run.pull else {}
         reads |= {unread.OTHER_RUNS: neighbours.of_the_job} if failures and run.type != "batch" else {}
     tests = [(test, failure) for failure in failures for test in failure.tests][:MOST_TESTS]
-    if tests and files.bucket in ProwPolicy().buckets:  # Sippy knows only OpenShift's Prow
+    if tests and sources.policy.prows.pick(files.bucket).sippy:
         reads[_SIPPY] = partial(track_records, tests, run, sources)
     results = dict(zip(reads, in_parallel(lambda read: read(), reads.values()), strict=True))
     # GitHub being down is said once, and a commit that it no longer has was replaced by a newer one.

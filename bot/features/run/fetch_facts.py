@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from bot.clients.artifacts import File
-from bot.config.prow import ProwPolicy
+from bot.config.prow import Prows
 from bot.features.run.analysis.failed_step import StepFacts
 from bot.features.run.analysis.results import blocking_failures, relevant_files
 from bot.features.run.analysis.verdict import PROWJOB, RunFacts, step_to_blame
@@ -33,7 +33,7 @@ _JUNIT_GLOB = "**{junit,JUnit,TEST-,xunit,report,result,e2e-monitor-tests}**.xml
 _CLONE_RECORDS = "clone-records.json"
 
 
-def gather(reads: RunReads, prow: ProwPolicy, only_step: str = "") -> RunFacts:
+def gather(reads: RunReads, prows: Prows, only_step: str = "") -> RunFacts:
     """Given `only_step`, a run that failed in another step is judged without its JUnit and its step's log."""
     files = reads.files
 
@@ -51,7 +51,8 @@ def gather(reads: RunReads, prow: ProwPolicy, only_step: str = "") -> RunFacts:
         }
     )
     _note_damage(reads, found)
-    job = describe_job(files.path, prow.default_repo, found.get(PROWJOB), found.get(_STARTED), found.get(FINISHED))
+    stored_at = f"{files.bucket}/{files.path}"
+    job = describe_job(stored_at, prows, found.get(PROWJOB), found.get(_STARTED), found.get(FINISHED))
     log = found.get(BUILD_LOG, "")
     graph = read_step_graph(log, found.get(OPERATOR_JUNIT))
     if not job.state and not log and not graph.failed:

@@ -108,7 +108,7 @@ def _unread_job(job: FailedJob) -> WatchedEnding:
 
 def _job(watched: Watched, settled: frozenset[str] | None, sources: Sources) -> WatchLook:
     gcs, job = sources.gcs, watched.name
-    bucket, start = gcs.readable(watched.bucket), first_id_at(time.time() - RECENT_SECONDS)
+    bucket, start = gcs.bucket_of(job, watched.bucket), first_id_at(time.time() - RECENT_SECONDS)
     ids = sorted(filter(str.isdecimal, gcs.folders(bucket, f"logs/{job}", start)), key=int)[-NEWEST:]
     if not ids and settled is None:
         runs_on_pulls = gcs.files(bucket, f"pr-logs/directory/{job}", "*.txt", start)

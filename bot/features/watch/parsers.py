@@ -40,6 +40,6 @@ def _watched(text: str) -> Watched:
             return Watched("job", job, bucket)
         case DeadLink(reason=reason):
             raise BadRequest(reason)
-        case None if is_name(word) and "-" in word:
+        case None if is_name(word) and ("-" in word or "_" in word):
             return Watched("job", word)
     raise BadRequest(NOT_WATCHABLE)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from urllib.parse import unquote
 
-from bot.config.prow import PUBLIC_BUCKET
+from bot.config.prow import BUILT_IN, PUBLIC_BUCKET
 from handlers.demo.standins.server import Call, HttpAnswer, StandIn, json_answer
 
 WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
@@ -27,7 +27,7 @@ class DemoGcs(StandIn):
             self.put(f"{path}/{name}", body, bucket)
         if path.startswith("pr-logs/pull/") and "/batch/" not in path:
             self.put("pr-logs/directory/{}/{}.txt".format(*path.split("/")[-2:]), f"gs://{bucket}/{path}", bucket)
-        return f"https://prow.ci.openshift.org/view/gs/{bucket}/{path}"
+        return BUILT_IN.pick(bucket).run_url(f"{bucket}/{path}")
 
     def answer(self, call: Call) -> HttpAnswer:
         route = re.fullmatch(r"/storage/v1/b/([^/]+)/o(?:/([^/]+))?", call.path)
@@ -61,7 +61,7 @@ class DemoGcs(StandIn):
                 cut = name.find("/", len(prefix)) if "delimiter" in query else -1
                 entries.add(name if cut < 0 else name[: cut + 1])
         remaining = sorted(entry for entry in entries if entry > query.get("pageToken", ""))
-        page = remaining[: self.page_size]
+        page = remaining[: min(self.page_size, int(query.get("maxResults", self.page_size)))]
         body = {
             "items": [{"name": name, "size": str(len(objects[name]))} for name in page if name in objects],
             "prefixes": [name for name in page if name not in objects],

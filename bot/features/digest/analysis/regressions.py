@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.config.digests import Scope
+from bot.config.prow import Prows
 from bot.failures.build import failure_in
 from bot.failures.grouping import group_by_cause
 from bot.failures.key import failure_key
@@ -137,7 +138,7 @@ def view_snapshot(view: View, scope: Scope, report: ViewReport, records: Sequenc
     )
 
 
-def jobs_snapshot(histories: Sequence[JobHistory], deck: str, now: float, caveats: Sequence[Caveat]) -> Snapshot:
+def jobs_snapshot(histories: Sequence[JobHistory], prows: Prows, now: float, caveats: Sequence[Caveat]) -> Snapshot:
     regressions = tuple(
         ListedRegression(
             key=f"{history.job} {found.test}",
@@ -146,7 +147,7 @@ def jobs_snapshot(histories: Sequence[JobHistory], deck: str, now: float, caveat
             sample=found.since,
             base=found.before,
             p_value=found.p_value,
-            url=f"{deck}/view/gs/{found.failed_runs[-1].path}",
+            url=prows.of_run(found.failed_runs[-1].path).run_url(found.failed_runs[-1].path),
             target=f"history {history.job}",
             probe={"job": history.job},
             opened=found.first_bad.started,
