@@ -6,14 +6,12 @@ transactions that an acknowledgement waits behind. A crash there also leaves the
 
 import logging
 import os
-import pickle
 import signal
 import threading
-import uuid
-from base64 import b64decode, b64encode
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar, cast
+from multiprocessing.connection import Connection
+from typing import TypeVar, cast
 
 from sqlalchemy.exc import DBAPIError
 
@@ -25,7 +23,7 @@ from bot.model.errors import TriageError, Unavailable
 from bot.routing.answerers import routes
 from bot.store.database import Database
 from handlers.logs import current_request, request_id, start_logging
-from handlers.service.child import Child, obey_parent, tell_parent
+from handlers.service.child import Child, serve_parent
 
 T = TypeVar("T")
 log = logging.getLogger("handlers.service")
@@ -34,10 +32,7 @@ NICENESS = 10
 
 
 class AnalystProcess:
-    """Calls the methods of an Analyst in the child, which lives as long as the worker.
-
-    An order and its outcome are each one line. They are pickled, since both ends are this program.
-    """
+    """Calls the methods of an Analyst in the child, which lives as long as the worker."""
 
     def __init__(self) -> None:
         self._child = Child("analyst", __name__, threading.Event())
@@ -57,38 +52,32 @@ class AnalystProcess:
         self._child.stop(signal.SIGKILL)
 
     def _ask(self, method: str, *arguments: object, **options: object) -> object:
-        ticket = uuid.uuid4().hex
-        order = _packed((current_request(), method, arguments, options))
-        if (reply := self._child.ask(f"{ticket} {order}".encode(), ticket)) is None:
-            raise Unavailable("The bot's analyses were restarted; try again in a minute.")
-        if isinstance(outcome := _unpacked(reply), TriageError):
+        try:
+            with self._child.connect() as connection:
+                connection.send((current_request(), method, arguments, options))
+                outcome = connection.recv()
+        except (EOFError, OSError):
+            raise Unavailable("The bot's analyses were restarted; try again in a minute.") from None
+        if isinstance(outcome, TriageError):
             raise outcome
         return outcome
 
 
-def _packed(value: object) -> str:
-    return b64encode(pickle.dumps(value)).decode()
+def _answer(analyst: Analyst, connection: Connection) -> None:
+    with connection:
+        try:
+            request, method, arguments, options = connection.recv()
+            request_id.set(request)
+            connection.send(getattr(analyst, method)(*arguments, **options))
+        except TriageError as error:
+            connection.send(error)
+        except Exception:
+            log.exception("The analyst failed")
+            fault = f"The bot hit a fault of its own. Tell its operator (request {request_id.get()})."
+            connection.send(TriageError(fault))
 
 
-def _unpacked(line: str) -> Any:
-    return pickle.loads(b64decode(line))
-
-
-def _obey(analyst: Analyst, line: bytes) -> None:
-    ticket, order = line.decode().split()
-    try:
-        request, method, arguments, options = _unpacked(order)
-        request_id.set(request)
-        reply = _packed(getattr(analyst, method)(*arguments, **options))
-    except TriageError as error:
-        reply = _packed(error)
-    except Exception:
-        log.exception("The analyst failed")
-        reply = _packed(TriageError(f"The bot hit a fault of its own. Tell its operator (request {request_id.get()})."))
-    tell_parent(f"{ticket} {reply}")
-
-
-def _serve_orders() -> None:
+def _serve_calls() -> None:
     for number in (signal.SIGTERM, signal.SIGINT):  # the worker is draining, and still needs us
         signal.signal(number, signal.SIG_IGN)
     os.nice(NICENESS)
@@ -100,8 +89,8 @@ def _serve_orders() -> None:
     with suppress(DBAPIError):
         database.engine.connect().close()
     analyst = Analyst(settings, database, routes())
-    obey_parent(lambda line: threading.Thread(target=_obey, args=(analyst, line), daemon=True).start())
+    serve_parent(lambda connection: _answer(analyst, connection))
 
 
 if __name__ == "__main__":
-    _serve_orders()
+    _serve_calls()

@@ -1,7 +1,7 @@
 """Keeps a child process running. The worker and the analyst are both run this way.
 
-Parent and child exchange lines over the child's standard input and output. The child ends when its input closes, and
-so never outlives the parent.
+The child's standard input is a socket, over which the parent hands it a `multiprocessing` connection for each call.
+The child ends when that socket closes, and so never outlives the parent.
 """
 
 import logging
@@ -12,87 +12,72 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from multiprocessing.connection import Connection, Pipe
+from multiprocessing.reduction import recv_handle, send_handle
 from typing import NoReturn
 
 log = logging.getLogger("handlers.service")
 
 RESTART_SECONDS = 1
-
-_telling = threading.Lock()
+READY = b"ready\n"
 
 
 class Child:
     """Runs `python -m module`, and starts it again whenever it dies, until `stopping` is set."""
 
     def __init__(self, name: str, module: str, stopping: threading.Event) -> None:
+        self.is_ready = False
         self._name = name
         # -P: a folder named "bot" or "handlers" in the working directory is not ours.
         self._command = [sys.executable, "-P", "-m", module]
         self._stopping = stopping
         self._process: subprocess.Popen[bytes] | None = None
-        self._lines: dict[str, str] = {}
-        self._changed = threading.Condition()
-        self._writing = threading.Lock()
+        self._starting = threading.Lock()
+        # Both ends outlive each process, so a call that is made during a restart waits there for the next one.
+        self._calls, self._input = Pipe()
         self._supervisor = threading.Thread(target=self._supervise, daemon=True)
         self._supervisor.start()
 
-    def has_said(self, line: str) -> bool:
-        """Whether the process that is running now has written this line."""
-        return line in self._lines
-
-    def ask(self, order: bytes, reply: str) -> str | None:
-        """Sends a line once a process is running. Gives what it writes after the word `reply`, or None if it dies."""
-        with self._changed:
-            self._changed.wait_for(lambda: self._process)
-            process = self._process
-        assert process
-        assert process.stdin
-        with self._writing, suppress(BrokenPipeError, ValueError):  # ValueError: the pipe was closed at its death
-            process.stdin.write(order + b"\n")
-            process.stdin.flush()
-        with self._changed:
-            self._changed.wait_for(lambda: reply in self._lines or self._process is not process)
-            return self._lines.pop(reply, None)
+    def connect(self) -> Connection:
+        """A new connection to the child. It raises EOFError or OSError once the process that took it has died."""
+        ours, theirs = Pipe()
+        with theirs:
+            send_handle(self._calls, theirs.fileno(), None)
+        return ours
 
     def stop(self, how: signal.Signals = signal.SIGTERM) -> None:
         """Sends the signal, and waits for the process to end."""
-        with self._changed:
+        with self._starting:
             self._stopping.set()
             if self._process:
                 self._process.send_signal(how)
         self._supervisor.join()
+        self._input.close()
 
     def _supervise(self) -> None:
         while True:
-            with self._changed:
+            with self._starting:
                 if self._stopping.is_set():
                     return
-                self._process = process = subprocess.Popen(self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-                self._changed.notify_all()
-            with suppress(BrokenPipeError), process:
+                self._process = process = subprocess.Popen(
+                    self._command, stdin=self._input.fileno(), stdout=subprocess.PIPE
+                )
+            with process:
                 for line in process.stdout or ():
-                    if not line.endswith(b"\n"):  # it died while writing
-                        break
-                    word, _, rest = line.decode().strip().partition(" ")
-                    with self._changed:
-                        self._lines[word] = rest
-                        self._changed.notify_all()
-            with self._changed:
-                self._process, self._lines = None, {}
-                self._changed.notify_all()
+                    self.is_ready |= line == READY
+            self.is_ready = False
             if not self._stopping.wait(RESTART_SECONDS):
                 log.error("The %s ended with status %d and is being started again", self._name, process.wait())
 
 
-def tell_parent(line: str) -> None:
-    with _telling:
-        sys.stdout.buffer.write(f"{line}\n".encode())
-        sys.stdout.buffer.flush()
+def announce_ready() -> None:
+    os.write(sys.stdout.fileno(), READY)
 
 
-def obey_parent(take: Callable[[bytes], None] = lambda _order: None) -> NoReturn:
-    """In the child, passes each of the parent's lines to `take`, and ends the process when the parent has gone."""
-    # Not sys.stdin, whose lock a blocked thread would hold while the interpreter shuts down.
-    for order in os.fdopen(sys.stdin.fileno(), "rb", closefd=False):
-        take(order)
+def serve_parent(answer: Callable[[Connection], None] = Connection.close) -> NoReturn:
+    """In the child, gives each of the parent's connections a thread, and ends the process when the parent has gone."""
+    calls = Connection(sys.stdin.fileno())
+    with suppress(EOFError):
+        while True:
+            threading.Thread(target=answer, args=(Connection(recv_handle(calls)),), daemon=True).start()
     os._exit(1)

@@ -9,12 +9,10 @@ from contextlib import contextmanager
 from bot.config.settings import load_settings
 from bot.model.errors import TriageError
 from handlers.logs import start_logging
-from handlers.service.child import Child, obey_parent, tell_parent
+from handlers.service.child import Child, announce_ready, serve_parent
 from handlers.service.lifetime import leave, stop_signal, working
 
 log = logging.getLogger("handlers.service")
-
-READY = "ready"
 
 
 @contextmanager
@@ -22,7 +20,7 @@ def worker_process(stopping: threading.Event) -> Iterator[Callable[[], bool]]:
     """Runs the worker, and gives a function that says whether it is working."""
     child = Child("worker", __name__, stopping)
     try:
-        yield lambda: child.has_said(READY)
+        yield lambda: child.is_ready
     finally:
         child.stop()
 
@@ -30,10 +28,10 @@ def worker_process(stopping: threading.Event) -> Iterator[Callable[[], bool]]:
 def _work_for_parent() -> None:
     settings, stopping = load_settings(os.environ), stop_signal()
     start_logging(settings.secrets)
-    threading.Thread(target=obey_parent, daemon=True).start()
+    threading.Thread(target=serve_parent, daemon=True).start()
     try:
         with working(settings):
-            tell_parent(READY)
+            announce_ready()
             stopping.wait()
     except TriageError as error:
         log.error("%s", error)
