@@ -15,6 +15,7 @@ from bot.config.settings import Settings, load_settings
 from handlers.cli.main import main
 from testbed.gcs import GcsStandIn
 from testbed.github import GitHubStandIn
+from testbed.model import ModelStandIn
 from testbed.releases import ReleasesStandIn
 from testbed.sippy import SippyStandIn
 
@@ -102,6 +103,14 @@ def releases(monkeypatch):
 def github(monkeypatch):
     with GitHubStandIn() as standin:
         monkeypatch.setenv("GITHUB_API_URL", standin.url)
+        yield standin
+
+
+@pytest.fixture
+def model(monkeypatch):
+    with ModelStandIn() as standin:
+        for name, value in standin.environment.items():
+            monkeypatch.setenv(name, value)
         yield standin
 
 

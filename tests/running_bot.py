@@ -93,7 +93,7 @@ class Bot:
 
 @pytest.fixture
 def bot(request, slack, gcs, sippy, github):
-    for needed in {"database_url", "postgres", "jira"} & set(request.fixturenames):
+    for needed in {"database_url", "postgres", "jira", "model"} & set(request.fixturenames):
         request.getfixturevalue(needed)  # so that they outlive the bot
     running = Bot(slack)
     yield running

@@ -47,7 +47,10 @@ def showable(
     return [
         item
         for item, origins in traced
-        if all(may_see(sources.audience, origin, found.get(origin, "unanswered")) for origin in origins)
+        if all(
+            may_see(sources.audience, origin, found.get(origin, "unanswered"), sources.policy.model.private)
+            for origin in origins
+        )
     ]
 
 

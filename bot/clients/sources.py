@@ -1,7 +1,8 @@
 """The clients that an analysis reads from. Each is made on first use, so one outage stops only what needs it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from copy import copy
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from bot.clients.gcs import Gcs, Progress
     from bot.clients.github import GitHub
     from bot.clients.jira import Jira
+    from bot.clients.model import Model
     from bot.clients.releases import Releases
     from bot.clients.retry import Retry
     from bot.clients.sippy import Sippy
@@ -60,6 +62,15 @@ class Sources:
     def policy(self) -> Policy:
         return self.settings.policy
 
+    @property
+    def has_model(self) -> bool:
+        return bool(self.settings.model_url) and not self.offline
+
+    def without_model(self) -> "Sources":
+        narrowed = copy(self)
+        narrowed.settings = replace(self.settings, model_url="")
+        return narrowed
+
     @_SharedClient
     def retry(self) -> "Retry":
         if self.offline:
@@ -97,3 +108,9 @@ class Sources:
         from bot.clients.jira import Jira
 
         return Jira(self.settings, self.retry)
+
+    @_SharedClient
+    def model(self) -> "Model":
+        from bot.clients.model import Model
+
+        return Model(self.settings, self.retry)

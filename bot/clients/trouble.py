@@ -19,6 +19,7 @@ TIMEOUTS_BEFORE_PAUSE = 3
 REMEDIES = {
     "GitHub": "replace GITHUB_TOKEN",
     "Jira": "replace JIRA_TOKEN (Cloud also needs JIRA_EMAIL; Data Center must not have it)",
+    "The model": "replace MODEL_TOKEN",
     "Slack": "reinstall the Slack app, replace SLACK_BOT_TOKEN (and SLACK_APP_TOKEN, for Socket Mode)",
 }
 

@@ -13,6 +13,7 @@ from bot.config.digests import Subscription
 from bot.config.github import GitHubPolicy
 from bot.config.jira import JiraPolicy
 from bot.config.limits import Limits
+from bot.config.model import ModelPolicy
 from bot.config.prow import Prows
 from bot.config.prow_tables import ProwEntry, ProwTable, installations, mistakes_in
 from bot.config.section import Section
@@ -38,6 +39,7 @@ class Policy(Section, frozen=True, dict=True):
     jira: JiraPolicy = JiraPolicy()
     github: GitHubPolicy = GitHubPolicy()
     limits: Limits = Limits()
+    model: ModelPolicy = ModelPolicy()
     digests: tuple[Subscription, ...] = ()
     builtin_signatures: bool = True
     signatures: tuple[Signature, ...] = ()

@@ -22,6 +22,9 @@ class Settings:
     jira_webhook_secret: str = ""
     jira_automation_token: str = ""
     github_token: str = ""
+    model_url: str = ""
+    model_name: str = ""
+    model_token: str = ""
     database_url: str = "sqlite:///ci-triage.sqlite"
     database_connections: int = DEFAULT_CONNECTIONS
     slack_api_url: str = "https://slack.com/api"
@@ -41,6 +44,8 @@ def load_settings(environ: Mapping[str, str]) -> Settings:
     # Secrets mounted from files and pasted values often end in a newline.
     given = {f.name: environ.get(f.name.upper(), "").strip() for f in fields(Settings) if f.name != "policy"}
     values: dict[str, Any] = {name: _checked(name, value) for name, value in given.items() if value}
+    if ("model_url" in values) != ("model_name" in values):
+        raise BadRequest("The second reader needs both MODEL_URL and MODEL_NAME; set the other, or neither.")
     return Settings(**values, policy=load_policy(environ.get("CI_TRIAGE_CONFIG", "").strip()))
 
 

@@ -4,6 +4,7 @@ import logging
 import math
 import threading
 import time
+from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any
 
@@ -22,6 +23,7 @@ log = logging.getLogger(__name__)
 ANALYSIS = Work("analysis", FAIR_ANALYSES)
 MOST_ATTEMPTS = 5
 GLANCE_SECONDS = 1
+MEANWHILE_SECONDS = 2
 # The partition of analyses that no Slack user asked for.
 NOBODY = "-"
 
@@ -41,9 +43,13 @@ def start(question: Question, request_id: str, shared: bool = True) -> str:
     return answer_id
 
 
-def wait(answer_id: str, final: bool) -> Answer:
-    """Waits for the final answer, or else for the first report. Call it inside a step."""
+def wait(answer_id: str, final: bool, meanwhile: Callable[[Answer], None] | None = None) -> Answer:
+    """Waits for the final answer, or else for the first report. Call it inside a step.
+
+    `meanwhile` is given the latest stage every few seconds.
+    """
     answers, deadline = runtime().answers, time.monotonic() + LONGEST_ANALYSIS_SECONDS
+    look_at = time.monotonic() + MEANWHILE_SECONDS
     if (found := answers.read(answer_id)).final:
         return found
     glance_at = math.inf if final else time.monotonic() + GLANCE_SECONDS
@@ -51,6 +57,9 @@ def wait(answer_id: str, final: bool) -> Answer:
         if time.monotonic() > glance_at:
             glance_at = math.inf
             _glance(answer_id)
+        if meanwhile and time.monotonic() > look_at:
+            look_at = time.monotonic() + MEANWHILE_SECONDS
+            meanwhile(answers.read(answer_id))
         if time.monotonic() > deadline:
             return cut_short(answers.read(answer_id).report, TOO_SLOW)
         time.sleep(POLL_SECONDS * 0.6)

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -78,12 +79,22 @@ def _show(plain: Any, final: bool) -> Any:
     progress = msgspec.convert(plain, _Progress)
     if progress.root is None:
         return plain
-    answer = analysis.wait(progress.answer_id, final)
+
+    def show_stage(stage: Answer) -> None:
+        """All that the rules found is shown while a slow second reader is still reading."""
+        nonlocal progress
+        message = verdict_message(progress.answer_id, stage, progress.origin.user)
+        if progress.root and stage.report and short_hash(message) != progress.shown:
+            with suppress(SlackRefused):  # the final answer deals with it
+                runtime().slack.update(progress.root, message)
+                progress = msgspec.structs.replace(progress, shown=short_hash(message))
+
+    answer = analysis.wait(progress.answer_id, final, show_stage if final and runtime().sources.has_model else None)
     if final and answer.report and answer.report.timeline:
         begin_drawing(answer.report.timeline)
     message = verdict_message(progress.answer_id, answer, progress.origin.user)
-    if short_hash(message) == progress.shown:
-        return plain
+    if progress.root is None or short_hash(message) == progress.shown:
+        return msgspec.to_builtins(progress)
     try:
         runtime().slack.update(progress.root, message)
     except SlackRefused as refusal:

@@ -3,12 +3,14 @@
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from bot.model.evidence import Evidence
 from bot.model.failure import Failure
 
 Action = Literal["retest", "wait", "fix", "override", "none"]
 Confidence = Literal["proven", "likely", "unknown"]
+Chooser = Literal["rules", "model"]
 # The change under test, the product, a test itself, or the CI system and the services around it.
 Side = Literal["change", "product", "test", "ci", "unknown"]
 
@@ -35,6 +37,15 @@ class Owner(Struct, frozen=True):
     component: str = ""
 
 
+class SecondReading(Struct, frozen=True):
+    """What a language model made of the excerpt. `category` and `confidence` are the ranking's, from before it."""
+
+    outcome: Literal["chose", "agreed", "added", "doubted"]
+    model: str
+    category: str
+    confidence: Confidence
+
+
 class Diagnosis(Struct, frozen=True):
     """`other_failures` are the distinct failures seen beside the cause's own, the most telling first.
 
@@ -49,7 +60,18 @@ class Diagnosis(Struct, frozen=True):
     owner: Owner = Owner()
     other_failures: tuple[Failure, ...] = ()
     former_keys: tuple[str, ...] = ()
+    second_reading: SecondReading | None = None
 
     @property
     def failures(self) -> tuple[Failure, ...]:
         return self.cause.failure, *self.other_failures
+
+    @property
+    def chosen_by(self) -> Chooser:
+        return "model" if self.second_reading and self.second_reading.outcome == "chose" else "rules"
+
+    @property
+    def as_ranked(self) -> "Diagnosis":
+        """With the ranking's own category and confidence, for whatever the bot remembers or does unasked."""
+        before = self.second_reading
+        return replace(self, category=before.category, confidence=before.confidence) if before else self

@@ -20,6 +20,7 @@ class ExcerptLine(Struct, frozen=True):
     n: int
     source: str
     text: str
+    url: str | None = None
 
 
 class Explanation(Struct, frozen=True):
@@ -28,9 +29,13 @@ class Explanation(Struct, frozen=True):
     candidates: tuple[ScoredLine, ...] = ()
     excerpt: tuple[ExcerptLine, ...] = ()
 
-    def named(self, name_of: Callable[[str], str]) -> "Explanation":
-        """With each source under the name that its reader knows."""
+    def named(
+        self, name_of: Callable[[str], str], url_of: Callable[[str], str | None] = lambda _: None
+    ) -> "Explanation":
+        """With each source under the name that its reader knows, and linked."""
         return Explanation(
             tuple(replace(line, source=name_of(line.source)) for line in self.candidates),
-            tuple(replace(line, source=name_of(line.source)) for line in self.excerpt),
+            tuple(
+                replace(line, source=name_of(line.source), url=line.url or url_of(line.source)) for line in self.excerpt
+            ),
         )

@@ -1,5 +1,6 @@
 """Where a text came from, who would read it, and the one function that decides whether they may."""
 
+from collections.abc import Collection
 from typing import Literal
 
 from msgspec import Struct
@@ -52,8 +53,15 @@ TEAM = Audience("team")
 OPERATOR = Audience("operator")
 
 
-def may_see(audience: Audience, origin: TextOrigin, openness: Openness = "unanswered") -> bool:
-    """Whether text from `origin` may be repeated to `audience`. `openness` is that of a repository or a bug."""
+def may_see(
+    audience: Audience, origin: TextOrigin, openness: Openness = "unanswered", for_model: Collection[str] = ()
+) -> bool:
+    """Whether text from `origin` may be repeated to `audience`. `openness` is that of a repository or a bug.
+
+    The model sees the kinds of private text that the config names `for_model`, and the files of whoever set it up.
+    """
+    if audience == MODEL and {"comment": "bug"}.get(origin.kind, origin.kind) in ("local", *for_model):
+        return True
     is_inside = audience.kind not in ("world", "model")
     match origin.kind:
         case "public":

@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bot.model.diagnosis import Action, Confidence, Diagnosis
+from bot.model.diagnosis import Action, Chooser, Confidence, Diagnosis
 from bot.model.errors import Unread
 from bot.model.evidence import MOST_QUOTES, Evidence, Link, quote
 from bot.model.explanation import Explanation
@@ -43,13 +43,14 @@ RegressionState = Literal["", "unread", "failing", "quiet", "failing-after-fix",
 
 
 class Verdict(Struct, frozen=True):
-    """`rule` is the name of the signature that matched, if one did."""
+    """`rule` is the name of the signature that matched, if one did. `chosen_by` is who chose the leading line."""
 
     category: str
     summary: str
     evidence: tuple[Evidence, ...] = ()
     confidence: Confidence = "unknown"
     rule: str = ""
+    chosen_by: Chooser = "rules"
 
 
 class Retest(Struct, frozen=True):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from urllib.parse import quote
 
 from bot.model.report import Report
-from bot.render.outline import OutlineLine, Paragraph, Span, detail, headline
+from bot.render.outline import OutlineLine, Paragraph, Span, detail, headline, proof_and_next_step
 from bot.text.cleaning import printable
 
 # Jira takes 32,767 UTF-16 units, but nobody reads a comment of half that.
@@ -33,11 +33,12 @@ def escape(text: str) -> str:
 
 def report_comment(report: Report) -> str:
     """The issue itself is the subject, so the verdict leads. The title line comes only if it names something else."""
-    title, verdict, *rest = headline(report)
     if report.subject.kind in ("run", "pull", "issue", "history"):
-        return comment([[title, verdict, *rest], *detail(report)])
+        return comment([headline(report), *detail(report)])
     lead, stop, remainder = report.verdict.summary.partition(". ")
-    sure = "" if report.verdict.category in _SAY_HOW_SURE else _HOW_SURE[report.verdict.confidence]
+    has_said_so = report.verdict.category in _SAY_HOW_SURE or report.quotes == "likeliest"
+    sure = "" if has_said_so else _HOW_SURE[report.verdict.confidence]
+    rest = proof_and_next_step(report)
     notes = [Span(f" {remainder}")] * bool(remainder) + [Span(f" {sure}", "faint")] * bool(sure)
     return comment([[OutlineLine((Span(lead + stop.strip(), "bold"), *notes)), *rest], *detail(report)])
 

@@ -59,15 +59,21 @@ def headline(report: Report) -> Paragraph:
     verdict, subject = report.verdict, report.subject
     note = "" if subject.kind == "status" else _note(verdict, has_said_so=report.quotes == "likeliest")
     answer = Span(report.cause, "bold") if report.cause else Span(verdict.summary)
-    # A quote that the headline has just said is not shown again, but its file is.
-    said = verdict.evidence[: report.quotes == "repeats-cause" and bool(report.cause)]
-    files = (_quoted(quote, report).spans[1] for quote in said)
+    files = (_quoted(quote, report).spans[1] for quote in _already_said(report))
     where = [Span(subject.title, url=subject.url), Span(report.place.removesuffix(".")), Span(note, "faint"), *files]
-    quotes = [_quoted(quote, report) for quote in verdict.evidence[len(said) :]]
+    return [item for item in (line(answer), _joined(where), *proof_and_next_step(report)) if item.spans]
+
+
+def proof_and_next_step(report: Report) -> Paragraph:
+    quotes = [_quoted(quote, report) for quote in report.verdict.evidence[len(_already_said(report)) :]]
     if quotes and report.quotes == "likeliest":
         quotes.insert(0, line(f"The likeliest line{'s' if quotes[1:] else ''}:"))
-    lines = [line(answer), _joined(where), *quotes, *map(line, report.context)]
-    return [item for item in (*lines, *_next_step(report)) if item.spans]
+    return [item for item in (*quotes, *map(line, report.context), *_next_step(report)) if item.spans]
+
+
+def _already_said(report: Report) -> tuple[Evidence, ...]:
+    """A quote that the headline has just said is not shown again, but its file is."""
+    return report.verdict.evidence[: report.quotes == "repeats-cause" and bool(report.cause)]
 
 
 def detail(report: Report) -> list[Paragraph]:
@@ -93,6 +99,7 @@ def candidates(explanation: Explanation) -> Paragraph:
 def _note(verdict: Verdict, has_said_so: bool) -> str:
     sure = verdict.confidence if verdict.confidence != "unknown" else "" if has_said_so else "cause unknown"
     notes = [] if verdict.category in ("passed", "running") else [CATEGORY_NAMES.get(verdict.category), sure]
+    notes += ["line chosen by a model"] * (verdict.chosen_by == "model")
     return ", ".join(filter(None, notes))
 
 

@@ -24,8 +24,13 @@ def triage_path(path: Path, sources: Sources) -> Iterator[Report]:
             from bot.features.paste.text import analyze_text
             from bot.features.run.fetch_baseline import given_log
 
+            reader = None
+            if sources.has_model:
+                from bot.features.run.fetch_pick import reader_of_text
+
+                reader = reader_of_text(sources)
             passing_log = given_log(sources.baseline) if sources.baseline else ""
-            return [analyze_text(text, sources.policy, passing_log, step)]
+            return [analyze_text(text, sources.policy, passing_log, step, reader)]
         from bot.routing.answerers import answer
 
         is_routed = True  # routing adds the known issues itself

@@ -23,6 +23,14 @@ database:
   existingSecret: ""
   key: DATABASE_URL
 
+# The optional second reader: an OpenAI-compatible endpoint, such as https://llm.example.com/v1.
+model:
+  url: ""
+  name: ""
+  # A Secret that holds its token, if it needs one.
+  existingSecret: ""
+  key: MODEL_TOKEN
+
 # The volume for SQLite. It is kept when the release is uninstalled.
 persistence:
   existingClaim: ""

@@ -14,13 +14,25 @@ from bot.clients.sources import Sources
 from bot.config.completeness import gaps
 from bot.config.connections import FEWEST_CONNECTIONS
 from bot.config.settings import load_settings
+from bot.formats.model_exchange import BadAnswer, question, read_pick
 from bot.model.errors import Denied, Missing, TriageError
+from bot.model.explanation import ExcerptLine, Explanation
+from bot.model.failure import Place
 from bot.store.capacity import connection_room
 from bot.store.database import Database
 from bot.text.wording import counted, listed
 from handlers.slack.manifest import SCOPES
 
 PATIENCE_SECONDS = 5
+
+_SAMPLE_LOG = ("Pushing the image", "error: writing the layer: no space left on device", "Cleaning up")
+_MODEL_FAULTS = {
+    "cut": "it ran out of tokens; raise model.max_tokens, or switch its reasoning off in model.request",
+    "refused": "it refused or sent no content; try another model",
+    "malformed": "not with the JSON that was asked for; try another model, or a server that enforces a schema",
+    "wrong-line": "it pointed at a line that does not exist; try a larger model",
+    "invented-quote": "it quoted words that are not in the line that it pointed at; try a larger model",
+}
 
 
 class CheckResult(NamedTuple):
@@ -140,6 +152,19 @@ def _releases(sources: Sources) -> str:
     return f"{sources.releases.check()} answers."
 
 
+def _model(sources: Sources) -> str | None:
+    """Asks about a made-up log, which costs one small call."""
+    if not sources.has_model:
+        return None
+    sample = Explanation(excerpt=tuple(ExcerptLine(n, "build-log.txt", text) for n, text in enumerate(_SAMPLE_LOG, 1)))
+    try:
+        pick = read_pick(sources.model.ask(question(sample, Place("sample"), ())), sample)
+    except BadAnswer as answer:
+        raise Denied(f"{sources.settings.model_name} answers, but {_MODEL_FAULTS[answer.fault]}.") from None
+    found = "found" if pick.n == 2 else "missed"
+    return f"{sources.settings.model_name} answers in the right form, and {found} the cause in a sample log."
+
+
 CHECKS: dict[str, Callable[[Sources], str | None]] = {
     "Database": _database,
     "Slack": _slack,
@@ -148,4 +173,5 @@ CHECKS: dict[str, Callable[[Sources], str | None]] = {
     "Artifacts": _bucket,
     "Sippy": _sippy,
     "Payloads": _releases,
+    "Model": _model,
 }

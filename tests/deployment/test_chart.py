@@ -18,6 +18,7 @@ EXTRAS = {
     "ingress": {"enabled": True, "host": "bot.example.com", "className": "nginx", "tlsSecret": "tls"},
     "serviceMonitor": {"enabled": True, "labels": {"team": "ci"}},
     "image": {"pullSecrets": ["pull"]},
+    "model": {"url": "https://llm.example.com/v1", "name": "pointer-1", "existingSecret": "llm"},
     "podAnnotations": {"a": "b"},
 }
 MODES = {"sqlite": {}, "postgres": POSTGRES, "sqlite, everything": EXTRAS, "postgres, everything": POSTGRES | EXTRAS}
@@ -145,3 +146,18 @@ def test_the_rendered_arguments_environment_and_config_run_the_program(database_
             process.terminate()
         assert [process.wait(60) for process in processes] == [0] * len(processes)
         assert (tmp_path / "data/ci-triage.sqlite").exists() == (not database_secret)
+
+
+def test_the_second_readers_token_comes_from_a_secret():
+    def model_settings(values):
+        [deployment] = of_kind(rendered(values), "Deployment")
+        settings = deployment["spec"]["template"]["spec"]["containers"][0]["env"]
+        return {one["name"]: one.get("value") or one["valueFrom"] for one in settings if "MODEL" in one["name"]}
+
+    assert model_settings({}) == {}
+    assert model_settings(EXTRAS) == {
+        "MODEL_URL": "https://llm.example.com/v1",
+        "MODEL_NAME": "pointer-1",
+        "MODEL_TOKEN": {"secretKeyRef": {"name": "llm", "key": "MODEL_TOKEN"}},
+    }
+    assert "needs model.name" in helm("template", "bot", values={"model": {"url": "http://llm/v1"}}).stderr

@@ -194,7 +194,7 @@ EVERYONE = {WORLD, Audience("world", "OCPBUGS-1"), MODEL, *INSIDE}
         (TextOrigin("bug", "OCPBUGS-1"), "closed", set()),
         (HERE.own_words, "unanswered", {HERE, OPERATOR}),
         (COMMENT.own_words, "unanswered", {COMMENT, OPERATOR}),
-        (LOCAL, "unanswered", {OPERATOR}),
+        (LOCAL, "unanswered", {OPERATOR, MODEL}),
         (UNKNOWN, "open", {OPERATOR}),
     ],
 )

@@ -62,9 +62,11 @@ def triage_bug_text(question: Question, sources: Sources) -> Iterator[Report]:
 
 def bug_triage(report: Report) -> BugTriage:
     """The report's typed facts, on which a comment is decided."""
+    second = report.diagnosis and report.diagnosis.second_reading
+    ranked = second or report.verdict  # a model's answer alone is no reason to comment
     return BugTriage(
-        report.verdict.category,
-        report.verdict.confidence,
+        ranked.category,
+        ranked.confidence,
         report.regression_state,
         linked_categories=tuple(diagnosis.category for diagnosis in report.linked),
         has_context=bool(report.context),

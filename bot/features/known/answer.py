@@ -32,7 +32,7 @@ def known_issues_of(failures: Iterable[Failure], sources: Sources) -> dict[Failu
 def learn_from(report: Report, store: KnownIssues) -> None:
     if not ((bug := own_bug(report)) and report.diagnosis):
         return
-    failure = failure_of_bug(report.diagnosis, report.linked, from_run=report.subject.kind == "run")
+    failure = failure_of_bug(report.diagnosis.as_ranked, report.linked, from_run=report.subject.kind == "run")
     if failure and not store.bug(bug).hidden:
         store.learn(described(failure, report), bug, time.time())
 

@@ -15,12 +15,13 @@ from bot.features.paste.messages import (
     with_linked_runs,
     within_run,
 )
-from bot.features.paste.text import as_reply, find_in_text, merged
+from bot.features.paste.text import as_reply, find_in_text, merged, wants_second_reader
 from bot.features.payload.answer import triage_payload
 from bot.features.payload.pasted import payload_in
 from bot.features.regression.answer import is_regression, triage_regression
 from bot.features.run.answer import locate_run, triage_run
 from bot.features.run.fetch import read_run
+from bot.features.run.fetch_pick import reader_of_text
 from bot.formats.links import RunLink, find_links
 from bot.model.errors import Unread, Unreadable
 from bot.model.report import Report
@@ -56,6 +57,8 @@ def triage_pasted(text: str, sources: Sources, fixed_at: float | None = None, ow
     quoted = replace(quoted, unread=(*quoted.unread, *unread, *(item for run in others for item in within_run(run))))
     if regression or not runs:
         yield with_linked_runs(quoted, others)
+        if not regression and wants_second_reader(quoted) and (reader := reader_of_text(sources)):
+            yield replace(as_reply(find_in_text(text, sources.policy, reader=reader), text), unread=quoted.unread)
         return
     for stage in triage_run(runs[0][0], sources):
         yield with_linked_runs(_beside(stage, quoted), others)

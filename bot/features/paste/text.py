@@ -16,15 +16,18 @@ from bot.features.paste.messages import (
 )
 from bot.features.pull.pasted import analyze_conversation_text
 from bot.features.regression.pasted import analyze_regression_text
+from bot.features.run.analysis.second_reading import SecondReader
 from bot.features.run.pasted import analyze_failure_text
 from bot.formats.ci_operator import Step
 from bot.formats.links import DeadLink, find_links
 from bot.model.report import Report
 
 
-def analyze_text(text: str, policy: Policy, passing_log: str = "", step: Step | None = None) -> Report:
+def analyze_text(
+    text: str, policy: Policy, passing_log: str = "", step: Step | None = None, reader: SecondReader | None = None
+) -> Report:
     """The reply to a text whose links are not followed."""
-    return as_reply(find_in_text(text, policy, passing_log=passing_log, step=step), text)
+    return as_reply(find_in_text(text, policy, passing_log=passing_log, step=step, reader=reader), text)
 
 
 def as_reply(found: Report | None, text: str) -> Report:
@@ -35,7 +38,12 @@ def as_reply(found: Report | None, text: str) -> Report:
 
 
 def find_in_text(
-    text: str, policy: Policy, regression: Report | None = None, passing_log: str = "", step: Step | None = None
+    text: str,
+    policy: Policy,
+    regression: Report | None = None,
+    passing_log: str = "",
+    step: Step | None = None,
+    reader: SecondReader | None = None,
 ) -> Report | None:
     """`text` has been through `clean`. A `regression` that Sippy has added to replaces the text's own."""
     regression = regression or analyze_regression_text(text)
@@ -45,11 +53,15 @@ def find_in_text(
     found = [
         regression,
         cluster,
-        analyze_failure_text(text, policy, passing_log, step),
+        analyze_failure_text(text, policy, passing_log, step, reader),
         analyze_conversation_text(text),
     ]
     reports = [report for report in found if report]
     return merged(reports) if reports else None
+
+
+def wants_second_reader(report: Report) -> bool:
+    return report.explanation is not None and report.verdict.confidence != "proven"
 
 
 def lead_of(reports: Sequence[Report]) -> Report:

@@ -3,9 +3,12 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
+from functools import partial
 
 from msgspec.structs import replace
 
+from bot.clients.access import run_origin
+from bot.clients.artifacts import in_parallel
 from bot.clients.sources import Sources
 from bot.failures.changes import Change
 from bot.features.payload.analysis.blame import failure_text, needs_ranking, with_blame, with_revert
@@ -15,15 +18,24 @@ from bot.features.payload.analysis.records import Blame, PayloadCause, PayloadTr
 from bot.features.payload.fetch import StreamReader, read_all_attempts, read_informing, read_last_attempts
 from bot.features.payload.messages import problems
 from bot.features.payload.messages.report import payload_report
+from bot.features.run.fetch_pick import read_again
 from bot.features.suspects.fetch import read_changes
 from bot.formats.links import PayloadLink
-from bot.model.errors import Unread
+from bot.model.errors import Unread, Unreadable
 from bot.model.report import Report
+
+MOST_READ_AGAIN = 5
 
 
 def triage_payload(link: PayloadLink, sources: Sources) -> Iterator[Report]:
+    worded = partial(payload_report, controller=sources.releases.url(link.stream), asked_of_stream=not link.tag)
     for triage in _stages(link, sources):
-        yield payload_report(triage, sources.releases.url(link.stream), asked_of_stream=not link.tag)
+        yield worded(triage)
+    # The second reader comes after the blame, which it cannot change.
+    if sources.has_model and triage.causes:
+        read = in_parallel(lambda cause: _read_again(cause, sources), triage.causes[:MOST_READ_AGAIN])
+        causes = [own if isinstance(new, Unreadable) else new for own, new in zip(triage.causes, read, strict=False)]
+        yield worded(replace(triage, causes=(*causes, *triage.causes[MOST_READ_AGAIN:])))
 
 
 def payload_triage(link: PayloadLink, sources: Sources) -> PayloadTriage:
@@ -62,6 +74,13 @@ def _stages(link: PayloadLink, sources: Sources) -> Iterator[PayloadTriage]:
     causes = [_with_revert(cause, tag, reader) for cause in causes]
     causes.sort(key=lambda cause: (not cause.found, -len(cause.jobs), cause.blame != Blame.BLAMED))
     yield replace(triage, causes=tuple(causes), earlier=history, unread=(*reader.unread, *unread))
+
+
+def _read_again(cause: PayloadCause, sources: Sources) -> PayloadCause:
+    if not cause.found:
+        return cause
+    found = read_again(cause.found, [run_origin(cause.found.place.job, "", sources)], sources)
+    return replace(cause, runs=(replace(cause.runs[0], found=found), *cause.runs[1:]))
 
 
 def _with_changes(cause: PayloadCause, reader: StreamReader) -> PayloadCause:

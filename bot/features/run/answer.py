@@ -1,8 +1,12 @@
-"""A job run, in two stages: a first verdict from its own logs, then what the trail, the cluster and other runs add."""
+"""A job run, in two stages: a first verdict from its own logs, then what the trail, the cluster and other runs add.
+
+A second reader that is slower than those makes a third.
+"""
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -17,8 +21,10 @@ from bot.features.run.analysis.comparison import compare
 from bot.features.run.analysis.context import RunContext
 from bot.features.run.analysis.owner import with_owner
 from bot.features.run.analysis.ownership import final_advice, newest_commit
+from bot.features.run.analysis.records import RunDiagnosis
 from bot.features.run.fetch import RunReader, RunReading, read_run
 from bot.features.run.fetch_context import read_context
+from bot.features.run.fetch_pick import origins_of_run, read_again
 from bot.features.run.fetch_sightings import with_sightings
 from bot.features.run.messages import unread
 from bot.features.run.messages.advice import next_step
@@ -46,7 +52,13 @@ def triage_run(files: RunFiles, sources: Sources) -> Iterator[Report]:
         cluster = pool.submit(copy_context().run, read_cluster, files, report, first.failure_texts)
         context = pool.submit(copy_context().run, read_context, files, first, sources)
         yield report
-        yield _final_report(deep.result(), cluster.result(), with_sightings(context.result(), deep.result(), sources))
+        reading = deep.result()
+        origins = origins_of_run(reading.run, bool(files.bucket), sources)
+        again = pool.submit(copy_context().run, read_again, reading.found, origins, sources)
+        finish = partial(_final_report, reading, cluster.result(), with_sightings(context.result(), reading, sources))
+        if sources.has_model and not again.done():
+            yield finish(reading.found)
+        yield finish(again.result())
 
 
 def run_report(link: RunLink, sources: Sources) -> Report:
@@ -54,7 +66,8 @@ def run_report(link: RunLink, sources: Sources) -> Report:
     files = locate_run(link, sources)
     reader = RunReader(files, sources)
     context, reading = read_context(files, reader.first, sources), reader.deepened()
-    return _final_report(reading, ClusterReading(), with_sightings(context, reading, sources))
+    found = read_again(reading.found, (), sources, may_ask=False)
+    return _final_report(reading, ClusterReading(), with_sightings(context, reading, sources), found)
 
 
 def triage_run_intervals(link: RunLink, test: str, sources: Sources) -> Report:
@@ -72,13 +85,18 @@ def triage_run_intervals(link: RunLink, test: str, sources: Sources) -> Report:
     return _offered(replace(answer, retest=retest, next_step=""))
 
 
-def _final_report(reading: RunReading, cluster: ClusterReading, context: RunContext) -> Report:
+def _final_report(reading: RunReading, cluster: ClusterReading, context: RunContext, found: RunDiagnosis) -> Report:
+    """`found` is the reading's diagnosis as the second reader left it."""
     if cluster.stands_alone and cluster.found.conclusions:
         return assessment_report(cluster.found, reading.report.subject)
     run = reading.run
-    found, effect = with_conclusions(reading.found, cluster.found.conclusions)
+    found, effect = with_conclusions(found, cluster.found.conclusions)
     compared = compare(run, context, FailureText([found.failure], reading.excerpt, [run.job]))
-    found = with_owner(found.advised(final_advice(found, run, context, compared)), context.tests)
+    advice = final_advice(found, run, context, compared)
+    if advice.action == "fix" and found.diagnosis.second_reading:  # a model's answer alone never blames the change
+        advice = final_advice(with_conclusions(reading.found, cluster.found.conclusions)[0], run, context, compared)
+        found = replace(found, match=reading.found.match, error_kind=reading.found.error_kind)
+    found = with_owner(found.advised(advice), context.tests)
     report = diagnosis_report(found, run, effect, newest_commit(run, context))
     report = with_context_findings(with_cluster_findings(report, cluster.found, effect), run, context, compared)
     return _offered(reading.reported(report))

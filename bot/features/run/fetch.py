@@ -185,7 +185,7 @@ class RunReader:
         """The reading with this diagnosis, linked and masked, and cached if it will not change."""
         evidence = tuple(map(self._linked, found.diagnosis.evidence))
         found = _masked(with_owner(replace(found, diagnosis=replace(found.diagnosis, evidence=evidence))))
-        found = replace(found, explanation=found.explanation.named(label))
+        found = replace(found, explanation=found.explanation.named(label, self._files.url))
         place, failed = found.place, found.has_failed
         run = replace(
             reading.run,

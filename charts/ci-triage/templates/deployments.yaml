@@ -57,6 +57,17 @@ spec:
                   name: {{ quote .Values.database.existingSecret }}
                   key: {{ quote .Values.database.key }}
               {{- end }}
+            {{- with .Values.model }}
+            {{- if .url }}
+            - {name: MODEL_URL, value: {{ quote .url }}}
+            - {name: MODEL_NAME, value: {{ required "model.url needs model.name" .name | quote }}}
+            {{- if .existingSecret }}
+            - name: MODEL_TOKEN
+              valueFrom:
+                secretKeyRef: {name: {{ quote .existingSecret }}, key: {{ quote .key }}}
+            {{- end }}
+            {{- end }}
+            {{- end }}
             {{- range $name, $value := .Values.env }}
             - {name: {{ quote $name }}, value: {{ quote $value }}}
             {{- end }}

@@ -202,7 +202,7 @@ def test_sippys_pass_rate_and_errors(world, percentage, outputs, advice, said):
 
 
 def test_a_test_that_an_outage_failed_is_not_blamed_on_the_change_for_being_reliable(world):
-    world.failed(7, 0, {TEST: "cannot pull quay.io/widget/web: toomanyrequests: too many requests to the registry"})
+    world.failed(7, 0, {TEST: "cannot add a machine: InsufficientInstanceCapacity: no m6a capacity in this zone"})
     world.rated(99.9)
     assert world.advice() == RETEST
 

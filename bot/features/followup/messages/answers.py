@@ -86,6 +86,7 @@ def why(report: Report) -> Paragraph:
     return [
         _lead(_HOW_SURE[diagnosis.confidence], basis or report.verdict.summary),
         *map(_quoted, quotes),
+        *(line(finding.summary) for finding in _having(report, ("second-reader",))),
         *_again(grounds, quotes),
         *map(line, report.context if is_a_log else ()),
         *_titled("Ruled out", [finding.summary for finding in _having(report, _RULED_OUT)]),
@@ -194,6 +195,8 @@ def unchanged(report: Report) -> Paragraph:
 def _basis(report: Report, diagnosis: Diagnosis) -> str:
     if _is_a_regression(report):
         return _COUNTS
+    if diagnosis.chosen_by == "model":
+        return "A model pointed at this line, and the bot copied it from the log."
     if report.subject.kind in _BY_SUBJECT:
         return _BY_SUBJECT[report.subject.kind]
     failure = diagnosis.cause.failure
@@ -207,7 +210,15 @@ def _is_a_regression(report: Report) -> bool:
 
 
 def _is_a_ground(finding: Finding) -> bool:
-    return finding.rule not in ("pull-state", "history-legend", "payload-revert", "correction", *_RULED_OUT, *_SUSPECTS)
+    return finding.rule not in (
+        "pull-state",
+        "history-legend",
+        "payload-revert",
+        "correction",
+        "second-reader",
+        *_RULED_OUT,
+        *_SUSPECTS,
+    )
 
 
 def _surroundings(report: Report, around: Surroundings) -> Paragraph:

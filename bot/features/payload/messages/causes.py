@@ -3,6 +3,7 @@
 from bot.features.payload.analysis.records import Basis, Blame, PayloadCause
 from bot.features.run.analysis.records import RunCause
 from bot.features.run.messages.cause import cause_in_brief
+from bot.features.run.messages.second_reading import CHOSEN
 from bot.features.suspects.messages import reasons
 from bot.formats.payload_names import is_dated
 from bot.text.wording import counted, listed
@@ -17,9 +18,10 @@ def short_pull(pull: str) -> str:
     return pull.removeprefix("openshift/")
 
 
-def what(cause: PayloadCause) -> str:
+def what(cause: PayloadCause, in_headline: bool = False) -> str:
+    """The headline has words of its own for a line that a model chose."""
     if cause.found:
-        return cause_in_brief(cause.found)
+        return " ".join([cause_in_brief(cause.found), *[CHOSEN] * bool(cause.found.picked and not in_headline)])
     jobs = counted(len(cause.runs), "job")
     if cause.basis == Basis.NO_RESULT:
         return f"No result of their own: too few of the runs judged by {jobs} passed or finished."

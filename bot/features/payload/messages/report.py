@@ -48,13 +48,18 @@ def _without_causes(triage: PayloadTriage) -> Report:
 
 def _with_causes(triage: PayloadTriage, controller: str) -> Report:
     lead, is_final = triage.causes[0], triage.causes[0].blame is not None
-    cause, place = what(lead), _share(triage)
+    cause, place = what(lead, in_headline=True), _share(triage)
     verdict, diagnosis = Verdict("unknown", f"{cause} {place}"), None
     if lead.found:
         others = tuple(other.failure for other in triage.causes[1:] if other.failure)
         diagnosis = replace(lead.found.diagnosis, other_failures=others)
         verdict = Verdict(
-            diagnosis.category, verdict.summary, diagnosis.evidence[:1], diagnosis.confidence, diagnosis.cause.rule
+            diagnosis.category,
+            verdict.summary,
+            diagnosis.evidence[:1],
+            diagnosis.confidence,
+            diagnosis.cause.rule,
+            diagnosis.chosen_by,
         )
     progress = [when(lead, triage.payload.name), whose(lead)] if is_final else ["Looking for when it began, and why…"]
     return Report(

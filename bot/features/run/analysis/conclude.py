@@ -71,7 +71,7 @@ def conclude(
         Cause(cause, failure, match.signature.name if match else ""),
         distinct_quotes(SourceLine(one.text, one.source, focus if one is lead else "") for one in quoted),
         sure,
-        advice_on(lead, error_kind, match, StepKind(category, workload), bool(noticed), sure != "unknown"),
+        _advice(lead, error_kind, match, StepKind(category, workload), bool(noticed), sure != "unknown"),
         former_keys=_keys_of(one for one in ranked[:MOST_RUNNERS_UP] if one.having(minor=0).score > -MARGIN),
     )
     return RunDiagnosis(
@@ -82,7 +82,17 @@ def conclude(
         lead.pod if lead else "",
         symptom=mask(_symptom(quoted)) if lead else "",
         tests=tests,
+        workload=kind.workload,
     )
+
+
+def advice_for_line(
+    lead: Candidate, match: SignatureMatch | None, step: StepKind, has_tests: bool
+) -> tuple[Advice, str]:
+    """The advice if this line were the cause, and the name of its kind of error."""
+    kind = _kind_of_error([lead], has_tests)
+    step = step._replace(workload=_workload(step.workload, step.category, lead, kind))
+    return _advice(lead, kind, match, step, has_tests, is_sure=False), kind.name if kind else ""
 
 
 def _keys_of(lines: Iterable[Candidate]) -> tuple[str, ...]:
@@ -157,7 +167,7 @@ def _workload(assumed: Workload, category: str, lead: Candidate | None, kind: Er
     return "script" if assumed == "change" and category == "infrastructure" else assumed
 
 
-def advice_on(
+def _advice(
     lead: Candidate | None,
     kind: ErrorKind | None,
     match: SignatureMatch | None,

@@ -15,6 +15,7 @@ from bot.features.run.analysis.failed_tests import without_parents
 from bot.features.run.analysis.records import FailedTests, RunCause, RunDiagnosis
 from bot.features.run.analysis.remarks import stated_advice, tests_named
 from bot.features.run.analysis.results import blocking_failures, tests_having
+from bot.features.run.analysis.second_reading import SecondReader
 from bot.features.run.analysis.verdict import RunFacts, diagnose, plain_diagnosis, step_to_blame
 from bot.formats.ci_operator import Step, StepGraph, read_step_graph
 from bot.formats.junit import JUnit
@@ -42,7 +43,9 @@ def junit_document(text: str) -> str:
     return text[start.start() : end] if start.start() + len(text) - end < LONGEST_REMARK else ""
 
 
-def diagnose_paste(text: str, baseline: Baseline, policy: Policy, step: Step | None = None) -> RunDiagnosis | None:
+def diagnose_paste(
+    text: str, baseline: Baseline, policy: Policy, step: Step | None = None, reader: SecondReader | None = None
+) -> RunDiagnosis | None:
     """None for prose, unless a signature matches it or it fills in an issue template. `step` is what ran it."""
     output, remarks, is_quoted = read_paste(text)
     found = _diagnose_log(output, baseline, policy, step, is_quoted)
@@ -50,6 +53,7 @@ def diagnose_paste(text: str, baseline: Baseline, policy: Policy, step: Step | N
         found = _from_a_signature("\n".join(remarks), policy) or _without_output(tests_named(text))
     if not found or not found.has_failed or (found.match and found.match.is_teams):
         return found
+    found = reader(found) if reader else found
     return found.advised(stated_advice(remarks, found.diagnosis.advice))
 
 

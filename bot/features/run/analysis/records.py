@@ -6,6 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.config.signatures import Signature
+from bot.features.run.analysis.advice import Workload
 from bot.model.diagnosis import Advice, Diagnosis
 from bot.model.explanation import Explanation
 from bot.model.failure import Failure, Place
@@ -90,7 +91,7 @@ class RunDiagnosis(Struct, frozen=True):
 
     `symptom` is a line that said what was stuck and gave way to the cause, or a timeout's last words. `error_kind`
     names an entry of the table of kinds. `limit` is the time limit that was reached, as Go prints it.
-    `signal` is the one that killed the step's command.
+    `signal` is the one that killed the step's command. `picked` is a line that the second reader put in the lead.
     """
 
     diagnosis: Diagnosis
@@ -109,6 +110,8 @@ class RunDiagnosis(Struct, frozen=True):
     later_are_teardown: bool = False
     children: ChildRuns | None = None
     signal: int = 0
+    workload: Workload = "unknown"
+    picked: str = ""
     explanation: Explanation = Explanation()
 
     @property

@@ -25,7 +25,7 @@ _FIXED = {
     RunCause.NO_TESTS: "This JUnit file records no test that ran.",
     RunCause.RUNNING: "This run has not finished.",
 }
-_FROM_THE_RANKING = (RunCause.SIGNATURE, RunCause.ERROR, RunCause.UNEXPLAINED, RunCause.NO_OUTPUT)
+_FROM_THE_RANKING = (RunCause.SIGNATURE, RunCause.ERROR, RunCause.UNEXPLAINED, RunCause.NO_OUTPUT, RunCause.POD_LOST)
 _SIGNALS = {
     "SIGKILL": ", often for want of memory",
     "SIGSEGV": ", a crash",
@@ -51,6 +51,8 @@ def cause_and_place(found: RunDiagnosis) -> tuple[str, str]:
     kind, step = found.diagnosis.cause.kind, found.place.step
     if _is_unclear(found):
         return _unclear(found)
+    if found.picked:
+        return _within_limit(sentence(cause_words(operator_says(found.picked), LONGEST_CAUSE)), _place(found))
     if kind == RunCause.SIGNATURE and found.match:
         return _within_limit(without_debris(filled(found.match.signature.explanation, found.match)), _place(found))
     if kind in (RunCause.ERROR, RunCause.POD_LOST):
@@ -80,7 +82,8 @@ def cause_in_brief(found: RunDiagnosis) -> str:
 def quotes_are(found: RunDiagnosis) -> Literal["proof", "likeliest", "repeats-cause"]:
     if _is_unclear(found):
         return "likeliest"
-    error, in_logs_words = found.failure.error, found.diagnosis.cause.kind in (RunCause.ERROR, RunCause.POD_LOST)
+    error = found.picked or found.failure.error
+    in_logs_words = found.picked or found.diagnosis.cause.kind in (RunCause.ERROR, RunCause.POD_LOST)
     # A test's file and line are worth the repetition.
     is_whole = bare(error).rstrip(" ,:") == cause_words(error, LONGEST_CAUSE) and ".go:" not in error.removesuffix(
         bare(error)

@@ -17,6 +17,7 @@ from bot.features.run.analysis.records import ChildRuns, RunDiagnosis, SharedErr
 from bot.features.run.messages.advice import next_step
 from bot.features.run.messages.cause import cause_and_place, cause_in_brief, quotes_are
 from bot.features.run.messages.context import context_lines
+from bot.features.run.messages.second_reading import second_reading_finding
 from bot.formats.prowjob import short_name
 from bot.model.evidence import MOST_QUOTES, Link
 from bot.model.report import Finding, Report, Retest, Subject, Verdict
@@ -55,7 +56,8 @@ def diagnosis_report(
             f"{cause} {place}".strip(),
             diagnosis.evidence,
             diagnosis.confidence,
-            diagnosis.cause.rule,
+            "" if found.picked else diagnosis.cause.rule,
+            diagnosis.chosen_by,
         ),
         Retest(advice.action, command_for(advice, run), reason),
         names,
@@ -101,6 +103,8 @@ def _other_errors(found: RunDiagnosis) -> Sequence[SharedError]:
 
 def _findings(found: RunDiagnosis, other_errors: Sequence[SharedError]) -> Iterator[Finding]:
     tests = found.tests
+    if reading := found.diagnosis.second_reading:
+        yield second_reading_finding(reading)
     if found.owner_name:
         summary = f"Owner: {found.owner_name}, {_OWNER_SOURCES.get(found.owner_source, 'by the tag on the test')}."
         yield Finding("owner", summary, data={"owner": found.owner_name, "source": found.owner_source})
