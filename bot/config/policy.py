@@ -19,6 +19,7 @@ from bot.config.prow_tables import ProwEntry, ProwTable, installations, mistakes
 from bot.config.section import Section
 from bot.config.signatures import Signature
 from bot.model.errors import BadRequest
+from bot.text.cleaning import decode
 
 log = logging.getLogger(__name__)
 
@@ -72,8 +73,7 @@ def load_policy(path: str | None) -> Policy:
 
 def _read(path: str) -> dict[str, Any]:
     try:
-        raw = Path(path).read_bytes()
-        text = raw.decode("utf-16" if raw.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
+        text = decode(Path(path).read_bytes(), errors="strict")
         # Snippets copied from a web page bring non-breaking spaces.
         return tomllib.loads(re.sub("\r\n?", "\n", text).replace("\xa0", " "))
     except OSError as error:

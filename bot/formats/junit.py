@@ -1,6 +1,5 @@
 """JUnit XML of any dialect, streamed. Only failures keep their text."""
 
-import codecs
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,7 +15,7 @@ from msgspec.structs import replace
 from bot.formats.nesting import DEEPEST_XML, too_deep
 from bot.formats.streams import peek, share_of
 from bot.model.errors import Unreadable
-from bot.text.cleaning import printable
+from bot.text.cleaning import as_utf8, printable
 
 KEPT_START = 16_000
 KEPT_END = 112_000
@@ -114,20 +113,14 @@ def parse_junit(
 
 def _decoded(chunks: Iterable[bytes]) -> Iterator[str]:
     head, stream = peek(chunks, 100)
-    wide = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    encoding = "utf-16" if wide else "cp1252" if _LATIN.match(head) and not _is_utf8(head) else "utf-8-sig"
-    decoder = codecs.getincrementaldecoder(encoding)("replace")
     held = b""
-    for chunk in stream:
-        if wide:
-            yield decoder.decode(chunk)
-            continue
+    for chunk in as_utf8(stream, "windows-1252" if _LATIN.match(head) and not _is_utf8(head) else "utf-8"):
         data = held + chunk
         # An escape or a colour code that straddles two chunks waits for its other half.
         cut = max(data.rfind(mark, max(0, len(data) - 32)) for mark in (b"&", b"\x1b"))
         data, held = (data, b"") if cut < 0 else (data[:cut], data[cut:])
-        yield decoder.decode(_legal(data))
-    yield decoder.decode(_legal(held), True)
+        yield _legal(data).decode()
+    yield _legal(held).decode()
 
 
 def _is_utf8(head: bytes) -> bool:

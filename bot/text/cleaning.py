@@ -1,7 +1,9 @@
 """Text as people paste it and as tools save it, made the same as clean text."""
 
-import codecs
 import re
+from collections.abc import Iterable, Iterator
+
+import webencodings
 
 _ANSI = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]{0,500}(?:\x07|\x1b\\))")
 _INVISIBLE = re.compile(
@@ -19,11 +21,18 @@ _SLACK_LINK = re.compile(r"<((?:blob:)?(?:https?|gs)://[^\s<>|]+)(?:\|([^<>]*))?
 _SLACK_MENTION = re.compile(r"<([@#!])([^\s<>|]+)(?:\|([^<>]*))?>")
 
 
-def decode(raw: bytes) -> str:
-    """UTF-8, or UTF-16 as Windows saves it. Logs can hold invalid bytes, which are replaced."""
-    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return raw.decode("utf-16", "replace")
-    return raw.decode("utf-8-sig", "replace")
+def decode(raw: bytes, errors: str = "replace") -> str:
+    """A file's text: UTF-8, or UTF-16 as Windows saves it. Logs can hold invalid bytes, which are replaced."""
+    return "".join(_decoded([raw], "utf-8", errors))
+
+
+def as_utf8(chunks: Iterable[bytes], unmarked: str = "utf-8") -> Iterator[bytes]:
+    """The same for a stream, in chunks of whole characters. `unmarked` is its encoding if it has no byte-order mark."""
+    return map(str.encode, _decoded(chunks, unmarked, "replace"))
+
+
+def _decoded(chunks: Iterable[bytes], unmarked: str, errors: str) -> Iterator[str]:
+    return webencodings.iter_decode(chunks, unmarked, errors)[0]
 
 
 def printable(text: str) -> str:

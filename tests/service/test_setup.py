@@ -56,6 +56,15 @@ def test_a_config_file_pasted_from_a_web_page_is_read(cli, configure):
     assert '"/why"' in cli("manifest").out
 
 
+def test_a_config_file_may_be_utf16_but_not_latin1(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("CI_TRIAGE_CONFIG", str(file := tmp_path / "saved.toml"))
+    file.write_text('# café\n[slack]\ncommand = "/why"', "utf-16")
+    assert '"/why"' in cli("manifest").out
+
+    file.write_text('# café\n[slack]\ncommand = "/why"', "latin-1")
+    assert "save it as UTF-8" in cli("manifest").err
+
+
 def test_serve_says_what_is_missing(cli, monkeypatch):
     assert "ci-triage demo" in cli("serve").err
     monkeypatch.setenv("SLACK_BOT_TOKEN", BOT_TOKEN)

@@ -95,10 +95,12 @@ def test_sippys_details_of_a_test_are_judged(analyze):
 CHATTER = "I0304 10:06:01.120000       1 sync.go:4] synced one more widget\n"
 
 
-def test_a_long_log_gives_its_last_error_and_its_early_lease_lines(analyze, tmp_path):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_long_log_gives_its_last_error_and_its_early_lease_lines(analyze, tmp_path, encoding):
     lease = "I0304 10:00:0{}.000000       1 leaderelection.go:2] {} openshift-widget/lock\n"
     early = lease.format(0, "attempting to acquire leader lease") + lease.format(5, "successfully acquired lease")
-    (log := tmp_path / "long.log").write_text(f"{early}{CHATTER * 140_000}panic: assignment to entry in nil map\n")
+    text = f"{early}{CHATTER * 140_000}panic: assignment to entry in nil map\n"
+    (log := tmp_path / "long.log").write_text(text, encoding)
     report = analyze(log, "--offline")
 
     assert "nil map" in json.dumps(report)

@@ -39,6 +39,7 @@ def test_outcomes(xml, outcomes):
         b"\n  <?xml version='1.0'?>" + suite(case("a", "café")).encode(),
         suite(case("a", "café")).encode("utf-8-sig"),
         suite(case("a", "café")).encode("utf-16"),
+        ("\ufeff" + suite(case("a", "\x1b[31mcafé\x1b[0m"))).encode("utf-16-be"),
         b"<?xml version='1.0' encoding='ISO-8859-1'?>" + suite(case("a", "café")).encode("latin-1"),
         suite(case("a", "\x1b[31mcafé\x1b[0m\x00")).encode(),
         suite(case("a", "@café")).replace("@", "&#x1B;[31m&#0;").encode(),

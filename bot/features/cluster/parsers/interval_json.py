@@ -9,12 +9,13 @@ from msgspec import Raw, Struct, field
 from msgspec.structs import replace
 
 from bot.features.cluster.parsers.intervals import Interval, IntervalLog, collect, split_tags
-from bot.features.cluster.parsers.json_items import Items, as_utf8, embedded_objects
+from bot.features.cluster.parsers.json_items import Items, embedded_objects
 from bot.features.cluster.parsers.log_text import LONGEST_LINE
 from bot.features.cluster.parsers.origin import QuoteOrigin
 from bot.formats.clock import iso_time
 from bot.formats.streams import MEGABYTE, peek
 from bot.model.errors import Unreadable
+from bot.text.cleaning import as_utf8
 
 INTERVAL_LIMIT = 500 * MEGABYTE
 # Below this size every interval is kept, and so compared with the others.
@@ -136,9 +137,9 @@ def _interval(item: _Item) -> Interval | None:
 
 
 def _keys(item: _Item) -> dict[str, str]:
-    locator = _decoded(_decode_locator, item.locator)
+    locator = _decode_locator(item.locator)
     if isinstance(locator, str):
-        structured = _decoded(_decode_locator, item.temp_structured_locator)
+        structured = _decode_locator(item.temp_structured_locator)
         if not (isinstance(structured, _Locator) and structured.keys):
             return split_tags(locator[:LONGEST_LINE])[0]
         locator = structured
@@ -148,21 +149,14 @@ def _keys(item: _Item) -> dict[str, str]:
 def _message(item: _Item) -> tuple[dict[str, str], str]:
     message = item.message if isinstance(item.message, _Message) else item.temp_structured_message
     if message:
-        tags = _decoded(_decode_annotations, message.annotations) or {}
+        tags = _decode_annotations(message.annotations) or {}
         if message.reason:
             tags["reason"] = message.reason
         if message.cause:
             tags["cause"] = message.cause
-        if (text := _decoded(_decode_text, message.human_message) or "") or tags:
+        if (text := _decode_text(message.human_message) or "") or tags:
             return tags, text[:LONGEST_LINE].strip()
     return split_tags(item.message[:LONGEST_LINE]) if isinstance(item.message, str) else ({}, "")
-
-
-def _decoded(decode: Callable[[Any], Any], raw: Raw) -> Any:
-    try:
-        return decode(raw)
-    except UnicodeDecodeError:
-        return decode(bytes(raw).decode(errors="replace"))
 
 
 def embedded_intervals(text: str) -> tuple[list[Interval], str, bool]:

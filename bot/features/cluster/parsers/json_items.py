@@ -1,6 +1,5 @@
 """The elements of a large JSON array, a batch at a time, so that memory does not depend on the file."""
 
-import codecs
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -9,7 +8,8 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
-from bot.formats.streams import MEGABYTE, peek
+from bot.formats.streams import MEGABYTE
+from bot.text.cleaning import as_utf8
 
 T = TypeVar("T")
 
@@ -20,7 +20,7 @@ _TOKEN = re.compile(rb'"(?:[^"\\]++|\\.)*+"|[][{}"]', re.DOTALL)
 _ITEMS_VALUE = re.compile(rb"\s*:\s*(\[|null)")
 _BETWEEN_OBJECTS = re.compile(rb"\}\s*,\s*(?=\{)")
 _BOUNDARY_REACH = 16_384
-_UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+_UNREADABLE = (msgspec.DecodeError, RecursionError)
 _OBJECT_START = re.compile(r'\{\s*"')
 _ARRAY_END = re.compile(rb"\]\s*(?:[},]|\Z)")
 _MOST_SKIPPED = 50_000
@@ -95,7 +95,7 @@ class Items(Generic[T]):
             elif depth == 1 and token[0] in b"}]":
                 done = token.end()
                 try:
-                    items.append(self._one.decode(data[begin:done].decode(errors="replace")))
+                    items.append(self._one.decode(data[begin:done]))
                 except _UNREADABLE:
                     self.skipped += 1
         return items, data[done:].lstrip(b", \t\r\n")
@@ -109,15 +109,6 @@ def _tokens(data: bytes) -> Iterator[tuple[re.Match[bytes], int]]:
             return
         depth += (text in b"{[") - (text in b"}]")
         yield token, depth
-
-
-def as_utf8(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    head, stream = peek(chunks, len(codecs.BOM_UTF8))
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        yield from (text.encode() for text in codecs.iterdecode(stream, "utf-16", "replace"))
-    else:
-        yield next(stream, b"").removeprefix(codecs.BOM_UTF8)
-        yield from stream
 
 
 def embedded_objects(text: str) -> Iterator[tuple[dict[str, Any] | None, int, int]]:
