@@ -6,9 +6,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import nullcontext
-from typing import Any
 
-import msgspec
 from dbos import DBOS
 
 from bot.engine.analyst import cut_short, release
@@ -16,6 +14,7 @@ from bot.engine.inbox import FAIR_ANALYSES, Work, short_hash
 from bot.engine.question import ANYTHING, Question, identity
 from bot.engine.runtime import runtime
 from bot.engine.verdicts import question_of
+from bot.engine.workflows import workflow
 from bot.store.answers import LONGEST_ANALYSIS_SECONDS, POLL_SECONDS, Answer
 
 log = logging.getLogger(__name__)
@@ -79,13 +78,8 @@ def _waited(answer_id: str) -> float:
     return time.time() - found[0].created_at / 1000 if found and found[0].created_at else 0
 
 
-@DBOS.workflow(name=ANALYSIS.name)
-def analysis(order: dict[str, Any]) -> None:
-    _analyze(str(DBOS.workflow_id), order)
-
-
-@DBOS.step(name="analyze")
-def _analyze(answer_id: str, order: dict[str, Any]) -> None:
+@workflow(ANALYSIS, only_step="analyze")
+def _analyze(answer_id: str, question: Question) -> None:
     """Downloads, parses and reduces in one step, since another worker may run the next."""
     answers = runtime().answers
     while not (earlier := answers.read(answer_id)).final:
@@ -97,4 +91,4 @@ def _analyze(answer_id: str, order: dict[str, Any]) -> None:
                     answer_id, cut_short(earlier.report, f"{GAVE_UP} (request {answer_id}).")
                 )
             else:
-                runtime().analyst.analyze(answer_id, msgspec.convert(order, Question), _waited(answer_id))
+                runtime().analyst.analyze(answer_id, question, _waited(answer_id))

@@ -1,9 +1,5 @@
 """A click on a verdict's button, and the "Wrong?" button. Anyone may click, repeatedly and weeks later."""
 
-from typing import Any
-
-import msgspec
-from dbos import DBOS
 from msgspec import Struct
 
 from bot.engine.inbox import QUICK, Work
@@ -11,6 +7,7 @@ from bot.engine.metrics import WRONG_CLICKS
 from bot.engine.runtime import runtime
 from bot.engine.slack_notice import tell
 from bot.engine.slack_origin import SlackOrigin
+from bot.engine.workflows import workflow
 from bot.render import slack as render
 
 FEEDBACK = Work("slack_feedback", QUICK)
@@ -23,14 +20,8 @@ class Click(Struct, frozen=True):
     answer_id: str
 
 
-@DBOS.workflow(name=FEEDBACK.name)
-def slack_feedback(order: dict[str, Any]) -> None:
-    _store_feedback(str(DBOS.workflow_id), order)
-
-
-@DBOS.step(name="store_feedback")
-def _store_feedback(request_id: str, order: dict[str, Any]) -> None:
-    click = msgspec.convert(order, Click)
+@workflow(FEEDBACK, only_step="store_feedback")
+def _store_feedback(request_id: str, click: Click) -> None:
     report = runtime().answers.read(click.answer_id).report
     if report and runtime().clicks.add_feedback(click.answer_id, click.origin.user, report):
         WRONG_CLICKS.labels(report.verdict.category).inc()

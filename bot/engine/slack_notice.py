@@ -3,14 +3,13 @@
 import logging
 from typing import Any
 
-import msgspec
-from dbos import DBOS
 from msgspec import Struct
 
 from bot.clients.slack import CLOSED, GONE, NOT_INVITED, Message, SlackRefused
 from bot.engine.inbox import QUICK, Work
 from bot.engine.runtime import runtime
 from bot.engine.slack_origin import SlackOrigin
+from bot.engine.workflows import workflow
 
 log = logging.getLogger(__name__)
 
@@ -49,12 +48,6 @@ def tell(origin: SlackOrigin, message: Message, marker: str) -> None:
         log.warning("Could not answer in %s: %s", origin.channel, refusal)
 
 
-@DBOS.workflow(name=NOTICE.name)
-def slack_notice(order: dict[str, Any]) -> None:
-    _tell(str(DBOS.workflow_id), order)
-
-
-@DBOS.step(name="tell")
-def _tell(request_id: str, order: dict[str, Any]) -> None:
-    notice = msgspec.convert(order, Notice)
+@workflow(NOTICE, only_step="tell")
+def _send_notice(request_id: str, notice: Notice) -> None:
     tell(notice.origin, notice.message, request_id)

@@ -4,10 +4,8 @@ import logging
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any
 
 import msgspec
-from dbos import DBOS
 from msgspec import Struct
 
 from bot.clients.slack import GONE, Message, SlackRefused
@@ -19,6 +17,7 @@ from bot.engine.question import ANYTHING, ATTACHED, Question, described
 from bot.engine.runtime import runtime
 from bot.engine.slack_notice import tell, why_not_posted, why_not_read
 from bot.engine.slack_origin import SlackOrigin
+from bot.engine.workflows import step, workflow
 from bot.formats.attachments import slack_attachments
 from bot.formats.slack_message import message_text
 from bot.model.errors import TriageError
@@ -54,31 +53,29 @@ class _Progress(Struct, frozen=True):
     shown: str = ""
 
 
-@DBOS.workflow(name=REPLY.name)
-def slack_reply(order: dict[str, Any]) -> None:
-    progress = _open(str(DBOS.workflow_id), order)
+@workflow(REPLY)
+def _reply(request_id: str, request: ReplyOrder) -> None:
+    progress = _open(request_id, request)
     progress = _show(progress, False)
     progress = _show(progress, True)
     _fill_thread(progress)
 
 
-@DBOS.step(name="open")
-def _open(request_id: str, order: dict[str, Any]) -> Any:
-    request = msgspec.convert(order, ReplyOrder)
+@step("open")
+def _open(request_id: str, request: ReplyOrder) -> _Progress:
     if not (question := _in_context(request, request_id)):
-        return msgspec.to_builtins(_Progress(request_id, request.origin, answer_id=""))
+        return _Progress(request_id, request.origin, answer_id="")
     audience = Conversations(runtime().database).audience(request.origin.channel, question.only_names_a_target)
     question = msgspec.structs.replace(question, audience=audience)
     progress = _Progress(request_id, request.origin, analysis.start(question, request_id))
     looking = render.message([[line(f"Looking at {described(question)}…")]], render.asked_by(request.origin.user))
-    return msgspec.to_builtins(_with_root(progress, looking, "root"))
+    return _with_root(progress, looking, "root")
 
 
-@DBOS.step(name="show")
-def _show(plain: Any, final: bool) -> Any:
-    progress = msgspec.convert(plain, _Progress)
+@step("show")
+def _show(progress: _Progress, final: bool) -> _Progress:
     if progress.root is None:
-        return plain
+        return progress
 
     def show_stage(stage: Answer) -> None:
         """All that the rules found is shown while a slow second reader is still reading."""
@@ -94,7 +91,7 @@ def _show(plain: Any, final: bool) -> Any:
         begin_drawing(answer.report.timeline)
     message = verdict_message(progress.answer_id, answer, progress.origin.user)
     if progress.root is None or short_hash(message) == progress.shown:
-        return msgspec.to_builtins(progress)
+        return progress
     try:
         runtime().slack.update(progress.root, message)
     except SlackRefused as refusal:
@@ -104,12 +101,11 @@ def _show(plain: Any, final: bool) -> Any:
             progress = msgspec.structs.replace(progress, root=None, refusal=refusal.code)
     if not progress.shown:
         SECONDS_TO_VERDICT.observe(time.time() - progress.origin.at)
-    return msgspec.to_builtins(msgspec.structs.replace(progress, shown=short_hash(message)))
+    return msgspec.structs.replace(progress, shown=short_hash(message))
 
 
-@DBOS.step(name="fill_thread")
-def _fill_thread(plain: Any) -> None:
-    progress = msgspec.convert(plain, _Progress)
+@step("fill_thread")
+def _fill_thread(progress: _Progress) -> None:
     if not progress.answer_id:
         return
     answer = analysis.wait(progress.answer_id, final=True)

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from dbos import DBOS
-
 from bot.engine.inbox import BACKGROUND, Submission, Work
 from bot.engine.runtime import runtime
+from bot.engine.workflows import workflow
 from bot.store.retention import forget_before
 
 TIDY = Work("tidy", BACKGROUND)
@@ -17,13 +16,8 @@ def due(now: float) -> Iterator[Submission]:
     yield Submission(TIDY, f"tidy-{now // 3600:.0f}", now)
 
 
-@DBOS.workflow(name=TIDY.name)
-def tidy(due_at: float) -> None:
-    _tidy(due_at)
-
-
-@DBOS.step(name="tidy")
-def _tidy(due_at: float) -> None:
+@workflow(TIDY, only_step="tidy")
+def _tidy(_request_id: str, due_at: float) -> None:
     services = runtime()
     cutoff = due_at - services.settings.policy.limits.keep_days * 86_400
     services.memory.trim()

@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-from dbos import DBOS
-
 from bot.engine.feature import (
     BadEntry,
     ButtonText,
@@ -17,6 +15,7 @@ from bot.engine.feature import (
 )
 from bot.engine.inbox import CHORES, Submission, Work
 from bot.engine.runtime import runtime
+from bot.engine.workflows import workflow
 from bot.model.errors import BadRequest
 from bot.model.report import Report, Subject, Verdict
 from bot.render.slack import notice
@@ -30,9 +29,9 @@ class Lamp(NamedTuple):
     tag: str
 
 
-@DBOS.workflow(name=SAY.name)
-def say(text):
-    runtime().slack.post(CHANNEL, notice(text), DBOS.workflow_id)
+@workflow(SAY, only_step="say")
+def say(request_id: str, text: str) -> None:
+    runtime().slack.post(CHANNEL, notice(text), request_id)
 
 
 def _report(summary):

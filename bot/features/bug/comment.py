@@ -2,10 +2,8 @@
 
 import logging
 import time
-from typing import Any
 
 import msgspec
-from dbos import DBOS
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -15,6 +13,7 @@ from bot.engine.inbox import JIRA, Inbox, Work, short_hash
 from bot.engine.pictures import timeline_picture
 from bot.engine.runtime import runtime
 from bot.engine.slack_buttons import TOO_OLD
+from bot.engine.workflows import step, workflow
 from bot.features.bug import messages
 from bot.features.bug.analysis import CommentOccasion, plan_comment
 from bot.features.bug.answer import bug_triage
@@ -54,16 +53,14 @@ def submit_look(inbox: Inbox, look: Look, change: object) -> str:
     return request_id
 
 
-@DBOS.workflow(name=COMMENT.name)
-def jira_comment(order: dict[str, Any]) -> None:
-    request_id = str(DBOS.workflow_id)
-    for number, task in enumerate(_plan(request_id, order)):
+@workflow(COMMENT)
+def _look_at_issue(request_id: str, look: Look) -> None:
+    for number, task in enumerate(_plan(request_id, look)):
         _comment(f"{request_id}-{number}", task)
 
 
-@DBOS.step(name="plan")
-def _plan(request_id: str, order: dict[str, Any]) -> Any:
-    look = msgspec.convert(order, Look)
+@step("plan")
+def _plan(request_id: str, look: Look) -> list[Task]:
     if look.again and not _jira_accepts_us():
         return []
     try:
@@ -76,7 +73,7 @@ def _plan(request_id: str, order: dict[str, Any]) -> Any:
         tasks = []
     if look.again:
         WaitingLooks(runtime().database).release(look.issue)
-    return mask_all(msgspec.to_builtins(tasks))
+    return msgspec.convert(mask_all(msgspec.to_builtins(tasks)), list[Task])
 
 
 def _tasks(request_id: str, look: Look) -> list[Task]:
@@ -100,9 +97,9 @@ def _keep_waiting(issue: str, daily: bool) -> None:
     WaitingLooks(runtime().database).keep(issue, daily, runtime().clock())
 
 
-@DBOS.step(name="comment")
-def _comment(task_id: str, plain: dict[str, Any]) -> None:
-    task, bugs = msgspec.convert(plain, Task), Bugs(runtime().database)
+@step("comment")
+def _comment(task_id: str, task: Task) -> None:
+    bugs = Bugs(runtime().database)
     record = bugs.read(task.issue_id)
     try:
         if task.remark:

@@ -5,10 +5,9 @@ import re
 from collections.abc import Iterator
 from weakref import WeakKeyDictionary
 
-from dbos import DBOS
-
 from bot.engine.inbox import BACKGROUND, CHORES, Submission, Work, short_hash
 from bot.engine.runtime import Runtime, runtime
+from bot.engine.workflows import workflow
 from bot.features.bug.comment import COMMENT, Look, submit_look
 from bot.features.bug.waiting import WaitingLooks
 from bot.store.bugs import Bugs
@@ -45,13 +44,8 @@ def retries_due(now: float) -> Iterator[Submission]:
             yield Submission(COMMENT, request_id, Look(look.issue, look.daily, again=True), look.issue)
 
 
-@DBOS.workflow(name=POLL.name)
-def jira_poll(_due_at: float) -> None:
-    _poll()
-
-
-@DBOS.step(name="poll")
-def _poll() -> None:
+@workflow(POLL, only_step="poll")
+def _poll(_request_id: str, _due_at: float) -> None:
     services, now = runtime(), runtime().clock()
     bugs = Bugs(services.database)
     since = bugs.polled_until(now)
@@ -64,12 +58,7 @@ def _poll() -> None:
     bugs.polled(now)
 
 
-@DBOS.workflow(name=FOLLOW.name)
-def jira_follow(due_at: float) -> None:
-    _follow(str(DBOS.workflow_id), due_at)
-
-
-@DBOS.step(name="follow")
+@workflow(FOLLOW, only_step="follow")
 def _follow(request_id: str, due_at: float) -> None:
     WaitingLooks(runtime().database).drop_old(due_at)
     for key in Bugs(runtime().database).followed(due_at):

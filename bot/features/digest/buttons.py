@@ -1,9 +1,5 @@
 """The workflow of a digest's own buttons: show the other causes, mute one, and unmute it."""
 
-from typing import Any
-
-import msgspec
-from dbos import DBOS
 from msgspec import Struct
 
 from bot.clients.slack import SlackRefused
@@ -12,6 +8,7 @@ from bot.engine.inbox import REPLIES, Work
 from bot.engine.runtime import runtime
 from bot.engine.slack_notice import tell, why_not_posted
 from bot.engine.slack_origin import SlackOrigin
+from bot.engine.workflows import workflow
 from bot.features.digest.delivery import digest_store
 from bot.features.digest.messages import thread as messages
 from bot.features.digest.posting import MORE, MUTE, UNMUTE, post_more
@@ -39,14 +36,8 @@ def click_order(action: str, value: str, origin: SlackOrigin) -> Order:
     return Order(DIGEST_CLICK, DigestClick(origin, action, marker, int(number)))
 
 
-@DBOS.workflow(name=DIGEST_CLICK.name)
-def digest_click(order: dict[str, Any]) -> None:
-    _carry_out(str(DBOS.workflow_id), order)
-
-
-@DBOS.step(name="obey_digest_click")
-def _carry_out(request_id: str, plain: dict[str, Any]) -> None:
-    click = msgspec.convert(plain, DigestClick)
+@workflow(DIGEST_CLICK, only_step="obey_digest_click")
+def _carry_out(request_id: str, click: DigestClick) -> None:
     try:
         if not (posted := digest_store().posted(click.marker)):
             raise BadRequest(messages.TOO_OLD)

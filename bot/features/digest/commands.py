@@ -1,10 +1,7 @@
 """Carries out `/triage digest subscribe`, `list`, `now`, `snooze` and `unsubscribe`."""
 
 from collections.abc import Callable
-from typing import Any
 
-import msgspec
-from dbos import DBOS
 from msgspec import Struct
 
 from bot.clients.slack import SlackRefused
@@ -13,6 +10,7 @@ from bot.engine.inbox import CHORES, Work
 from bot.engine.runtime import runtime
 from bot.engine.slack_notice import tell, why_not_posted
 from bot.engine.slack_origin import SlackOrigin
+from bot.engine.workflows import workflow
 from bot.features.digest.analysis.schedule import SubscriptionState
 from bot.features.digest.delivery import Delivery, delivery_job, digest_store
 from bot.features.digest.fetch import check_scope
@@ -32,14 +30,8 @@ class DigestOrder(Struct, frozen=True):
     request: DigestRequest
 
 
-@DBOS.workflow(name=DIGEST_COMMAND.name)
-def digest_command(order: dict[str, Any]) -> None:
-    _carry_out(str(DBOS.workflow_id), order)
-
-
-@DBOS.step(name="obey_digest_command")
-def _carry_out(request_id: str, plain: dict[str, Any]) -> None:
-    order = msgspec.convert(plain, DigestOrder)
+@workflow(DIGEST_COMMAND, only_step="obey_digest_command")
+def _carry_out(request_id: str, order: DigestOrder) -> None:
     try:
         _ACTIONS[order.request.action](order, request_id)
     except TriageError as error:

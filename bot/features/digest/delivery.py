@@ -2,10 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from typing import Any
 
-import msgspec
-from dbos import DBOS
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -15,6 +12,7 @@ from bot.engine.inbox import DIGESTS, Submission, Work
 from bot.engine.runtime import runtime
 from bot.engine.slack_notice import tell, why_not_posted
 from bot.engine.slack_origin import SlackOrigin
+from bot.engine.workflows import step, workflow
 from bot.features.digest.analysis.ledger import Ledger
 from bot.features.digest.analysis.records import Digest
 from bot.features.digest.analysis.schedule import SubscriptionState
@@ -71,15 +69,15 @@ def due(now: float) -> Iterator[Submission]:
             )
 
 
-@DBOS.workflow(name=DIGEST.name)
-def digest(order: dict[str, Any]) -> None:
-    if prepared := _prepare(order):
-        _deliver(str(DBOS.workflow_id), order, prepared)
+@workflow(DIGEST)
+def _digest(request_id: str, delivery: Delivery) -> None:
+    if prepared := _prepare(delivery):
+        _deliver(request_id, delivery, prepared)
 
 
-@DBOS.step(name="prepare_digest")
-def _prepare(order: dict[str, Any]) -> Any:
-    delivery, digests, now = msgspec.convert(order, Delivery), digest_store(), runtime().clock()
+@step("prepare_digest")
+def _prepare(delivery: Delivery) -> PreparedDigest | None:
+    digests, now = digest_store(), runtime().clock()
     subscription = delivery.subscription
     state = digests.state(subscription_id(subscription))
     if not (delivery.origin or (state and state.is_owed(delivery.date, now))):
@@ -93,10 +91,10 @@ def _prepare(order: dict[str, Any]) -> Any:
         log.warning("No digest of %s: %s", messages.title_of(subscription), error)
         if state and delivery.date and not isinstance(error, BadRequest) and _will_try_again(state, delivery.date, now):
             return None
-        return msgspec.to_builtins(PreparedDigest(trouble=str(error)))
+        return PreparedDigest(trouble=str(error))
     if ledger and _is_silent(delivery, made):
         after = replace(after, watched=ledger.watched)
-    return msgspec.to_builtins(PreparedDigest(made, after))
+    return PreparedDigest(made, after)
 
 
 def _is_silent(delivery: Delivery, made: Digest) -> bool:
@@ -109,9 +107,8 @@ def _will_try_again(state: SubscriptionState, date: str, now: float) -> bool:
     return now - since < GIVE_UP_SECONDS and state.subscription.local_date(now + RETRY_SECONDS) == date
 
 
-@DBOS.step(name="deliver_digest")
-def _deliver(request_id: str, order: dict[str, Any], plain: Any) -> None:
-    delivery, prepared = msgspec.convert(order, Delivery), msgspec.convert(plain, PreparedDigest)
+@step("deliver_digest")
+def _deliver(request_id: str, delivery: Delivery, prepared: PreparedDigest) -> None:
     digests, name = digest_store(), subscription_id(delivery.subscription)
     # The marker names the date, not the attempt, so that no later attempt can post a second one.
     marker = f"digest-{name}-{delivery.date}" if delivery.date else request_id

@@ -1,10 +1,7 @@
 """Takes the "Wrong?" form, and saves it as a correction and as a case to replay."""
 
 from collections.abc import Mapping
-from typing import Any
 
-import msgspec
-from dbos import DBOS
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -15,6 +12,7 @@ from bot.engine.slack_buttons import TOO_OLD
 from bot.engine.slack_notice import tell
 from bot.engine.slack_origin import SlackOrigin
 from bot.engine.verdicts import question_of
+from bot.engine.workflows import workflow
 from bot.failures.build import failure_from_line
 from bot.failures.key import failure_key
 from bot.features.followup.fetch import read_excerpt, run_prints
@@ -50,14 +48,8 @@ def correction_order(answer_id: str, entries: Mapping[str, str], origin: SlackOr
     return Order(CORRECT, CorrectionOrder(origin, answer_id, correction))
 
 
-@DBOS.workflow(name=CORRECT.name)
-def slack_correction(order: dict[str, Any]) -> None:
-    _store_correction(str(DBOS.workflow_id), order)
-
-
-@DBOS.step(name="store_correction")
-def _store_correction(request_id: str, plain: dict[str, Any]) -> None:
-    order = msgspec.convert(plain, CorrectionOrder)
+@workflow(CORRECT, only_step="store_correction")
+def _store_correction(request_id: str, order: CorrectionOrder) -> None:
     if (report := runtime().answers.read(order.answer_id).report) is None:
         tell(order.origin, notice(TOO_OLD), request_id)
         return

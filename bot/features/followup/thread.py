@@ -4,7 +4,6 @@ import logging
 import time
 from typing import Any
 
-import msgspec
 from dbos import DBOS
 from msgspec import Struct
 from msgspec.structs import replace
@@ -20,6 +19,7 @@ from bot.engine.slack_notice import tell
 from bot.engine.slack_origin import SlackOrigin
 from bot.engine.slack_reply import REPLY, ReplyOrder, verdict_message
 from bot.engine.verdicts import question_of, verdict_in_thread
+from bot.engine.workflows import step, workflow
 from bot.features.followup.analysis.intents import Intent, intent_of
 from bot.features.followup.answer import is_pasted, is_same_verdict, reply_to
 from bot.features.followup.messages import answers, notices
@@ -48,25 +48,23 @@ def follow_up(text: str, origin: SlackOrigin, otherwise: Order) -> Order:
     return Order(FOLLOW_UP, Remark(origin, text, otherwise.work, otherwise.details))
 
 
-@DBOS.workflow(name=FOLLOW_UP.name)
-def slack_follow_up(order: dict[str, Any]) -> None:
-    _reply(str(DBOS.workflow_id), order, _find_verdict(order))
+@workflow(FOLLOW_UP)
+def _follow_up(request_id: str, remark: Remark) -> None:
+    _reply(request_id, remark, _find_verdict(remark.origin))
 
 
-@DBOS.step(name="find_verdict")
-def _find_verdict(order: dict[str, Any]) -> Any:
-    """A step of its own, so that a second try at the reply is about the same verdict."""
-    origin = msgspec.convert(order, Remark).origin
+@step("find_verdict")
+def _find_verdict(origin: SlackOrigin) -> GivenVerdict | None:
+    """The verdict that the thread is about. It is stored, so that a second try at the reply is about the same one."""
     try:
-        return msgspec.to_builtins(verdict_in_thread(origin)) if origin.under_topic else None
+        return verdict_in_thread(origin) if origin.under_topic else None
     except SlackRefused as refusal:
         log.warning("Could not read the thread: %s", refusal)
         return None
 
 
-@DBOS.step(name="reply")
-def _reply(request_id: str, order: dict[str, Any], found: Any) -> None:
-    remark, given = msgspec.convert(order, Remark), msgspec.convert(found, GivenVerdict | None)
+@step("reply")
+def _reply(request_id: str, remark: Remark, given: GivenVerdict | None) -> None:
     try:
         outcome = _outcome(request_id, remark, given)
     except BadRequest as error:

@@ -4,10 +4,9 @@ import logging
 import time
 from collections.abc import Iterator
 
-from dbos import DBOS
-
 from bot.engine.inbox import Inbox, Submission, short_hash
 from bot.engine.runtime import runtime
+from bot.engine.workflows import workflow
 from bot.features.known.analysis import DAY
 from bot.features.known.fetch import read_bug
 from bot.features.known.orders import CHECK, RECHECK
@@ -61,23 +60,13 @@ def refresh(key: str) -> bool:
     return is_read
 
 
-@DBOS.workflow(name=RECHECK.name)
-def known_recheck_bug(key: str) -> None:
-    _recheck_bug(key)
-
-
-@DBOS.step(name="recheck_known_bug")
-def _recheck_bug(key: str) -> None:
+@workflow(RECHECK, only_step="recheck_known_bug")
+def _recheck_bug(_request_id: str, key: str) -> None:
     refresh(key)
 
 
-@DBOS.workflow(name=CHECK.name)
-def known_check_bugs(due_at: float) -> None:
-    _check_bugs(due_at)
-
-
-@DBOS.step(name="check_known_bugs")
-def _check_bugs(due_at: float) -> None:
+@workflow(CHECK, only_step="check_known_bugs")
+def _check_bugs(_request_id: str, due_at: float) -> None:
     store, failures = KnownIssues(runtime().database), 0
     bugs = {key: store.bug(key) for key in _bugs_of_signatures()} | {one.bug.key: one.bug for one in store.every()}
     checked_at, now = store.checked_at(), runtime().clock()

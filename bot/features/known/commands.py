@@ -1,9 +1,6 @@
 """The workflows that change the known issues from Slack."""
 
-from typing import Any
-
 import msgspec
-from dbos import DBOS
 
 from bot.clients.access import speaking_to
 from bot.clients.slack import SlackRefused
@@ -14,6 +11,7 @@ from bot.engine.runtime import runtime
 from bot.engine.slack_buttons import TOO_OLD
 from bot.engine.slack_notice import tell
 from bot.engine.slack_origin import SlackOrigin
+from bot.engine.workflows import step, workflow
 from bot.features.known import telling
 from bot.features.known.entries import add_entry, entries_named, list_changes, list_entries, remove_entries, undo
 from bot.features.known.filing_store import Filings
@@ -72,14 +70,8 @@ def announce(origin: SlackOrigin, marker: str, paragraphs: list[Paragraph], *las
         tell(origin, message, f"{marker}-private")
 
 
-@DBOS.workflow(name=MARK.name)
-def known_mark(order: dict[str, Any]) -> None:
-    _mark(str(DBOS.workflow_id), order)
-
-
-@DBOS.step(name="mark_known")
-def _mark(request_id: str, plain: dict[str, Any]) -> None:
-    order = msgspec.convert(plain, MarkOrder)
+@workflow(MARK, only_step="mark_known")
+def _mark(request_id: str, order: MarkOrder) -> None:
     try:
         if isinstance(order.about, SeenFailure):
             seen = masked(order.about)
@@ -92,17 +84,16 @@ def _mark(request_id: str, plain: dict[str, Any]) -> None:
         tell(order.origin, render.notice(str(error)), request_id)
 
 
-@DBOS.workflow(name=KNOWN_COMMAND.name)
-def known_command(order: dict[str, Any]) -> None:
-    request_id = str(DBOS.workflow_id)
+@workflow(KNOWN_COMMAND)
+def _known_command(request_id: str, order: KnownOrder) -> None:
     if count := _carry_out(request_id, order):
         _remove(request_id, order, count)
 
 
-@DBOS.step(name="obey_known_command")
-def _carry_out(request_id: str, plain: dict[str, Any]) -> int:
+@step("obey_known_command")
+def _carry_out(request_id: str, order: KnownOrder) -> int:
     """Returns how many entries are to be removed, which the next step does."""
-    order, store = msgspec.convert(plain, KnownOrder), known_store()
+    store = known_store()
     request, origin = order.request, order.origin
     try:
         if request.action == "remove":
@@ -132,9 +123,8 @@ def _names(users: set[str]) -> dict[str, str]:
     return {user: name for user in users if (name := runtime().slack.real_name(user))}
 
 
-@DBOS.step(name="remove_known")
-def _remove(request_id: str, plain: dict[str, Any], count: int) -> None:
-    order = msgspec.convert(plain, KnownOrder)
+@step("remove_known")
+def _remove(request_id: str, order: KnownOrder, count: int) -> None:
     try:
         said = remove_entries(order.request, editor(order.origin, request_id), known_store())
     except BadRequest:  # another request has removed them since

@@ -4,8 +4,6 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-import msgspec
-from dbos import DBOS
 from msgspec.structs import replace
 
 from bot.clients.access import may_show, openness, speaking_to
@@ -16,6 +14,7 @@ from bot.engine.inbox import short_hash
 from bot.engine.runtime import runtime
 from bot.engine.slack_notice import tell
 from bot.engine.slack_origin import SlackOrigin
+from bot.engine.workflows import workflow
 from bot.failures.key import failure_key
 from bot.failures.owners import component_of
 from bot.features.known.answer import known_issues_of
@@ -36,14 +35,8 @@ from bot.render import slack as render
 from bot.store.database import Database
 
 
-@DBOS.workflow(name=OFFER.name)
-def known_offer_bug(order: dict[str, Any]) -> None:
-    _offer_bug(str(DBOS.workflow_id), order)
-
-
-@DBOS.step(name="offer_bug")
-def _offer_bug(request_id: str, plain: dict[str, Any]) -> None:
-    order = msgspec.convert(plain, OfferOrder)
+@workflow(OFFER, only_step="offer_bug")
+def _offer_bug(request_id: str, order: OfferOrder) -> None:
     try:
         _offer(given_by(_to_file(order.about), sources_for(order.origin).audience), order.origin, request_id)
     except TriageError as error:
@@ -132,15 +125,9 @@ def _may_create(settings: Settings) -> bool:
     )
 
 
-@DBOS.workflow(name=CREATE.name)
-def known_create_bug(order: dict[str, Any]) -> None:
-    _create_bug(str(DBOS.workflow_id), order)
-
-
-@DBOS.step(name="create_bug")
-def _create_bug(request_id: str, plain: dict[str, Any]) -> None:
-    order, filings = msgspec.convert(plain, CreateOrder), Filings(runtime().database)
-    origin = order.origin
+@workflow(CREATE, only_step="create_bug")
+def _create_bug(request_id: str, order: CreateOrder) -> None:
+    origin, filings = order.origin, Filings(runtime().database)
     try:
         draft = _draft_for(origin, order.draft_id, filings, runtime().settings)
         is_ours = filings.read(draft.marker).click_id == request_id

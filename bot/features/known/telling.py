@@ -3,13 +3,13 @@
 import logging
 from collections.abc import Iterator
 
-from dbos import DBOS
 from msgspec.structs import replace
 
 from bot.clients.access import speaking_to
 from bot.clients.slack import SlackRefused
 from bot.engine.inbox import Submission
 from bot.engine.runtime import runtime
+from bot.engine.workflows import workflow
 from bot.features.known.analysis import may_be_shown
 from bot.features.known.entries import as_it_stands
 from bot.features.known.messages import changes as messages
@@ -30,13 +30,8 @@ def due(now: float) -> Iterator[Submission]:
         yield Submission(TELL, f"known-tell-{change_id}-{now // RETRY_SECONDS:.0f}", change_id)
 
 
-@DBOS.workflow(name=TELL.name)
-def known_tell_change(change_id: str) -> None:
-    _tell_change(change_id)
-
-
-@DBOS.step(name="tell_known_change")
-def _tell_change(change_id: str) -> None:
+@workflow(TELL, only_step="tell_known_change")
+def _tell_change(_request_id: str, change_id: str) -> None:
     store = KnownIssues(runtime().database)
     if change := store.changes.get(change_id):
         gone = [one for one in change.gone if may_be_shown(replace(one, bug=store.bug(one.bug.key)), change.at)]

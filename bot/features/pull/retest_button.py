@@ -1,15 +1,12 @@
 """The Retest button's workflow: checks that the rerun is still right, then posts its command on the PR once."""
 
 import logging
-from typing import Any
-
-import msgspec
-from dbos import DBOS
 
 from bot.engine.inbox import QUICK, Work, short_hash
 from bot.engine.runtime import runtime
 from bot.engine.slack_buttons import TOO_OLD, Click
 from bot.engine.slack_notice import tell
+from bot.engine.workflows import step, workflow
 from bot.features.pull.retest_check import check_retest
 from bot.model.errors import TriageError
 from bot.render import slack as render
@@ -23,19 +20,18 @@ RETEST = Work("slack_retest", QUICK)
 NOT_ALLOWED = "You are not on the bot's list of people who may retest. Paste the command on the PR yourself."
 
 
-@DBOS.workflow(name=RETEST.name)
-def slack_retest(order: dict[str, Any]) -> None:
-    request_id = str(DBOS.workflow_id)
-    if refusal := _check(request_id, order):
-        _refuse(request_id, order, refusal)
+@workflow(RETEST)
+def _retest(request_id: str, click: Click) -> None:
+    if refusal := _check(request_id, click):
+        _refuse(request_id, click, refusal)
     else:
-        _post_command(request_id, order)
+        _post_command(request_id, click)
 
 
-@DBOS.step(name="check_retest")
-def _check(request_id: str, order: dict[str, Any]) -> str | None:
+@step("check_retest")
+def _check(request_id: str, click: Click) -> str | None:
     """Why this click must not post, if it must not. Otherwise the click is recorded as the one that does."""
-    click, services = msgspec.convert(order, Click), runtime()
+    services = runtime()
     if not services.settings.github_token or click.origin.user not in services.settings.policy.github.retest_users:
         return NOT_ALLOWED
     report = services.answers.read(click.answer_id).report
@@ -51,14 +47,14 @@ def _check(request_id: str, order: dict[str, Any]) -> str | None:
     return None if first.click_id == request_id else f"{offer.command} has already been requested for these runs."
 
 
-@DBOS.step(name="refuse_retest")
-def _refuse(request_id: str, order: dict[str, Any], refusal: str) -> None:
-    tell(msgspec.convert(order, Click).origin, render.notice(refusal), request_id)
+@step("refuse_retest")
+def _refuse(request_id: str, click: Click, refusal: str) -> None:
+    tell(click.origin, render.notice(refusal), request_id)
 
 
-@DBOS.step(name="post_retest")
-def _post_command(request_id: str, order: dict[str, Any]) -> None:
-    click, services = msgspec.convert(order, Click), runtime()
+@step("post_retest")
+def _post_command(request_id: str, click: Click) -> None:
+    services = runtime()
     report = services.answers.read(click.answer_id).report
     if not (offer := report and report.offer):
         return

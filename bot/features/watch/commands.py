@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import msgspec
-from dbos import DBOS
 from msgspec import Struct
 
 from bot.clients.slack import NOT_INVITED, SlackRefused
@@ -11,6 +9,7 @@ from bot.engine.inbox import REPLIES, Work, short_hash
 from bot.engine.runtime import runtime
 from bot.engine.slack_notice import tell
 from bot.engine.slack_origin import SlackOrigin
+from bot.engine.workflows import step, workflow
 from bot.features.watch import messages
 from bot.features.watch.analysis import first_told, standing
 from bot.features.watch.delivery import with_way_out
@@ -43,29 +42,24 @@ class _WatchPlan(Struct, frozen=True):
     more: tuple[dict[str, Any], ...] = ()
 
 
-@DBOS.workflow(name=WATCH_COMMAND.name)
-def watch_command(order: dict[str, Any]) -> None:
-    request_id = str(DBOS.workflow_id)
-    _carry_out(request_id, order, _plan(request_id, order))
+@workflow(WATCH_COMMAND)
+def _watch_command(request_id: str, order: WatchOrder) -> None:
+    _carry_out(request_id, order.origin, _plan(request_id, order))
 
 
-@DBOS.step(name="plan_watch")
-def _plan(request_id: str, plain: dict[str, Any]) -> Any:
-    order = msgspec.convert(plain, WatchOrder)
+@step("plan_watch")
+def _plan(request_id: str, order: WatchOrder) -> _WatchPlan:
     here = Watches(runtime().database).in_channel(order.origin.channel)
     try:
         if order.request.action == "start" and order.request.watched:
-            plan = _starting(short_hash(request_id), order.origin, order.request.watched, here)
-        else:
-            plan = _about_existing(order, here)
+            return _starting(short_hash(request_id), order.origin, order.request.watched, here)
+        return _about_existing(order, here)
     except TriageError as error:
-        plan = _WatchPlan(render.notice(mask(str(error))))
-    return msgspec.to_builtins(plan)
+        return _WatchPlan(render.notice(mask(str(error))))
 
 
-@DBOS.step(name="carry_out_watch")
-def _carry_out(request_id: str, order: dict[str, Any], plain: Any) -> None:
-    origin, plan = msgspec.convert(order, WatchOrder).origin, msgspec.convert(plain, _WatchPlan)
+@step("carry_out_watch")
+def _carry_out(request_id: str, origin: SlackOrigin, plan: _WatchPlan) -> None:
     watches = Watches(runtime().database)
     if not (plan.start or plan.stop):
         for number, message in enumerate((plan.message, *plan.more)):

@@ -3,14 +3,13 @@
 import logging
 from collections.abc import Iterator
 
-from dbos import DBOS
-
 from bot.clients.slack import CLOSED, GONE, NOT_INVITED, Message, SlackRefused
 from bot.engine import analysis
 from bot.engine.inbox import BACKGROUND, Submission, Work
 from bot.engine.question import ANYTHING, Question
 from bot.engine.runtime import runtime
 from bot.engine.slack_reply import _add_picture, verdict_message
+from bot.engine.workflows import workflow
 from bot.features.watch import messages
 from bot.features.watch.store import OwedPost, Watch, Watches
 from bot.render import slack as render
@@ -40,13 +39,9 @@ def with_way_out(message: Message, watch: Watch) -> Message:
     return {**message, "blocks": [*blocks, {**footer, "elements": elements}]}
 
 
-@DBOS.workflow(name=DELIVERY.name)
-def watch_delivery(order: tuple[str, int, int]) -> None:
-    _deliver(*order)
-
-
-@DBOS.step(name="deliver_watch")
-def _deliver(watch_id: str, turn: int, tries: int) -> None:
+@workflow(DELIVERY, only_step="deliver_watch")
+def _deliver(_request_id: str, order: tuple[str, int, int]) -> None:
+    watch_id, turn, tries = order
     watches = Watches(runtime().database)
     if not (watch := watches.get(watch_id)) or (watch.turn, watch.tries) != (turn, tries):
         return

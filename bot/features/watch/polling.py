@@ -4,15 +4,13 @@ import logging
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
 
-import msgspec
-from dbos import DBOS
 from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.engine.inbox import BACKGROUND, Submission, Work
 from bot.engine.runtime import runtime
+from bot.engine.workflows import workflow
 from bot.features.watch import delivery, messages
 from bot.features.watch.analysis import news_of, news_of_trouble, poll_seconds, settled
 from bot.features.watch.fetch import look_at
@@ -53,15 +51,10 @@ def due(now: float) -> Iterator[Submission]:
             yield Submission(SWEEP, f"{name}-{minute:.0f}-{last:.3f}", Sweep(kind, now), partition=name)
 
 
-@DBOS.workflow(name=SWEEP.name)
-def watch_sweep(order: dict[str, Any]) -> None:
-    _sweep(order)
-
-
-@DBOS.step(name="sweep_watches")
-def _sweep(order: dict[str, Any]) -> None:
+@workflow(SWEEP, only_step="sweep_watches")
+def _sweep(_request_id: str, sweep: Sweep) -> None:
     """What it does not reach in a minute is left for the next sweep."""
-    sweep, now = msgspec.convert(order, Sweep), runtime().clock()
+    now = runtime().clock()
     if now - sweep.at > 2 * SWEEP_SECONDS:  # a later one is in the queue
         return
     seconds, deadline = seconds_between_looks(sweep.kind), time.monotonic() + SWEEP_SECONDS
