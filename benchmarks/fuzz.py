@@ -20,12 +20,12 @@ from pathlib import Path
 from benchmarks.rig import PROGRAM
 from bot.config.policy import Policy
 from bot.features.digest.parsers.request import parse_digest_request
-from bot.features.paste.text import analyze_text
 from bot.formats.jira_events import asked
 from bot.formats.links import parse_target
 from bot.model.errors import TriageError
 from bot.model.report import fit_to_share
 from bot.render import jira, slack
+from bot.routing.text import analyze_text
 from bot.text.cleaning import clean, from_slack
 from handlers.demo import sample_runs
 

@@ -66,6 +66,12 @@ class Sources:
     def has_model(self) -> bool:
         return bool(self.settings.model_url) and not self.offline
 
+    def for_one_report(self) -> "Sources":
+        """Sources that ask GitHub each thing once. Every run of a PR asks about it, and calls are rationed."""
+        pinned = copy(self)
+        pinned.github = self.github.snapshot()
+        return pinned
+
     def without_model(self) -> "Sources":
         narrowed = copy(self)
         narrowed.settings = replace(self.settings, model_url="")

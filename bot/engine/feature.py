@@ -15,7 +15,7 @@ from bot.engine.question import Question
 from bot.engine.slack_origin import SlackOrigin
 from bot.model.errors import BadRequest
 from bot.model.privacy import Audience
-from bot.model.report import Report
+from bot.model.report import Addition, Report
 
 if TYPE_CHECKING:
     from bot.engine.inbox import Submission, Work
@@ -32,6 +32,8 @@ class Order(NamedTuple):
 
 # Gets what was typed, or a button's value. It does no I/O, and raises BadRequest to answer at once.
 OrderParser = Callable[[str, SlackOrigin], Order]
+# Has routing answer a question about a text that a feature has fetched.
+Ask = Callable[[Question, Sources], Iterable[Report]]
 
 
 class QuestionKind(NamedTuple):
@@ -116,9 +118,10 @@ class Workflows(NamedTuple):
 
 class Feature(NamedTuple):
     """`targets` answers by the type of a link or key. `parse_target` finds a type that only this feature knows.
+    `documents` are targets that hold a text of their own, such as a bug, about which the feature may ask in turn.
 
-    `fresh_seconds` is how long an answer is reused, by the kind of its report's subject. `annotate` adds what the
-    feature knows to every report, whichever feature made it. `slack_credits` gives pairs of the feature's own words
+    `fresh_seconds` is how long an answer is reused, by the kind of its report's subject. `annotate` gives what the
+    feature adds to a report, whichever feature made it. `slack_credits` gives pairs of the feature's own words
     and a user's id for a verdict's last line in Slack, since a report goes to Jira too and must name nobody.
     `overhear` gets each channel message that is not for the bot, before Slack is acknowledged. It gives the work to
     save, by a name under which that work is done once in a thread.
@@ -126,11 +129,12 @@ class Feature(NamedTuple):
 
     questions: Mapping[str, QuestionKind] = {}
     targets: Mapping[type, Callable[[Any, Sources], Iterable[Report]]] = {}
+    documents: Mapping[type, Callable[[Any, Sources, Ask], Iterable[Report]]] = {}
     parse_target: Callable[[str], object | None] | None = None
     fresh_seconds: Mapping[str, float] = {}
     commands: tuple[SlackCommand, ...] = ()
     buttons: tuple[SlackButton, ...] = ()
-    annotate: Callable[[Report, Sources], Report] | None = None
+    annotate: Callable[[Report, Sources], Addition] | None = None
     workflows: Callable[[], Workflows] = Workflows
     slack_credits: Callable[[Report, Sources], Iterable[tuple[str, str]]] | None = None
     overhear: Callable[[str, SlackOrigin, "Database"], Mapping[str, Order]] | None = None
@@ -145,3 +149,4 @@ class Routes(NamedTuple):
     about: Callable[[Question, str, Prows], Question]
     find_target: Callable[[str, Prows], object | None]
     references: Callable[[str, Policy], list[str]]
+    is_pasted: Callable[[str, Policy], bool]

@@ -13,10 +13,16 @@ LONGEST_MESSAGE = 40_000
 ANYTHING = "triage"
 # The same, from a message with attachments.
 ATTACHED = "attached"
+# The same, asked in an unrestricted Jira comment.
+IN_PUBLIC = "in_public"
+# A bug's text, with its attachments and the runs that it links to.
+BUG_TEXT = "bug"
+# What a text quotes of a failure. Its links are not followed, and Prow commands in it are left out.
+QUOTED = "quoted"
 
 
 class Question(Struct, frozen=True):
-    """`kind` is ANYTHING or one that a feature declares. Only a bug's has `subject` and `fixed_at`.
+    """`kind` is one of those above, or one that a feature declares. Only a bug's has `subject` and `fixed_at`.
 
     `audience` will read the answer. Without one, it is that of the kind, or else the team.
     """

@@ -36,6 +36,14 @@ def failure_key(failure: Failure | None) -> str:
     return _key(failure.error)
 
 
+def failure_identity(failure: Failure, kind: str = "") -> str:
+    """The key or, for a vague failure, how it ended (its cause's `kind`), in which step and at which test.
+
+    That is enough to follow one job's failure from run to run, but not to tie two jobs or a bug together.
+    """
+    return failure_key(failure) or "|".join(["vague", kind, failure.place.step, *failure.tests[:1]])
+
+
 def same_failure(first: Failure | None, second: Failure | None) -> bool:
     return failure_key(first) == failure_key(second) != ""
 

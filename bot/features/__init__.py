@@ -1,6 +1,6 @@
 """One folder for each thing that people ask about. Each has a feature.py that declares what it offers."""
 
-# A feature may import only those after it. Routing, the worker, Slack's help and the import check read this list.
+# Routing, the worker and Slack's help read this list, in this order.
 FEATURE_NAMES = [
     "watch",
     "digest",
@@ -8,13 +8,11 @@ FEATURE_NAMES = [
     "bug",
     "followup",
     "issue",
-    "paste",
     "payload",
     "pull",
     "history",
     "regression",
     "known",
     "run",
-    "suspects",
-    "cluster",
+    "intervals",
 ]

@@ -6,6 +6,9 @@ from bot.formats.links import RunLink, parse_link
 
 TIDE = "tide"
 
+# The days of further silence after which OpenShift's robot closes an issue or a PR.
+IDLE_DAYS = {"rotten": 30, "stale": 60}
+
 
 class User(Struct, frozen=True):
     login: str

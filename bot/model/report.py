@@ -32,6 +32,7 @@ _INTERNAL = (
     "regression_state",
     "tests_named",
     "in_headline",
+    "topic",
     "label",
     "origins",
     "quotes",
@@ -40,6 +41,23 @@ _INTERNAL = (
 
 # `unread` is a regression that Sippy could not be asked about. Anything that is not a regression has none.
 RegressionState = Literal["", "unread", "failing", "quiet", "failing-after-fix", "fixed"]
+
+# What a finding is about, for those who pick among a report's findings. An `aside` is no ground for the verdict.
+Topic = Literal[
+    "",
+    "aside",
+    "conversation",
+    "failed-job",
+    "merged-since",
+    "onset",
+    "other-runs",
+    "owner",
+    "ruled-out",
+    "second-reader",
+    "stuck-deletion",
+    "suspect",
+    "track-record",
+]
 
 
 class Verdict(Struct, frozen=True):
@@ -62,7 +80,8 @@ class Retest(Struct, frozen=True):
 class Finding(Struct, frozen=True):
     """One paragraph of the thread. `details` are short lines listed under the summary.
 
-    `data` is for readers of the JSON, and the bot never reads it. `in_headline` says that the summary is there too.
+    `rule` and `data` are for readers of the JSON. Other features go by the `topic`. `in_headline` says that the summary
+    is there too.
     """
 
     rule: str
@@ -72,6 +91,7 @@ class Finding(Struct, frozen=True):
     details: tuple[str, ...] = ()
     links: tuple[Link, ...] = ()
     in_headline: bool = False
+    topic: Topic = ""
 
 
 class Suggestion(Struct, frozen=True):
@@ -153,6 +173,26 @@ class Report(Struct, frozen=True):
     # What the verdict's quotes are: its proof, only the likeliest lines, or led by the very words of the `cause`.
     quotes: Literal["proof", "likeliest", "repeats-cause"] = "proof"
     explanation: Explanation | None = None
+
+    def about(self, *topics: Topic) -> list[Finding]:
+        return [finding for finding in self.findings if finding.topic in topics]
+
+
+class Addition(Struct, frozen=True):
+    """What a feature has to say beside any report, such as a known issue.
+
+    Its `context` goes before the report's own if it `leads`, and its findings do if it `contradicts` the verdict. With
+    `advised`, the report takes that diagnosis's advice and `command`. A `next_step` replaces the report's.
+    """
+
+    context: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    unread: tuple[Unread, ...] = ()
+    leads: bool = False
+    contradicts: bool = False
+    advised: Diagnosis | None = None
+    command: str | None = None
+    next_step: str = ""
 
 
 def fit_to_share(report: Report) -> Report:

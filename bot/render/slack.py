@@ -97,7 +97,7 @@ def escape(text: str) -> str:
 
 
 def _icon(report: Report) -> str:
-    has_merged = any(finding.rule == "conversation-merged" and finding.in_headline for finding in report.findings)
+    has_merged = any(finding.in_headline for finding in report.about("merged-since"))
     return _ICONS.get("merged" if has_merged else report.verdict.category, "🔴")
 
 

@@ -8,28 +8,31 @@ from bot.clients.access import speaking_to
 from bot.clients.sources import Sources
 from bot.config.prow import Prows
 from bot.engine.feature import QuestionKind, Routes
-from bot.engine.question import ANYTHING, Question
-from bot.features.paste.answer import triage_pasted
-from bot.features.paste.messages import UnreadableFile
-from bot.features.paste.saved_records import noting_damage, read_record
-from bot.features.paste.text import find_in_text
+from bot.engine.question import ANYTHING, ATTACHED, BUG_TEXT, IN_PUBLIC, QUOTED, Question
 from bot.features.regression.answer import triage_regression
 from bot.formats import links
 from bot.formats.links import DeadLink, RunLink
+from bot.messages.joining import with_addition, with_merge_in_headline
 from bot.model.errors import Unreadable
+from bot.model.privacy import WORLD
 from bot.model.report import Report
 from bot.routing import names
+from bot.routing.attached import triage_attached, triage_bug_text
+from bot.routing.linked import triage_pasted
+from bot.routing.messages import UnreadableFile
 from bot.routing.origins import origins_of
 from bot.routing.parts import parts_of
+from bot.routing.saved_records import noting_damage, read_record
 from bot.routing.several import answer_each
 from bot.routing.targets import features, find_target, references, targets_in
+from bot.routing.text import find_in_text, is_pasted, quoted_failure
 
 PASTED = "the pasted text"
 NO_TEXT = "There is nothing here to look at. Give a Prow link, a PR, a bug key or the failing lines."
 
 
 def routes() -> Routes:
-    return Routes(features(), answer, has_target, about, find_target, references)
+    return Routes(features(), answer, has_target, about, find_target, references, is_pasted)
 
 
 def answer(question: Question, sources: Sources) -> Iterable[Report]:
@@ -44,16 +47,22 @@ def _answer_one(question: Question, sources: Sources) -> Iterable[Report]:
     kind = _kind(question)
     if audience := question.audience or kind.audience:
         sources = speaking_to(audience, sources)
-    reports = kind.answer(question, sources)
     return (
-        annotated(replace(report, origins=origins_of(report, question, sources)), sources)
-        for report in (_anything(question, sources) if reports is None else reports)
+        _annotated(replace(report, origins=origins_of(report, question, sources)), sources)
+        for report in ask(question, sources)
     )
 
 
-def annotated(report: Report, sources: Sources) -> Report:
+def ask(question: Question, sources: Sources) -> Iterable[Report]:
+    """The reports of whoever answers this one question, without what other features add."""
+    reports = _kind(question).answer(question, sources)
+    return _anything(question, sources) if reports is None else reports
+
+
+def _annotated(report: Report, sources: Sources) -> Report:
+    report = with_merge_in_headline(report)
     for feature in features():
-        report = feature.annotate(report, sources) if feature.annotate else report
+        report = with_addition(report, feature.annotate(report, sources)) if feature.annotate else report
     return report
 
 
@@ -72,8 +81,14 @@ def about(question: Question, topic: str, prows: Prows) -> Question:
 
 
 def _kind(question: Question) -> QuestionKind:
-    kinds = {name: kind for feature in features() for name, kind in feature.questions.items()}
-    return QuestionKind(_anything, reads_text=True) if question.kind == ANYTHING else kinds[question.kind]
+    own = {
+        ANYTHING: QuestionKind(_anything, reads_text=True),
+        ATTACHED: QuestionKind(triage_attached, reads_text=True),
+        IN_PUBLIC: QuestionKind(_anything, audience=WORLD),
+        BUG_TEXT: QuestionKind(triage_bug_text, audience=WORLD),
+        QUOTED: QuestionKind(lambda asked, sources: [quoted_failure(asked.text, sources.policy)]),
+    }
+    return (own | {name: kind for feature in features() for name, kind in feature.questions.items()})[question.kind]
 
 
 def _anything(question: Question, sources: Sources) -> Iterable[Report]:
@@ -90,11 +105,20 @@ def _anything(question: Question, sources: Sources) -> Iterable[Report]:
     if isinstance(target, names.NamedTest):
         return _of_test(target, question.text, sources)
     if target:
-        answerers = {kind: answerer for feature in features() for kind, answerer in feature.targets.items()}
-        return answerers[type(target)](target, sources)
+        return _of_target(target, sources)
     if len(question.text.split()) == 1 and "://" in question.text:
         raise Unreadable(links.UNKNOWN_LINK)
     return noting_damage(question.text, triage_pasted(question.text, sources))
+
+
+def _of_target(target: object, sources: Sources) -> Iterable[Report]:
+    kind = type(target)
+    feature = next(feature for feature in features() if kind in feature.targets or kind in feature.documents)
+    return (
+        feature.targets[kind](target, sources)
+        if kind in feature.targets
+        else feature.documents[kind](target, sources, ask)
+    )
 
 
 def _of_test(test: names.NamedTest, text: str, sources: Sources) -> Iterable[Report]:

@@ -4,14 +4,13 @@ from msgspec.structs import replace
 
 from bot.config.policy import Policy
 from bot.engine.feature import QuestionKind
-from bot.engine.question import ANYTHING, ATTACHED, Question, described
-from bot.features.bug.answer import IN_PUBLIC
-from bot.features.paste.text import find_in_text
+from bot.engine.question import ANYTHING, ATTACHED, IN_PUBLIC, Question, described
 from bot.formats import links
 from bot.formats.links import BugLink, DeadLink, IssueLink, PullLink, RunLink
 from bot.routing import names
 from bot.routing.several import QuestionPart
 from bot.routing.targets import is_a_list, targets_in
+from bot.routing.text import find_in_text
 from bot.text.wording import clip
 
 

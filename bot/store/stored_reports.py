@@ -1,7 +1,7 @@
-"""Reports as the database holds them, and the upgrade of those that the first release wrote.
+"""Reports as the database holds them, and the upgrade of those that earlier releases wrote.
 
-That release stored no typed fields, and its replicas keep writing during an upgrade, so its rows are completed when
-they are read. The rule names and the phrase below are that release's, and do not follow today's messages.
+The first stored no typed fields. Old replicas keep writing during an upgrade, so their rows are completed when they are
+read. The rule names and the phrase below are those releases', and do not follow today's messages.
 """
 
 from typing import get_args
@@ -11,13 +11,38 @@ from msgspec.structs import replace
 
 from bot.formats.rerun_commands import is_rerun
 from bot.model.diagnosis import Cause, Diagnosis
-from bot.model.report import RegressionState, Report
+from bot.model.report import RegressionState, Report, Topic
 from bot.model.run import Pull, RetestOffer
 
 # The mark is a key of the JSON and not a column, since the first release inserts feedback without naming columns.
 # That release ignores the key, and drops it along with the typed fields when it copies a report.
 _MARK = "stored_format"
-_FORMAT = 2
+_FORMAT = 3
+
+# Findings had no topic before format 3.
+_TOPICS: dict[str, Topic] = {
+    "other-steps": "ruled-out",
+    "not-blocking": "ruled-out",
+    "broken-since": "other-runs",
+    "repeated-failure": "other-runs",
+    "seen-elsewhere": "other-runs",
+    "test-history": "track-record",
+    "regression-onset": "onset",
+    "history-regression": "onset",
+    "history-recovered": "onset",
+    "history-always-failing": "onset",
+    "change-match": "suspect",
+    "regression-suspects": "suspect",
+    "owner": "owner",
+    "failed-job": "failed-job",
+    "pull-state": "aside",
+    "history-legend": "aside",
+    "payload-revert": "aside",
+    "correction": "aside",
+    "conversation-merged": "merged-since",
+    "conversation": "conversation",
+    "stuck-deletion": "stuck-deletion",
+}
 
 _FIRST_RELEASE_OUTAGE = "try again in a few minutes"
 
@@ -29,6 +54,8 @@ def encode_report(report: Report) -> str:
 def decode_report(stored: str) -> Report:
     plain = msgspec.json.decode(stored)
     report = msgspec.convert(plain, Report)
+    if plain.get(_MARK, 1) < _FORMAT:
+        report = replace(report, findings=tuple(replace(f, topic=_TOPICS.get(f.rule, "")) for f in report.findings))
     return report if _MARK in plain else _with_typed_fields(report)
 
 

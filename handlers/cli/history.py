@@ -12,7 +12,7 @@ from handlers.cli.console import Subcommands, open_sources, print_json, print_re
 from handlers.cli.inputs import input_name, is_input, naming, read_text
 
 if TYPE_CHECKING:
-    from bot.features.history.analysis.detection import JobHistory
+    from bot.statistics.job_history import JobHistory
 
 TABLE_LIMIT = 200 * MEGABYTE
 
@@ -58,7 +58,8 @@ def _sample_size(text: str) -> int:
 def _read(source: str, sample: int | None, sources: Sources) -> tuple["JobHistory", Report]:
     if is_input(source):
         return _of_table(source, sample, sources)
-    from bot.features.history.answer import job_history, job_report
+    from bot.features.history.answer import job_report
+    from bot.runs.history.regressions import job_history
 
     target = parse_target(source)
     if isinstance(target, DeadLink):
@@ -78,9 +79,9 @@ def _read(source: str, sample: int | None, sources: Sources) -> tuple["JobHistor
 def _of_table(source: str, sample: int | None, sources: Sources) -> tuple["JobHistory", Report]:
     from msgspec.structs import replace
 
-    from bot.features.history.analysis.detection import find_regressions
     from bot.features.history.answer import table_report
-    from bot.features.history.parsers.testgrid import parse_testgrid
+    from bot.formats.testgrid import parse_testgrid
+    from bot.statistics.job_history import find_regressions
 
     text = read_text(source, TABLE_LIMIT)
     with naming(source):

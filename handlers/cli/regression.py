@@ -86,6 +86,7 @@ def _of_target(args: argparse.Namespace) -> Report:
     with open_sources(args.offline) as sources:
         if isinstance(bug := parse_target(text), BugLink):
             from bot.features.bug.answer import triage_bug
+            from bot.routing.answerers import ask
 
-            return [*triage_bug(bug.key, sources)][-1]
+            return [*triage_bug(bug.key, sources, ask)][-1]
         return triage_regression(text, sources, fixed_at)

@@ -11,13 +11,13 @@ from bot.clients.sources import Sources
 from bot.engine.question import Question
 from bot.features.followup.analysis.lines import is_same_line
 from bot.features.followup.records import ReplayCase
-from bot.features.paste.text import analyze_text
-from bot.features.run.fetch_pick import reader_of_text
 from bot.model.errors import BadRequest, Missing, TriageError
 from bot.model.privacy import TextOrigin
 from bot.model.report import Report, fit_to_share
 from bot.render.outline import OutlineLine, Span, line
 from bot.routing.answerers import answer
+from bot.routing.text import analyze_text
+from bot.runs.second_reader import reader_of_text
 from bot.text.wording import counted
 from handlers.cli.console import open_sources, print_paragraphs
 

@@ -11,9 +11,9 @@ from bot.clients import deadline
 from bot.clients.retry import Retry
 from bot.clients.slack import SlackRefused, slack_call, web_client
 from bot.config.settings import load_settings
-from bot.features.run.fetch import read_run
 from bot.formats.globs import glob_pattern, sendable
 from bot.model.errors import Denied, Unavailable
+from bot.runs.diagnose import diagnose_run
 from handlers.demo import sample_runs
 from handlers.demo.standins.server import HttpAnswer
 from tests.running_bot import jira, slack  # noqa: F401
@@ -137,10 +137,10 @@ def test_a_run_with_a_cut_file_says_so_and_is_not_cached(gcs, make_sources, cut)
     files = sources.gcs.run("", link.split("/", 6)[6])
 
     gcs.deliveries[cut] = "cut"
-    assert any("ended early" in item.reason for item in read_run(files, sources).unread)
+    assert any("ended early" in item.reason for item in diagnose_run(files, sources).unread)
 
     gcs.deliveries.clear()
-    assert read_run(files, replace(sources)).unread == ()
+    assert diagnose_run(files, replace(sources)).unread == ()
 
 
 def test_a_listing_that_is_cut_counts_as_an_outage(gcs, make_sources):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.features.paste.conftest import slack_file  # noqa: F401
+from tests.routing.pastes.conftest import slack_file  # noqa: F401
 from tests.running_bot import *
 from tests.second_reader.samples import CAUSE
 

@@ -1,33 +1,27 @@
 """A Jira bug: its regression, its linked runs and its quoted logs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from msgspec.structs import replace
-
-from bot.clients.access import may_show_bug, speaking_to
+from bot.clients.access import may_show_bug
 from bot.clients.sources import Sources
-from bot.engine.question import Question
+from bot.engine.feature import Ask
+from bot.engine.question import BUG_TEXT, Question
 from bot.features.bug import messages
 from bot.features.bug.analysis import BugTriage
-from bot.features.paste.attached import triage_attached
 from bot.formats.jira_issue import FIXED_STATUSES, JiraComment, JiraIssue
 from bot.formats.links import RunLink, find_urls, parse_link
 from bot.model.errors import Denied
-from bot.model.privacy import TextOrigin
 from bot.model.report import Report, Subject
 
 if TYPE_CHECKING:
     from bot.clients.jira import Jira
 
-# The kinds of question that hold a bug's text, and an ask in an unrestricted comment. Stored tasks carry them.
-BUG_TEXT = "bug"
-IN_PUBLIC = "in_public"
 MOST_COMMENT_LINKS = 3
 
 
-def triage_bug(key: str, sources: Sources) -> Iterator[Report]:
-    """For readers outside Jira, who must not see what it restricts."""
+def triage_bug(key: str, sources: Sources, ask: Ask) -> Iterable[Report]:
+    """Triages a bug for readers outside Jira, who must not see what it restricts."""
     projects = sources.policy.jira.projects
     outside = Denied(messages.outside_projects(key, projects))
     if key.rpartition("-")[0] not in projects:
@@ -37,7 +31,7 @@ def triage_bug(key: str, sources: Sources) -> Iterator[Report]:
     issue = sources.jira.issue(key)
     if not may_show_bug(issue, sources):
         raise Denied(messages.restricted(key)) if issue.project in projects else outside  # it may have been moved
-    return triage_bug_text(bug_question(issue, sources.jira.comments(issue.key), sources.jira), sources)
+    return ask(bug_question(issue, sources.jira.comments(issue.key), sources.jira), sources)
 
 
 def bug_question(issue: JiraIssue, comments: Sequence[JiraComment], jira: "Jira") -> Question:
@@ -52,14 +46,6 @@ def bug_question(issue: JiraIssue, comments: Sequence[JiraComment], jira: "Jira"
     return Question(BUG_TEXT, text, Subject("bug", issue.key, jira.browse_url(issue.key)), fixed_at, files)
 
 
-def triage_bug_text(question: Question, sources: Sources) -> Iterator[Report]:
-    bug = question.subject or Subject("bug")
-    sources = speaking_to(sources.audience, sources, given=TextOrigin("bug", bug.title))
-    for report in triage_attached(question, sources, bug.title):
-        # A run keeps its own title and link, which the verdict refers to.
-        yield replace(report, subject=report.subject if report.subject.kind == "run" else bug, bug=bug.title)
-
-
 def bug_triage(report: Report) -> BugTriage:
     """The report's typed facts, on which a comment is decided."""
     second = report.diagnosis and report.diagnosis.second_reading
@@ -70,6 +56,6 @@ def bug_triage(report: Report) -> BugTriage:
         report.regression_state,
         linked_categories=tuple(diagnosis.category for diagnosis in report.linked),
         has_context=bool(report.context),
-        stuck_deletion=any(finding.rule == "stuck-deletion" for finding in report.findings),
+        stuck_deletion=bool(report.about("stuck-deletion")),
         outage=any(unread.outage for unread in report.unread),
     )

@@ -1,9 +1,8 @@
 """Answers Jira keys and links, and declares the workflows that comment on bugs."""
 
-from bot.engine.feature import Feature, QuestionKind, Workflows
-from bot.features.bug.answer import BUG_TEXT, IN_PUBLIC, triage_bug, triage_bug_text
+from bot.engine.feature import Feature, Workflows
+from bot.features.bug.answer import triage_bug
 from bot.formats.links import BugLink
-from bot.model.privacy import WORLD
 
 
 def _workflows() -> Workflows:
@@ -13,10 +12,6 @@ def _workflows() -> Workflows:
 
 
 FEATURE = Feature(
-    questions={
-        BUG_TEXT: QuestionKind(triage_bug_text, audience=WORLD),
-        IN_PUBLIC: QuestionKind(lambda _question, _sources: None, audience=WORLD),
-    },
-    targets={BugLink: lambda link, sources: triage_bug(link.key, sources)},
+    documents={BugLink: lambda link, sources, ask: triage_bug(link.key, sources, ask)},
     workflows=_workflows,
 )

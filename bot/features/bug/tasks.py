@@ -6,17 +6,16 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.engine.inbox import short_hash
-from bot.engine.question import ANYTHING, Question
+from bot.engine.question import ANYTHING, BUG_TEXT, IN_PUBLIC, Question
 from bot.engine.runtime import runtime
 from bot.engine.verdicts import question_of
-from bot.features.bug.answer import BUG_TEXT, IN_PUBLIC, bug_question
+from bot.features.bug.answer import bug_question
 from bot.features.followup.analysis.intents import Intent, intent_of, plain_words
-from bot.features.followup.answer import is_pasted
 from bot.features.known.checking import refresh
-from bot.features.known.store import KnownIssues
 from bot.formats.jira_events import asked
 from bot.formats.jira_issue import JiraComment
 from bot.formats.links import BugLink, JobLink, PullLink, RunLink, find_urls, parse_link
+from bot.index.known_issues import KnownIssues
 from bot.model.privacy import Audience
 from bot.store.bugs import BugRecord, Bugs
 from bot.store.verdicts import GivenVerdict, Verdicts, jira_place
@@ -102,7 +101,7 @@ def _answer_to(comment: JiraComment, main: Task, record: BugRecord) -> Task | No
         return asking(Question(ANYTHING, " ".join(named)))
     if words == HELP or remark == "?":
         return replace(task, slot=short_hash(HELP, visibility), remark=HELP)
-    if is_pasted(remark, runtime().settings.policy):
+    if runtime().routes.is_pasted(remark, runtime().settings.policy):
         return asking(Question(ANYTHING, remark))
     if intent is Intent.THANKS:
         return None

@@ -22,13 +22,13 @@ from bot.features.digest.analysis.regressions import (
 )
 from bot.features.digest.analysis.summary import shown_groups
 from bot.features.digest.messages import problems
-from bot.features.history.analysis.detection import JobHistory
-from bot.features.history.answer import job_history
-from bot.features.known.answer import known_issues_of
-from bot.features.known.store import KnownIssues
 from bot.formats.links import first_id_at
 from bot.formats.readiness import View, ViewReport
+from bot.index.known_issues import KnownIssues
+from bot.index.recall import known_issues_of
 from bot.model.errors import BadRequest, Unavailable, Unreadable
+from bot.runs.history.regressions import job_history
+from bot.statistics.job_history import JobHistory
 
 STALE_SECONDS = 36 * 3600
 STALE_JOB_SECONDS = 14 * 86_400
@@ -120,7 +120,7 @@ def _with_failures(snapshot: Snapshot, ledger: Ledger | None, sources: Sources) 
 
 def _with_known_issues(snapshot: Snapshot, sources: Sources) -> Snapshot:
     try:
-        issues = known_issues_of([r.failure for r in snapshot.regressions if r.failure], sources)
+        issues = known_issues_of([r.failure for r in snapshot.regressions if r.failure], sources.database)
         # An entry lapses unless its failure is seen again.
         for r in snapshot.regressions:
             if sources.database and r.failure and (issue := issues.get(r.failure)) and r.last_failure > issue.seen_at:

@@ -12,13 +12,13 @@ from bot.clients.sources import Sources
 from bot.config.digests import Scope
 from bot.features.digest.analysis.records import Digest, DigestEntry, DigestSuspect, ReleaseHealth
 from bot.features.digest.analysis.regressions import Caveat
-from bot.features.known.analysis import release_in
-from bot.features.payload.answer import stream_health
-from bot.features.payload.messages.causes import what
 from bot.features.regression.answer import regression_suspects
-from bot.features.suspects.messages import reasons
 from bot.formats.releases import cut_at
+from bot.index.matching import release_in
+from bot.messages.changes import reasons
+from bot.messages.payload import what
 from bot.model.errors import BadRequest, Missing, TriageError, Unreadable
+from bot.payloads.triage import stream_health
 
 log = logging.getLogger(__name__)
 

@@ -13,8 +13,7 @@ from bot.features.digest.messages import thread as messages
 from bot.features.digest.messages.digest import CHART_CAPTION
 from bot.features.digest.messages.root import digest_root
 from bot.features.digest.store import PostedDigest
-from bot.features.known.messages.entries import KNOWN_BUTTON
-from bot.features.known.messages.filing import FILE_BUTTON
+from bot.messages.known import FILE_BUTTON, KNOWN_BUTTON
 from bot.model.diagnosis import Cause, Diagnosis, Owner
 from bot.model.errors import TriageError
 from bot.model.failure import Failure

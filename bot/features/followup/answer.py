@@ -1,14 +1,11 @@
 """Answers one remark about a stored verdict, for Slack and Jira alike."""
 
 from bot.clients.sources import Sources
-from bot.config.policy import Policy
-from bot.failures.key import failure_key
-from bot.features.followup.analysis.intents import LONGEST_REMARK, Intent, intent_of, is_talk, near_miss
+from bot.failures.key import failure_identity
+from bot.features.followup.analysis.intents import Intent, intent_of, near_miss
 from bot.features.followup.fetch import read_sightings, read_surroundings
 from bot.features.followup.messages import answers, notices
 from bot.features.followup.records import diagnosis_of
-from bot.features.paste.text import find_in_text
-from bot.model.errors import Unreadable
 from bot.model.report import Report
 from bot.render.outline import Paragraph, line
 
@@ -40,20 +37,10 @@ def reply_to(remark: str, report: Report, age: float, sources: Sources, in_slack
     return [*_FROM_THE_REPORT[intent](report), *(notices.age(age) if is_stale else [])]
 
 
-def is_pasted(remark: str, policy: Policy) -> bool:
-    """Whether it is a log, which gets a verdict of its own."""
-    if len(remark) > LONGEST_REMARK:
-        return True
-    try:
-        return not is_talk(remark) and find_in_text(remark, policy) is not None
-    except Unreadable:  # a broken JUnit document
-        return True
-
-
 def is_same_verdict(earlier: Report, later: Report) -> bool:
     def gist(report: Report) -> object:
         diagnosis = diagnosis_of(report)
-        failures = [failure_key(failure) or failure.tests for failure in diagnosis.failures]
+        failures = list(map(failure_identity, diagnosis.failures))
         concluded = diagnosis.category, diagnosis.confidence, diagnosis.cause.kind, diagnosis.advice
         rules = {finding.rule for finding in report.findings} if report.subject.kind == "pull" else None
         return concluded, failures, rules, report.retest.command, report.regression_state

@@ -20,8 +20,8 @@ from bot.features.followup.messages import corrections as messages
 from bot.features.followup.records import VERDICT_WAS_RIGHT, Correction, ReplayCase, diagnosis_of
 from bot.features.followup.store import Corrections
 from bot.features.known.checking import refresh
-from bot.features.known.store import KnownIssues
 from bot.formats.links import BugLink, parse_target
+from bot.index.known_issues import KnownIssues
 from bot.model.privacy import PUBLIC, TextOrigin
 from bot.model.report import Report
 from bot.render.slack import notice

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from bot.engine.feature import Feature, Order, SlackButton, SlackForm, Workflows
 from bot.engine.slack_origin import SlackOrigin
 from bot.features.followup.messages.corrections import wrong_form
-from bot.features.followup.recall import credits_for, with_corrections
+from bot.features.followup.recall import corrections_of, credits_for
 from bot.render.slack import WRONG_ACTION
 
 
@@ -30,7 +30,7 @@ def _workflows() -> Workflows:
 FEATURE = Feature(
     # Without `on_verdict`: every verdict has this button, after all others.
     buttons=(SlackButton(WRONG_ACTION, _clicked, form=SlackForm(lambda report, _: wrong_form(report), _submitted)),),
-    annotate=with_corrections,
+    annotate=corrections_of,
     slack_credits=credits_for,
     workflows=_workflows,
 )

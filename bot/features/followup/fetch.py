@@ -9,12 +9,12 @@ from bot.failures.key import failure_key
 from bot.failures.sighting import Sighting
 from bot.features.followup.analysis.lines import has_line, lines_around
 from bot.features.followup.records import Surroundings, diagnosis_of
-from bot.features.run.answer import locate_run
-from bot.features.run.fetch import EXCERPT_SIZE, read_run_deeply
 from bot.formats.links import RunLink, parse_link
 from bot.model.errors import Unread, Unreadable
 from bot.model.evidence import Evidence
 from bot.model.report import Report
+from bot.runs.diagnose import EXCERPT_SIZE, diagnose_run_deeply
+from bot.runs.locate import locate_run
 from bot.text.cleaning import decode
 from bot.text.masking import mask
 
@@ -71,7 +71,7 @@ def _quoted_run(report: Report) -> tuple[Evidence, RunLink] | None:
 
 def _texts(files: RunFiles, quoted_file: str, sources: Sources) -> Iterator[str]:
     """Masked, and the cached ones first."""
-    reading = read_run_deeply(files, sources)
+    reading = diagnose_run_deeply(files, sources)
     yield reading.excerpt
     yield from reading.failure_texts.values()
     if quoted_file and not quoted_file.endswith((".xml", ".json")):

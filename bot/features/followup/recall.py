@@ -11,19 +11,19 @@ from bot.features.followup.analysis.lines import has_line
 from bot.features.followup.messages.corrections import CREDIT, correction_finding
 from bot.features.followup.records import VERDICT_WAS_RIGHT, Correction, diagnosis_of
 from bot.features.followup.store import Corrections
-from bot.features.known.store import KnownIssues
+from bot.index.known_issues import KnownIssues
 from bot.model.failure import Failure
-from bot.model.report import Finding, Report
+from bot.model.report import Addition, Finding, Report
 
 SHOWN_DAYS = 90
 MOST_SHOWN = 3
 
 
-def with_corrections(report: Report, sources: Sources) -> Report:
-    """They stand beside the verdict and do not replace it, since anyone may make one."""
+def corrections_of(report: Report, sources: Sources) -> Addition:
+    """What readers said of the same failure. Anyone may say it, so it stands beside the verdict."""
     findings = [_finding(correction, failure, report, sources) for failure, correction in _corrections(report, sources)]
     said = tuple(finding.summary for finding in findings if finding.in_headline)
-    return replace(report, context=(*said, *report.context), findings=(*findings, *report.findings))
+    return Addition(said, tuple(findings), leads=True, contradicts=True)
 
 
 def credits_for(report: Report, sources: Sources) -> list[tuple[str, str]]:

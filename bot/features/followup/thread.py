@@ -21,7 +21,7 @@ from bot.engine.slack_reply import REPLY, ReplyOrder, verdict_message
 from bot.engine.verdicts import question_of, verdict_in_thread
 from bot.engine.workflows import step, workflow
 from bot.features.followup.analysis.intents import Intent, intent_of
-from bot.features.followup.answer import is_pasted, is_same_verdict, reply_to
+from bot.features.followup.answer import is_same_verdict, reply_to
 from bot.features.followup.messages import answers, notices
 from bot.features.known.orders import file_bug, mark_known
 from bot.model.errors import BadRequest
@@ -81,7 +81,7 @@ def _outcome(request_id: str, remark: Remark, given: GivenVerdict | None) -> Ord
     policy, otherwise = services.settings.policy, Order(remark.work, remark.details)
     if intent is not Intent.KNOWN and services.routes.references(text, policy):
         return otherwise
-    if intent is not Intent.KNOWN and is_pasted(text, policy):
+    if intent is not Intent.KNOWN and services.routes.is_pasted(text, policy):
         alone = ReplyOrder(replace(remark.origin, under_topic=False), Question(ANYTHING, text))
         return Order(REPLY, alone) if given else otherwise
     if intent is Intent.THANKS:

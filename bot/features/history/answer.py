@@ -4,31 +4,19 @@ from msgspec.structs import replace
 
 from bot.clients.sources import Sources
 from bot.features.history.analysis.causes import JobCauses
-from bot.features.history.analysis.detection import JobHistory, find_regressions
 from bot.features.history.analysis.diagnosis import diagnose
-from bot.features.history.analysis.table import result_table
-from bot.features.history.fetch import read_runs
 from bot.features.history.fetch_causes import read_causes
-from bot.features.history.messages.errors import NOT_A_JOB, unread_runs
 from bot.features.history.messages.report import history_report
-from bot.formats.links import is_name
-from bot.model.errors import BadRequest, Unread
+from bot.model.errors import Unread
 from bot.model.report import Report, Subject
+from bot.runs.history.regressions import job_history
+from bot.runs.history.unread import unread_runs
+from bot.statistics.job_history import JobHistory
 
 
 def triage_history(job: str, sources: Sources, bucket: str = "") -> Report:
     history, unread = job_history(job, sources, bucket)
     return job_report(history, unread, sources, bucket)
-
-
-def job_history(
-    job: str, sources: Sources, bucket: str = "", sample: int | None = None
-) -> tuple[JobHistory, tuple[Unread, ...]]:
-    """The job's typed regressions, and what could not be read. Raises Unreadable if no run could."""
-    if not is_name(job):
-        raise BadRequest(NOT_A_JOB)
-    runs, faults = read_runs(job, sources, bucket)
-    return find_regressions(result_table(job, runs), sample), unread_runs(faults)
 
 
 def table_report(history: JobHistory, sources: Sources) -> Report:

@@ -6,8 +6,7 @@ from enum import StrEnum, auto
 
 from msgspec import Struct
 
-from bot.features.pull.analysis.conversation import IDLE_DAYS
-from bot.formats.github import Comment, Issue
+from bot.formats.github import IDLE_DAYS, Comment, Issue
 from bot.model.diagnosis import Diagnosis
 
 FLAKE = "kind/flake"

@@ -4,11 +4,13 @@ from typing import NamedTuple
 
 from bot.clients.artifacts import in_parallel
 from bot.clients.sources import Sources
+from bot.context.analysis.judgement import RunTriage
+from bot.context.triage import brief_triage
 from bot.features.issue import messages
-from bot.features.run.answer import run_report
 from bot.formats.github import Comment, Issue
 from bot.formats.links import IssueLink, RunLink, find_links
 from bot.formats.streams import MEGABYTE
+from bot.messages.run.report import run_report
 from bot.model.errors import Unread, Unreadable
 from bot.model.report import Report
 from bot.text.cleaning import clean
@@ -47,9 +49,11 @@ def _linked_runs(text: str, sources: Sources, unread: list[Unread]) -> dict[str,
     if older := links[MOST_RUNS:]:
         unread.append(messages.older_runs(len(older), MOST_RUNS))
     runs = {}
-    for link, outcome in zip(links, in_parallel(lambda run: run_report(run, sources), links[:MOST_RUNS]), strict=False):
-        if isinstance(outcome, Report):
-            runs[link.id] = outcome
+    for link, outcome in zip(
+        links, in_parallel(lambda run: brief_triage(run, sources), links[:MOST_RUNS]), strict=False
+    ):
+        if isinstance(outcome, RunTriage):
+            runs[link.id] = run_report(outcome)
         else:
             unread.append(messages.unread_run(link.id, outcome))
     return runs

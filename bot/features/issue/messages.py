@@ -1,34 +1,49 @@
 """Words the reply about a GitHub issue."""
 
+from collections.abc import Sequence
+
 from msgspec.structs import replace
 
 from bot.features.issue.analysis import IdleEvidence, IdleIssue
-from bot.features.paste.messages import outside_headline
 from bot.features.pull.messages.lifecycle import lifecycle_note, revival
 from bot.formats.github import Issue
 from bot.formats.links import IssueLink
+from bot.messages.joining import outside_headline
 from bot.model.errors import Unread, Unreadable
-from bot.model.report import Finding, Report, Retest, Subject, Suggestion
+from bot.model.report import Finding, Report, Subject, Suggestion
 from bot.text.wording import clip, counted, duration
 
 
-def issue_report(link: IssueLink, issue: Issue, lead: Report, from_text: bool, runs_failed: bool) -> Report:
-    """`lead` has the verdict, which is from the issue's own text or from a linked run."""
+def issue_report(
+    link: IssueLink, issue: Issue, written: Report, lead: Report, runs_failed: bool, unread: Sequence[Unread]
+) -> Report:
+    """Gives the verdict of `lead`, which is the report on what is `written` in the issue, or on a linked run.
+
+    The detail is only the text's, which need not come from those runs. Advice on rerunning is for a PR's author.
+    """
+    from_text = lead is written
     context = list(lead.context[:1]) if from_text else ["This is from a run that it links."]
     if from_text and runs_failed and lead.verdict.evidence:
         context.append("The quotes are from the issue's text, which need not come from the runs that it links.")
     if issue.state != "open":
         context[1:] = ["The issue is closed."]
-    return replace(
-        lead,
+    return Report(
+        lead.verdict,
+        failed_tests=lead.failed_tests,
+        findings=written.findings if from_text and not lead.context[1:] else outside_headline(written.findings),
+        unread=(*written.unread, *unread),
         subject=Subject("issue", f"{link.repo}#{link.number} {clip(issue.title, 80)}", issue.html_url or None),
-        # A command that reruns a job does nothing on an issue, and advice on rerunning is for a PR's author.
-        retest=Retest(),
-        offer=None,
-        run=None,
-        next_step=lead.next_step if from_text else "Open the linked run for the detail.",
         context=tuple(context),
-        findings=outside_headline(lead.findings) if lead.context[1:] else lead.findings,
+        next_step=lead.next_step if from_text else "Open the linked run for the detail.",
+        timeline=lead.timeline or written.timeline,
+        cause=lead.cause,
+        place=lead.place,
+        tests_named=lead.tests_named,
+        diagnosis=lead.diagnosis,
+        linked=written.linked,
+        regression_state=written.regression_state,
+        quotes=lead.quotes,
+        explanation=lead.explanation or written.explanation,
     )
 
 

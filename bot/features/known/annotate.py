@@ -1,53 +1,42 @@
-"""The look-up that every report gets. With no database and no signature that names a bug, it loads nothing."""
+"""Gives every report its known issues, and learns them from reports about bugs."""
 
 import logging
-from contextlib import closing
-from pathlib import Path
-
-from msgspec.structs import replace
+import time
+from typing import TYPE_CHECKING
 
 from bot.clients.sources import Sources
-from bot.model.report import Report
+from bot.features.known.seen import described, own_bug
+from bot.index.matching import failure_of_bug
+from bot.index.recall import recall_known
+from bot.index.records import Occurrence
+from bot.messages.known import known_addition
+from bot.model.report import Addition, Report
+
+if TYPE_CHECKING:
+    from bot.store.database import Database
 
 log = logging.getLogger(__name__)
 
-
-def with_known_issues(report: Report, sources: Sources) -> Report:
-    """The running bot also learns from the report. The command line only reads, and only a database that exists."""
-    if not (report.diagnosis or report.linked):
-        return report
-    if sources.database or _may_open_database(sources):
-        return _from_database(report, sources)
-    if any(signature.bug for signature in sources.policy.signatures):
-        from bot.features.known.answer import with_recalled_issues
-
-        return with_recalled_issues(report, sources, None)
-    return report
+# The reports whose advice is about one run's failure.
+_OF_ONE_RUN = ("run", "text", "file")
 
 
-def _may_open_database(sources: Sources) -> bool:
-    address = sources.settings.database_url
-    if address.startswith("sqlite:///"):
-        return Path(address.removeprefix("sqlite:///").partition("?")[0]).is_file()
-    return not sources.offline
+def known_issues(report: Report, sources: Sources) -> Addition:
+    if sources.database and own_bug(report):
+        _learn(report, sources.database)
+    met = Occurrence(report.diagnosis, report.run, report.linked, report.subject.kind in _OF_ONE_RUN, own_bug(report))
+    return known_addition(recall_known(met, sources), report)
 
 
-def _from_database(report: Report, sources: Sources) -> Report:
-    from sqlalchemy import inspect
+def _learn(report: Report, database: "Database") -> None:
     from sqlalchemy.exc import SQLAlchemyError
 
-    from bot.features.known.answer import learn_from, with_recalled_issues
-    from bot.features.known.messages.recall import UNREAD
-    from bot.features.known.store import KnownIssues
-    from bot.store.database import Database
+    from bot.index.known_issues import KnownIssues
 
+    own, bug, store = report.diagnosis, own_bug(report), KnownIssues(database)
+    failure = own and failure_of_bug(own.as_ranked, report.linked, from_run=report.subject.kind == "run")
     try:
-        if sources.database:
-            learn_from(report, KnownIssues(sources.database))
-            return with_recalled_issues(report, sources, KnownIssues(sources.database))
-        with closing(Database(sources.settings.database_url)) as database:
-            is_ready = inspect(database.engine).has_table("triage_known")
-            return with_recalled_issues(report, sources, KnownIssues(database) if is_ready else None)
+        if failure and not store.bug(bug).hidden:
+            store.learn(described(failure, report), bug, time.time())
     except SQLAlchemyError as error:
-        log.info("Could not read the known issues: %s", type(error).__name__)
-        return with_recalled_issues(replace(report, unread=(*report.unread, UNREAD)), sources, None)
+        log.info("Could not learn from %s: %s", bug, type(error).__name__)

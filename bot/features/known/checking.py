@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from bot.engine.inbox import Inbox, Submission, short_hash
 from bot.engine.runtime import runtime
 from bot.engine.workflows import workflow
-from bot.features.known.analysis import DAY
 from bot.features.known.fetch import read_bug
 from bot.features.known.orders import CHECK, RECHECK
-from bot.features.known.records import KnownBug
-from bot.features.known.store import KnownIssues
 from bot.formats.jira_events import StateHint
+from bot.index.known_issues import KnownIssues
+from bot.index.matching import DAY
+from bot.index.records import KnownBug
 from bot.model.errors import Missing, TriageError
 
 log = logging.getLogger(__name__)

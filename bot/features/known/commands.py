@@ -18,9 +18,9 @@ from bot.features.known.filing_store import Filings
 from bot.features.known.messages import entries as messages
 from bot.features.known.messages.changes import history
 from bot.features.known.orders import KNOWN_COMMAND, MARK, KnownOrder, MarkOrder
-from bot.features.known.records import Editor, SeenFailure
 from bot.features.known.seen import failure_in_report, given_by
-from bot.features.known.store import KnownIssues
+from bot.index.known_issues import KnownIssues
+from bot.index.records import Editor, SeenFailure
 from bot.model.errors import BadRequest
 from bot.model.privacy import Audience
 from bot.model.report import Report

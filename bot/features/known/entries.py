@@ -10,12 +10,13 @@ from msgspec.structs import replace
 from bot.clients.access import showable
 from bot.clients.sources import Sources
 from bot.failures.key import failure_key
-from bot.features.known.analysis import may_be_shown
 from bot.features.known.fetch import read_bug
 from bot.features.known.messages import changes as change_messages
 from bot.features.known.messages import entries as messages
-from bot.features.known.records import Editor, KnownBug, KnownChange, KnownIssue, KnownRequest, SeenFailure
-from bot.features.known.store import KnownIssues
+from bot.features.known.records import KnownRequest
+from bot.index.known_issues import KnownIssues
+from bot.index.matching import may_be_shown
+from bot.index.records import Editor, KnownBug, KnownChange, KnownIssue, SeenFailure
 from bot.model.errors import BadRequest, Missing, Unreadable
 from bot.model.failure import Failure
 from bot.model.privacy import Openness, TextOrigin

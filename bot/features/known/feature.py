@@ -7,10 +7,11 @@ from bot.config.settings import Settings
 from bot.engine.feature import BadEntry, ButtonText, Feature, Order, SlackButton, SlackCommand, SlackForm, Workflows
 from bot.engine.slack_origin import SlackOrigin
 from bot.failures.key import failure_key
-from bot.features.known.annotate import with_known_issues
-from bot.features.known.messages import changes, entries, filing, recall
+from bot.features.known.annotate import known_issues
+from bot.features.known.messages import changes, entries, filing
 from bot.features.known.records import BugDraft
 from bot.features.known.seen import failure_in_report
+from bot.messages import known as recall
 from bot.model.errors import BadRequest
 from bot.model.report import Report
 
@@ -32,12 +33,12 @@ def _is_unfiled(report: Report) -> bool:
 def _known_button(report: Report, settings: Settings) -> ButtonText | None:
     """Not for a passing fault of CI's infrastructure, which seldom has a bug."""
     is_blip = report.verdict.category == "infrastructure" and report.retest.advice == "retest"
-    return ButtonText(entries.KNOWN_BUTTON) if _is_unfiled(report) and not is_blip else None
+    return ButtonText(recall.KNOWN_BUTTON) if _is_unfiled(report) and not is_blip else None
 
 
 def _file_button(report: Report, settings: Settings) -> ButtonText | None:
     """Not where the next step is a rerun, which shows whether a bug is needed."""
-    return ButtonText(filing.FILE_BUTTON) if _is_unfiled(report) and report.retest.advice != "retest" else None
+    return ButtonText(recall.FILE_BUTTON) if _is_unfiled(report) and report.retest.advice != "retest" else None
 
 
 def _known_form(report: Report, settings: Settings) -> "Form":
@@ -108,6 +109,6 @@ FEATURE = Feature(
         SlackButton(filing.CREATE_ACTION, form=SlackForm(filing.form, _create_submitted, _draft_to_create)),
         SlackButton(changes.UNDO_ACTION, lambda change_id, origin: _command(f"undo {change_id}", origin)),
     ),
-    annotate=with_known_issues,
+    annotate=known_issues,
     workflows=_workflows,
 )

@@ -8,12 +8,13 @@ from bot.clients.artifacts import in_parallel
 from bot.clients.sources import Sources
 from bot.config.prow import Prow
 from bot.failures.key import failure_key
-from bot.features.known.analysis import holds_words, release_in, search_words
 from bot.features.known.messages import filing as messages
-from bot.features.known.records import Frequency, KnownBug, SeenFailure
+from bot.features.known.records import Frequency
 from bot.formats.jira_issue import FIXED_STATUSES, JiraIssue
 from bot.formats.links import JobLink, RunLink, is_name, parse_link
 from bot.formats.readiness import TriageBug
+from bot.index.matching import holds_words, release_in, search_words
+from bot.index.records import KnownBug, SeenFailure
 from bot.model.errors import Denied, Missing, Unread, Unreadable
 from bot.model.evidence import Link
 from bot.model.failure import Failure

@@ -6,8 +6,9 @@ from contextlib import suppress
 
 from bot.clients.sources import Sources
 from bot.features.known.fetch import prow_of
-from bot.features.known.records import AskedField, SeenFailure
+from bot.features.known.records import AskedField
 from bot.formats.jira_fields import IssueField
+from bot.index.records import SeenFailure
 from bot.model.errors import Unreadable
 
 ISSUE_TYPE = "Bug"

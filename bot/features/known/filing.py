@@ -17,7 +17,6 @@ from bot.engine.slack_origin import SlackOrigin
 from bot.engine.workflows import workflow
 from bot.failures.key import failure_key
 from bot.failures.owners import component_of
-from bot.features.known.answer import known_issues_of
 from bot.features.known.checking import refresh
 from bot.features.known.commands import announce, editor, known_store, masked, sources_for, stored_report
 from bot.features.known.entries import tie
@@ -26,8 +25,10 @@ from bot.features.known.fields import ISSUE_TYPE, USUAL_FIELDS, asked_fields, re
 from bot.features.known.filing_store import Filings
 from bot.features.known.messages import filing as messages
 from bot.features.known.orders import CREATE, OFFER, CreateOrder, OfferOrder
-from bot.features.known.records import BugDraft, KnownBug, KnownIssue, SeenFailure
+from bot.features.known.records import BugDraft
 from bot.features.known.seen import failure_in_report, given_by, own_bug
+from bot.index.recall import known_issues_of
+from bot.index.records import KnownBug, KnownIssue, SeenFailure
 from bot.model.errors import BadRequest, TriageError
 from bot.model.privacy import WORLD, TextOrigin, may_see
 from bot.render import jira as markup
@@ -68,7 +69,7 @@ def _refuse_if_private(seen: SeenFailure) -> None:
 
 
 def _known_issue(seen: SeenFailure) -> KnownIssue | None:
-    return known_issues_of([seen.failure], runtime().sources).get(seen.failure)
+    return known_issues_of([seen.failure], runtime().sources.database).get(seen.failure)
 
 
 def _is_filed(known: KnownIssue) -> bool:

@@ -3,10 +3,11 @@
 from msgspec.structs import replace
 
 from bot.failures.key import failure_key
-from bot.features.known.analysis import release_in
 from bot.features.known.messages import entries as messages
-from bot.features.known.records import SeenFailure
 from bot.formats.links import IssueLink, PullLink, parse_link
+from bot.index.matching import release_in
+from bot.index.records import SeenFailure
+from bot.messages.known import title_of
 from bot.model.errors import BadRequest
 from bot.model.evidence import Link
 from bot.model.failure import Failure
@@ -47,7 +48,7 @@ def described(failure: Failure, report: Report) -> SeenFailure:
         pull = f"{link.org}/{link.repo}#{link.number}"
     return SeenFailure(
         failure,
-        messages.title_of(failure, report.cause if is_cause else ""),
+        title_of(failure, report.cause if is_cause else ""),
         links=(Link(subject.title, subject.url),) if subject.url else (),
         evidence=report.verdict.evidence if is_cause else (),
         component=diagnosis.owner.component if diagnosis and is_cause else "",

@@ -10,12 +10,12 @@ from bot.clients.slack import SlackRefused
 from bot.engine.inbox import Submission
 from bot.engine.runtime import runtime
 from bot.engine.workflows import workflow
-from bot.features.known.analysis import may_be_shown
 from bot.features.known.entries import as_it_stands
 from bot.features.known.messages import changes as messages
 from bot.features.known.orders import TELL
-from bot.features.known.records import KnownChange
-from bot.features.known.store import KnownIssues
+from bot.index.known_issues import KnownIssues
+from bot.index.matching import may_be_shown
+from bot.index.records import KnownChange
 from bot.model.privacy import Audience
 from bot.render import slack as render
 

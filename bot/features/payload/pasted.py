@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from bot.clients.sources import Sources
 from bot.engine.question import Question
 from bot.features.payload.answer import triage_payload
-from bot.features.payload.messages import problems
 from bot.formats.links import PayloadLink, find_links, find_payloads
 from bot.formats.payload_names import VERSION, stream_of_version
 from bot.model.report import Report
+from bot.payloads import unread as problems
 
 LONGEST_QUESTION = 400
 

@@ -9,14 +9,14 @@ from msgspec.structs import replace
 from bot.clients.sources import Sources
 from bot.features.pull.analysis.assessment import assess_finished, assess_merge, assess_reruns
 from bot.features.pull.analysis.jobs import failed_jobs
-from bot.features.pull.fetch import for_one_report, read_bugs, read_jobs, read_state
+from bot.features.pull.fetch import read_bugs, read_jobs, read_state
 from bot.features.pull.messages.reports import first_report, merge_report, progress_report, rerun_report
 from bot.formats.links import PullLink
 from bot.model.report import Report
 
 
 def triage_pull(link: PullLink, sources: Sources) -> Iterator[Report]:
-    sources = for_one_report(sources)
+    sources = sources.for_one_report()
     state = read_state(link, sources)
     if state.pull.state != "open":
         yield progress_report(assess_finished(state))
@@ -33,7 +33,7 @@ def triage_pull(link: PullLink, sources: Sources) -> Iterator[Report]:
 
 
 def triage_retest(link: PullLink, sources: Sources) -> Iterator[Report]:
-    sources = for_one_report(sources)
+    sources = sources.for_one_report()
     state = read_state(link, sources)
     if state.pull.state != "open":
         yield progress_report(assess_finished(state))

@@ -4,15 +4,16 @@ from collections.abc import Iterable
 
 from bot.clients.sources import Sources
 from bot.config.settings import Settings
+from bot.context.triage import triage_stages
 from bot.engine.feature import ButtonText, Feature, Order, QuestionKind, SlackButton, SlackCommand, Workflows
 from bot.engine.question import Question
 from bot.engine.slack_origin import SlackOrigin
 from bot.features.pull.answer import triage_pull, triage_retest
-from bot.features.pull.messages.conversation import with_merge_in_headline
-from bot.features.run.answer import locate_run, triage_run
 from bot.formats.links import DeadLink, PullLink, RunLink, find_links, parse_target
+from bot.messages.run.report import run_report
 from bot.model.errors import BadRequest, Unreadable
 from bot.model.report import Report
+from bot.runs.locate import locate_run
 
 
 def _retest(question: Question, sources: Sources) -> Iterable[Report]:
@@ -20,7 +21,7 @@ def _retest(question: Question, sources: Sources) -> Iterable[Report]:
         case PullLink() as pull:
             return triage_retest(pull, sources)
         case RunLink() as run:
-            return triage_run(locate_run(run, sources), sources)
+            return map(run_report, triage_stages(locate_run(run, sources), sources))
         case DeadLink(reason=reason):
             raise Unreadable(reason)
     raise BadRequest("Give a link to a pull request or to one of its job runs.")
@@ -47,7 +48,6 @@ def _workflows() -> Workflows:
 
 # No fresh_seconds: a PR is asked about again as soon as someone fixes it.
 FEATURE = Feature(
-    annotate=lambda report, _sources: with_merge_in_headline(report),
     questions={"retest": QuestionKind(_retest, one_target=True)},
     targets={PullLink: triage_pull},
     commands=(

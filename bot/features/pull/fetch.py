@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
-from copy import copy
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -11,16 +10,20 @@ from msgspec.structs import replace
 from bot.clients.artifacts import in_parallel
 from bot.clients.repositories import read_pull
 from bot.clients.sources import Sources
-from bot.features.known.annotate import with_known_issues
+from bot.context.triage import brief_triage
 from bot.features.pull.analysis.bugs import TitleBug, rules_in_force
 from bot.features.pull.analysis.jobs import MOST_RUNS, FailedJob, RunGap, UnreadRun
 from bot.features.pull.analysis.state import PullState
 from bot.features.pull.messages import errors
 from bot.features.pull.messages.jobs import RunReports
 from bot.features.pull.parsers.pull_title import parse_title
-from bot.features.run.answer import run_report
 from bot.formats.github import Comment
 from bot.formats.links import DeadLink, PullLink, RunLink, parse_link
+from bot.index.recall import recall_known
+from bot.index.records import Occurrence
+from bot.messages.joining import with_addition
+from bot.messages.known import known_addition
+from bot.messages.run.report import run_report
 from bot.model.errors import Missing, Unavailable, Unread, Unreadable
 from bot.model.report import Report
 
@@ -29,13 +32,6 @@ T = TypeVar("T")
 AT_ONCE = 4
 MOST_BUGS = 10
 MOST_DEPENDENTS = 10
-
-
-def for_one_report(sources: Sources) -> Sources:
-    """Each run's context asks GitHub about the same PR, and anonymous callers get 60 requests an hour."""
-    pinned = copy(sources)
-    pinned.github = sources.github.snapshot()
-    return pinned
 
 
 def read_state(link: PullLink, sources: Sources) -> PullState:
@@ -83,7 +79,7 @@ def read_state(link: PullLink, sources: Sources) -> PullState:
 def read_jobs(jobs: Sequence[FailedJob], sources: Sources) -> tuple[list[FailedJob], RunReports]:
     """The jobs with what their runs show, and the runs' reports. Only the first of very many are read."""
     links = list(dict.fromkeys(link for job in jobs if (link := job.status.run)))[:MOST_RUNS]
-    reports = in_parallel(lambda link: with_known_issues(run_report(link, sources), sources), links, AT_ONCE)
+    reports = in_parallel(lambda link: _read_run(link, sources), links, AT_ONCE)
     outcomes = dict(zip(links, reports, strict=True))
 
     def explained(job: FailedJob) -> FailedJob:
@@ -97,6 +93,13 @@ def read_jobs(jobs: Sequence[FailedJob], sources: Sources) -> tuple[list[FailedJ
         return replace(job, unread=why) if job.is_prow else job
 
     return [explained(job) for job in jobs], {link: run for link, run in outcomes.items() if isinstance(run, Report)}
+
+
+def _read_run(link: RunLink, sources: Sources) -> Report:
+    report = run_report(brief_triage(link, sources))
+    return with_addition(
+        report, known_addition(recall_known(Occurrence(report.diagnosis, report.run), sources), report)
+    )
 
 
 def _unread_run(link: RunLink, error: Unreadable, sources: Sources) -> UnreadRun:

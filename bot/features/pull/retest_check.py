@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from bot.clients.sources import Sources
 from bot.features.pull.analysis.clicks import also_rerun, change_since, replaced_runs
 from bot.features.pull.analysis.jobs import failed_jobs
-from bot.features.pull.fetch import for_one_report, read_jobs, read_state
+from bot.features.pull.fetch import read_jobs, read_state
 from bot.features.pull.messages import errors
 from bot.formats.links import PullLink
 from bot.formats.rerun_commands import RETEST_REQUIRED, is_rerun
@@ -16,7 +16,7 @@ def check_retest(pull: Pull, command: str, run_ids: Sequence[str], sources: Sour
     """Why the command should not be posted now, or None if it may be. Raises if GitHub cannot be read."""
     if not is_rerun(command) or not run_ids:
         return errors.NOT_OFFERED
-    offer, sources = RetestOffer(pull, command, tuple(run_ids)), for_one_report(sources)
+    offer, sources = RetestOffer(pull, command, tuple(run_ids)), sources.for_one_report()
     state = read_state(PullLink(pull.org, pull.repo, pull.number), sources)
     if change := change_since(offer, state):
         return errors.PULL_CHANGES[change]

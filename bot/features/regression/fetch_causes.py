@@ -8,30 +8,30 @@ from msgspec.structs import replace
 
 from bot.clients.artifacts import RunFiles, in_parallel
 from bot.clients.sources import Sources
+from bot.cluster.analysis.assessment import ClusterAssessment
+from bot.cluster.assess import assess_run
+from bot.cluster.records import RunEnding
 from bot.failures.build import failure_in
-from bot.features.cluster import messages as cluster_words
-from bot.features.cluster.analysis.assessment import ClusterAssessment
-from bot.features.cluster.answer import read_cluster
 from bot.features.regression.analysis.diagnosis import Investigation
 from bot.features.regression.analysis.duplicates import Duplicate, find_duplicates, with_other_bugs, worth_comparing
 from bot.features.regression.analysis.failed_runs import MOST_READ, RunFailure, common_failure, runs_to_read
 from bot.features.regression.analysis.onset import Onset, find_onset
 from bot.features.regression.analysis.progress import WEEK
-from bot.features.regression.analysis.signals import DAY, episodes
 from bot.features.regression.analysis.suspects import RegressionSuspects, SuspectsGap, failure_text_of
 from bot.features.regression.fetch_results import FetchedRegression
 from bot.features.regression.fetch_suspects import find_suspects
 from bot.features.regression.fetch_targets import SippySession
 from bot.features.regression.messages import problems
 from bot.features.regression.messages.failed_runs import ClusterNote
-from bot.features.run.answer import locate_run
-from bot.features.run.fetch import read_run
 from bot.formats.links import RunLink, parse_link
 from bot.formats.readiness import FailedRun, RunResult
 from bot.formats.sippy_links import AnalysisPage, DetailsPage
+from bot.messages import cluster as cluster_words
 from bot.model.errors import Missing, Unread, Unreadable
 from bot.model.failure import Failure
-from bot.model.report import Report
+from bot.runs.diagnose import diagnose_run
+from bot.runs.locate import locate_run
+from bot.statistics.shared_runs import DAY, episodes
 from bot.store.memory import recall
 
 LOOK_BACK = 3 * WEEK
@@ -137,25 +137,25 @@ def _read(run: RunResult, test: str, sources: Sources, with_intervals: bool) -> 
     if not isinstance(link := parse_link(run.url), RunLink):
         raise Missing(problems.NO_RUN_LINK)
     files = locate_run(link, sources)
-    reading = read_run(files, sources)
-    report, text = reading.report, reading.failure_texts.get(test, "")
-    if not report.failed_tests:  # an install or a step failed, and the test only records that it did
-        text = "".join(evidence.text for evidence in report.verdict.evidence[:1])
+    diagnosed = diagnose_run(files, sources)
+    outcome, text = diagnosed.outcome, diagnosed.failure_texts.get(test, "")
+    if not outcome.failed_tests:  # an install or a step failed, and the test only records that it did
+        text = "".join(evidence.text for evidence in diagnosed.found.diagnosis.evidence[:1])
     if not (failure := failure_in(text, [test])).error:
         raise Unreadable(problems.NOT_IN_RUN)
     # A run's category is the test's only where no other test could have decided it.
-    category = report.verdict.category if len(report.failed_tests) <= 1 else "test"
+    category = outcome.category if len(outcome.failed_tests) <= 1 else "test"
     result = RunFailure(failure, run.id, run.url, run.started, category, text[:TEXT_KEPT])
-    found = _cluster_around(files, report, test, text) if with_intervals else ClusterAssessment()
-    if not found.unread and not report.unread:
+    found = _cluster_around(files, outcome, test, text) if with_intervals else ClusterAssessment()
+    if not found.unread and not diagnosed.unread:
         sources.memory.cache(key, msgspec.json.encode((result, found)), CACHE_SECONDS)
     return result, _cluster_note(found, run.started)
 
 
-def _cluster_around(files: RunFiles, report: Report, test: str, text: str) -> ClusterAssessment:
+def _cluster_around(files: RunFiles, outcome: RunEnding, test: str, text: str) -> ClusterAssessment:
     """Only the conclusion that bears on this test, and its picture."""
-    texts = {test: text} if report.failed_tests else {}
-    found = read_cluster(files, replace(report, failed_tests=tuple(texts)), texts).found
+    texts = {test: text} if outcome.failed_tests else {}
+    found = assess_run(files, replace(outcome, failed_tests=tuple(texts), failure_texts=texts)).found
     told = [c for c in found.conclusions if c.bears_on_a_run and (test in c.tests or not texts)][:1]
     return ClusterAssessment(conclusions=tuple(told), chart=found.chart if told else None, unread=found.unread)
 

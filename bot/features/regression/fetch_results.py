@@ -7,16 +7,16 @@ from msgspec.structs import replace
 
 from bot.features.regression.analysis.claims import Remarks, assess, contradictions, remarks
 from bot.features.regression.analysis.counts import CountAssessment
-from bot.features.regression.analysis.decision import tally
 from bot.features.regression.analysis.diagnosis import RegressionResults
 from bot.features.regression.analysis.progress import WEEK, judge_recent_runs
 from bot.features.regression.analysis.robustness import check_robustness
-from bot.features.regression.analysis.signals import DAY, HOUR
 from bot.features.regression.fetch_targets import RegressionTarget, SippySession
 from bot.features.regression.messages import problems
 from bot.formats.readiness import Counts, DayResults, Details, Period, Regression, Rules, RunResult
 from bot.formats.sippy_links import AnalysisPage, DetailsPage, read_time, variant_names
 from bot.model.errors import Missing, Unreadable
+from bot.statistics.decision import tally
+from bot.statistics.shared_runs import DAY, HOUR
 
 # Sippy cuts a sample that ends today back to the last 04:00 or 16:00 UTC.
 STILL_CURRENT = 13 * HOUR

@@ -5,22 +5,22 @@ from contextlib import suppress
 from functools import partial
 from itertools import pairwise
 
+from bot.changes.fetch import read_changes
+from bot.changes.matching import FailureText, match_changes, to_blame
 from bot.clients.artifacts import RunFiles
 from bot.clients.sippy import Sippy
 from bot.config.prow import BUILT_IN
-from bot.failures.changes import FailureText, match_changes, to_blame
 from bot.features.regression.analysis.onset import Onset, PayloadChanges
-from bot.features.regression.analysis.signals import DAY
 from bot.features.regression.analysis.suspects import MOST_SUSPECTS, RegressionSuspects, SuspectsGap, candidates_among
 from bot.features.regression.fetch_targets import SippySession
 from bot.features.regression.messages import problems
 from bot.features.regression.parsers.payload_tag import payload_in_log
-from bot.features.run.answer import locate_run
-from bot.features.suspects.fetch import read_changes
 from bot.formats.links import RunLink, parse_link
 from bot.formats.prowjob import ProwJob, describe_job, parse_record
 from bot.formats.readiness import PayloadPull, RunResult
 from bot.model.errors import Missing, Unread, Unreadable
+from bot.runs.locate import locate_run
+from bot.statistics.shared_runs import DAY
 
 MOST_GOOD_RUNS_TRIED = 4
 MOST_PAYLOADS = 6

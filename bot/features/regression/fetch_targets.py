@@ -10,7 +10,6 @@ from msgspec.structs import replace
 
 from bot.clients.sources import Sources
 from bot.features.regression.analysis.progress import QUIET_AFTER, WEEK
-from bot.features.regression.analysis.signals import DAY
 from bot.features.regression.messages import problems
 from bot.features.regression.parsers.description import Claim
 from bot.features.regression.parsers.markup import unwrapped
@@ -26,6 +25,7 @@ from bot.formats.sippy_links import (
     read_page,
 )
 from bot.model.errors import BadRequest, Missing, Unavailable, Unread, Unreadable
+from bot.statistics.shared_runs import DAY
 
 if TYPE_CHECKING:
     from bot.clients.sippy import Sippy

@@ -1,38 +1,12 @@
-"""Answers links to job runs, and `/triage intervals`."""
+"""Answers links to job runs."""
 
-from bot.clients.sources import Sources
-from bot.engine.feature import Feature, QuestionKind, SlackCommand
-from bot.engine.question import Question
-from bot.features.run.answer import locate_run, triage_run, triage_run_intervals
-from bot.formats.links import DeadLink, RunLink, parse_target
-from bot.model.errors import BadRequest
-from bot.model.report import Report
-
-_RUN = "https://prow.ci.openshift.org/view/gs/test-platform-results-public/logs/JOB/1975758174606594048"
-
-
-def _intervals(question: Question, sources: Sources) -> list[Report] | None:
-    first, *rest = question.text.split(maxsplit=1) or [""]
-    target = parse_target(first)
-    if isinstance(target, RunLink):
-        return [triage_run_intervals(target, "".join(rest).strip("\"'`"), sources)]
-    if isinstance(target, DeadLink) or (rest and not target):
-        return None
-    raise BadRequest("Intervals belong to one job run; give its Prow link first, then part of a test's name.")
-
+from bot.engine.feature import Feature
+from bot.features.run.answer import triage_run
+from bot.formats.links import RunLink
+from bot.runs.locate import locate_run
 
 FEATURE = Feature(
-    questions={"intervals": QuestionKind(_intervals, one_target=True)},
     targets={RunLink: lambda link, sources: triage_run(locate_run(link, sources), sources)},
     # A finished run does not change, though its context does.
     fresh_seconds={"run": 60},
-    commands=(
-        SlackCommand(
-            "intervals",
-            "<run> [test]",
-            "What the cluster was doing when the test failed, with a timeline.",
-            (f"{_RUN} should serve endpoints",),
-            examples_in_overview=False,
-        ),
-    ),
 )

@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from bot.failures.grouping import group_by_cause
 from bot.failures.sighting import Sighting
-from bot.features.run.analysis.records import RunDiagnosis
 from bot.model.diagnosis import Advice, Cause, Diagnosis
+from bot.runs.records import RunDiagnosis
 
 # Runs are dated by their start, and many take four hours.
 RECENT_SECONDS = 12 * 3600

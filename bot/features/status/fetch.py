@@ -9,14 +9,14 @@ from bot.clients.artifacts import RunFiles, in_parallel
 from bot.clients.sources import Sources
 from bot.failures.key import same_failure
 from bot.failures.sighting import Sighting
-from bot.features.run.analysis.records import RunDiagnosis
-from bot.features.run.fetch import read_run, read_run_deeply
-from bot.features.run.fetch_listing import JobListing
 from bot.features.status.analysis import LaterRun, SharedCause
 from bot.features.status.messages import not_a_run
 from bot.formats.links import RunLink, parse_link
 from bot.model.errors import Missing, Unreadable
 from bot.model.run import Pull, Run
+from bot.runs.diagnose import diagnose_run, diagnose_run_deeply
+from bot.runs.fetch.listing import JobListing
+from bot.runs.records import RunDiagnosis
 
 MOST_JOBS = 3
 MOST_LATER_RUNS = 12
@@ -60,7 +60,7 @@ class _CauseChecker:
         later = [LaterRun(seen.job, run.id, gcs.run(files.bucket, run.path).url(), run.passed) for run in ended]
         if not later or later[0].passed:
             return later, None
-        read = read_run_deeply if seen.is_deeper else read_run
+        read = diagnose_run_deeply if seen.is_deeper else diagnose_run
         reading = read(gcs.run(files.bucket, ended[0].path), self._sources)
         if not same_failure(reading.found.failure, seen.failure):
             return later, None
@@ -77,7 +77,7 @@ class _CauseChecker:
 
     def _diagnosis(self, seen: Sighting) -> RunDiagnosis | None:
         try:
-            found = (read_run_deeply if seen.is_deeper else read_run)(self._files(seen), self._sources).found
+            found = (diagnose_run_deeply if seen.is_deeper else diagnose_run)(self._files(seen), self._sources).found
         except Unreadable:
             return None
         return found if same_failure(found.failure, seen.failure) else None

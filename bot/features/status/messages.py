@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from bot.failures.sentences import cause_words
-from bot.features.run.messages.cause import LONGEST_CAUSE, cause_in_brief
 from bot.features.status.analysis import RECENT_SECONDS, CiStatus, SharedCause
+from bot.messages.run.cause import LONGEST_CAUSE, cause_in_brief
 from bot.model.errors import Unread, Unreadable
 from bot.model.evidence import Link
 from bot.model.report import Finding, Report, Subject, Verdict

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from bot.failures.key import KEY_VERSION, failure_key
+from bot.failures.key import KEY_VERSION, failure_identity, failure_key
 from bot.features.watch.records import MarkedCause, News, NewsKind, Told, WatchedEnding, WatchKind, WatchLook
 from bot.model.diagnosis import Diagnosis
 
@@ -31,14 +31,11 @@ def poll_seconds(kind: WatchKind, pulls: int, has_token: bool) -> float:
 
 
 def marked(diagnosis: Diagnosis | None, jobs: Sequence[str], words: str) -> MarkedCause:
-    """A vague failure has no key. It is news when its jobs, its step or its leading test are."""
+    """A cause with the mark by which it is known again. A vague one is also news in another job."""
     if diagnosis and (key := failure_key(diagnosis.cause.failure)):
         return MarkedCause(key, words, tuple(jobs))
-    where = [*sorted(jobs)]
-    if diagnosis:
-        failure = diagnosis.cause.failure
-        where += [diagnosis.cause.kind, diagnosis.cause.rule, failure.place.step, *failure.tests[:1]]
-    return MarkedCause("|".join(where), words, tuple(jobs), is_vague=True)
+    identity = failure_identity(diagnosis.cause.failure, diagnosis.cause.kind) if diagnosis else ""
+    return MarkedCause("|".join([*sorted(jobs), identity]), words, tuple(jobs), is_vague=True)
 
 
 def standing(kind: WatchKind, look: WatchLook) -> list[WatchedEnding]:

@@ -12,23 +12,23 @@ from bot.clients.artifacts import in_parallel
 from bot.clients.repositories import read_pull
 from bot.clients.sources import Sources
 from bot.failures.key import KEY_VERSION
-from bot.features.payload.analysis.causes import find_causes
-from bot.features.payload.fetch import read_all_attempts
-from bot.features.payload.messages.causes import what
 from bot.features.pull.analysis.jobs import MOST_RUNS, FailedJob, failed_jobs
 from bot.features.pull.analysis.state import PullState
-from bot.features.pull.fetch import for_one_report, read_jobs
-from bot.features.run.analysis.advice import RunReason
-from bot.features.run.fetch import read_run_deeply
-from bot.features.run.fetch_facts import FINISHED, RECORD_LIMIT
-from bot.features.run.messages.cause import cause_in_brief
+from bot.features.pull.fetch import read_jobs
 from bot.features.watch import messages
 from bot.features.watch.analysis import DAY, marked
 from bot.features.watch.records import Watched, WatchedEnding, WatchLook
 from bot.formats import releases
 from bot.formats.links import PullLink, created_at, first_id_at
 from bot.formats.prowjob import Finished, parse_record
+from bot.messages.payload import what
+from bot.messages.run.cause import cause_in_brief
 from bot.model.errors import BadRequest, Missing, Unavailable, Unread, Unreadable
+from bot.payloads.analysis.causes import find_causes
+from bot.payloads.fetch import read_all_attempts
+from bot.runs.advice import RunReason
+from bot.runs.diagnose import diagnose_run_deeply
+from bot.runs.fetch.facts import FINISHED, RECORD_LIMIT
 from bot.store.memory import recall
 from bot.text.masking import mask
 
@@ -49,7 +49,7 @@ def look_at(watched: Watched, settled: frozenset[str] | None, sources: Sources) 
 
 
 def _pull(watched: Watched, settled: frozenset[str] | None, sources: Sources) -> WatchLook:
-    sources = for_one_report(sources)
+    sources = sources.for_one_report()
     github, left = sources.github, sources.github.requests_left
     if settled is not None and left is not None and left < (ANONYMOUS_RESERVE if github.is_anonymous else RESERVE):
         raise Unavailable(messages.SAVING_CALLS)
@@ -127,7 +127,7 @@ def _job(watched: Watched, settled: frozenset[str] | None, sources: Sources) -> 
         return WatchedEnding(run_id, "passed" if state == "success" else "failed", job, files.url() or "")
 
     def explain(ending: WatchedEnding) -> WatchedEnding:
-        reading = read_run_deeply(gcs.run(bucket, f"logs/{job}/{ending.id}"), sources)
+        reading = diagnose_run_deeply(gcs.run(bucket, f"logs/{job}/{ending.id}"), sources)
         cause = marked(reading.found.diagnosis, [job], mask(cause_in_brief(reading.found)))
         _wait_out(reading.unread if cause.is_vague else ())
         return replace(ending, causes=(cause,))

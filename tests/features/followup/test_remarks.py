@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from bot.config.policy import Policy
 from bot.features.followup.analysis.intents import INTENTS, Intent, intent_of
 from bot.features.followup.analysis.lines import is_same_line, lines_around
-from bot.features.followup.answer import is_pasted
+from bot.routing.text import is_pasted
 
 LINES = Path(__file__).with_name("phrasings.txt").read_text("utf-8").splitlines()
 PHRASINGS = [line.split("\t") for line in LINES if not line.startswith("#")]

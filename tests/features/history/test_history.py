@@ -7,12 +7,12 @@ from itertools import combinations, groupby
 import pytest
 
 from bot.features.history import answer as history
-from bot.features.history import fetch
-from bot.features.history.analysis.detection import find_regressions
-from bot.features.history.parsers.testgrid import parse_testgrid
-from bot.features.regression.analysis.change_point import scan_p_value
-from bot.features.regression.analysis.statistics import Tally, fisher
 from bot.formats.links import first_id_at
+from bot.formats.testgrid import parse_testgrid
+from bot.runs.history import fetch
+from bot.statistics.change_point import scan_p_value
+from bot.statistics.exact import Tally, fisher
+from bot.statistics.job_history import find_regressions
 from tests.features.regression.conftest import finding, junit
 
 JOB = "periodic-ci-example-e2e"

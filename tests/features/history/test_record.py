@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from bot.features.history.answer import job_history, triage_history
+from bot.features.history.answer import triage_history
+from bot.runs.history.regressions import job_history
 from tests.features.history.test_history import grid
 from tests.features.run import samples as s
 

@@ -6,9 +6,9 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from bot.engine.slack_origin import SlackOrigin
-from bot.features.known.analysis import release_in
 from bot.features.known.orders import file_bug, mark_known
-from bot.features.known.records import SeenFailure
+from bot.index.matching import release_in
+from bot.index.records import SeenFailure
 from bot.model.evidence import Link
 from bot.model.failure import Failure
 from bot.model.privacy import PUBLIC

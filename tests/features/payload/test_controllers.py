@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.clients.releases import Releases
-from bot.features.payload.answer import payload_triage
 from bot.formats.links import DeadLink, PayloadLink, parse_target
 from bot.formats.payload_names import tag_order
 from bot.formats.releases import controller_url
 from bot.model.errors import Unavailable
+from bot.payloads.triage import payload_triage
 from handlers.demo.sample_payload import JOBS, STREAM
 from tests.features.payload.conftest import TITLES
 

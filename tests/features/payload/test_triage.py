@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from bot.features.payload.answer import payload_triage, stream_health
 from bot.formats.links import PayloadLink
+from bot.payloads.triage import payload_triage, stream_health
 from handlers.demo.sample_payload import ERROR, JOBS, PULLS, STREAM, failed_step
 from tests.features.run.samples import case, suite
 

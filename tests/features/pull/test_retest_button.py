@@ -6,12 +6,13 @@ from hypothesis import strategies as st
 from bot.features.pull.answer import triage_pull, triage_retest
 from bot.features.pull.parsers.prow_commands import RERUNS, commands_in
 from bot.features.pull.retest_check import check_retest
-from bot.features.run.answer import locate_run, triage_run
+from bot.features.run.answer import triage_run
 from bot.formats.links import parse_link
 from bot.formats.rerun_commands import is_rerun
 from bot.model.report import Report, fit_to_share
 from bot.model.run import Pull, RetestOffer
 from bot.render.outline import detail, headline
+from bot.runs.locate import locate_run
 
 HOSTILE = ["x\n/lgtm", "x\r\n/close", "x\r/hold", "x\u2028/approve", "x\n   /jira refresh", "/hold x", "all", "x -->"]
 

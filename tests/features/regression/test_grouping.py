@@ -6,8 +6,8 @@ import pytest
 
 from bot.failures.build import failure_from_line
 from bot.failures.grouping import group_by_cause
-from bot.features.regression.analysis.signals import DAY, HOUR, FailingTest, episodes, shared_runs, ties
 from bot.formats.readiness import FailedRun
+from bot.statistics.shared_runs import DAY, HOUR, FailingTest, episodes, shared_runs, ties
 
 Failing = namedtuple("Failing", "key test runs error", defaults=[""])
 DNS, QUOTA = "lookup registry: no such host", "quota for volumes is used up"

@@ -5,16 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from bot.features.regression.analysis.decision import decide, results_to_flip
-from bot.features.regression.analysis.statistics import (
-    Tally,
-    binomial_tail,
-    clean_runs_needed,
-    fisher,
-    rate_interval,
-    stratified,
-)
 from bot.formats.readiness import Counts, Rules
+from bot.statistics.decision import decide, results_to_flip
+from bot.statistics.exact import Tally, binomial_tail, clean_runs_needed, fisher, rate_interval, stratified
 
 tallies = st.builds(lambda failed, passed: Tally(failed, failed + passed), st.integers(0, 300), st.integers(1, 3000))
 counts = st.builds(Counts, st.integers(0, 60), st.integers(0, 20), st.integers(0, 8))

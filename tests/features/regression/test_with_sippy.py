@@ -6,9 +6,9 @@ import pytest
 
 from bot.clients.sources import Sources
 from bot.config.settings import load_settings
-from bot.features.paste.answer import triage_pasted
 from bot.features.regression.answer import triage_regression
-from tests.features.cluster import samples
+from bot.routing.linked import triage_pasted
+from tests.cluster import samples
 from tests.features.regression.conftest import finding, junit
 from tests.features.regression.forms import ANALYSIS_LINK, FORMS, OLD_LINK, OTHER_TEST, SIPPY, TEST, VARIANTS, VIEW_LINK
 from tests.features.regression.world import API, BROKEN, CLEAN, ERROR, JOB, OTHER_ERROR, STREAM, TODAY, date, runs

@@ -5,10 +5,10 @@ import json
 import msgspec
 import pytest
 
+from bot.context.analysis.repeats import Repeat, repeats
 from bot.failures.build import failure_from_line
-from bot.features.run.analysis.repeats import Repeat, repeats
 from bot.features.run.answer import triage_run
-from bot.features.run.fetch import read_run
+from bot.runs.diagnose import diagnose_run
 from tests.features.run import samples as s
 from tests.features.run.samples import failed_tests, failed_with, finding, records
 
@@ -247,7 +247,7 @@ def test_a_busy_job_costs_a_bounded_number_of_reads(world):
 
 
 def test_the_first_verdict_asks_neither_sippy_nor_github(world):
-    assert read_run(world.sources.gcs.run("", s.pull_path()), world.sources).report.failed_tests == (TEST,)
+    assert diagnose_run(world.sources.gcs.run("", s.pull_path()), world.sources).report.failed_tests == (TEST,)
     assert not world.sippy.calls + world.github.calls
 
 
@@ -532,7 +532,7 @@ def test_two_steps_that_failed_without_a_word_are_not_one_failure(world):
 def test_an_aborted_run_is_not_rerun_when_its_replacement_cannot_be_ruled_out(world):
     world.ended(7, 0, "aborted")
     run = world.sources.gcs.run("", s.pull_path())
-    read_run(run, world.sources)
+    diagnose_run(run, world.sources)
     world.gcs.down = True
     *_, report = triage_run(run, world.sources)
     assert (report.retest.advice, bool(report.unread)) == ("none", True)

@@ -5,8 +5,8 @@ import json
 
 import pytest
 
-from bot.features.run.fetch import read_run
 from bot.model.errors import Unavailable
+from bot.runs.diagnose import diagnose_run
 from tests.features.run import samples as s
 from tests.features.run.samples import case, failed_with, info, quotes, records, steps_log, suite
 
@@ -118,7 +118,7 @@ def test_a_prow_that_is_not_openshifts(configure, gcs, make_sources):
     }
     gcs.put_run(path, files, "other-ci")
     sources = make_sources()
-    report = read_run(sources.gcs.run("other-ci", path), sources).report
+    report = diagnose_run(sources.gcs.run("other-ci", path), sources).report
     assert (report.subject.title, report.failed_tests) == ("pull-rocket-e2e on rocket#12", ("launches",))
     assert report.subject.url.startswith("https://prow.example.com/")
     assert (report.run.pull.sha, report.retest.command) == ("def", None)
@@ -127,7 +127,7 @@ def test_a_prow_that_is_not_openshifts(configure, gcs, make_sources):
 @pytest.fixture
 def read(gcs, make_sources):
     sources = make_sources()
-    return lambda path: read_run(sources.gcs.run("", path), sources)
+    return lambda path: diagnose_run(sources.gcs.run("", path), sources)
 
 
 def test_only_the_failed_steps_files_are_fetched_and_only_once(gcs, read):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from bot.features.run.analysis.signatures import builtin_signatures
+from bot.runs.analysis.signatures import builtin_signatures
 from tests.features.run import samples as s
 from tests.features.run.samples import failed_with, quotes, steps_log
 

@@ -108,7 +108,7 @@ def test_a_passing_error_in_a_running_operators_log_is_only_a_second_quote(triag
 
 
 def test_a_file_past_the_budget_is_listed_as_unread(triage, monkeypatch):
-    monkeypatch.setattr("bot.features.run.fetch_trail.TRAIL_BUDGET", len(UNWELL) + 100)
+    monkeypatch.setattr("bot.runs.fetch.trail.TRAIL_BUDGET", len(UNWELL) + 100)
     report = triage(failed_install(**{OPERATORS: UNWELL, INGRESS_LOG: f"{CHATTER}error: {DENIED}"}))
     assert report["verdict"]["summary"].startswith("The ingress operator reports")
     assert ["reads to follow one cause" in item["reason"] for item in report["unread"]] == [True]

@@ -5,8 +5,8 @@ import time
 import pytest
 
 from bot.engine.question import Question
-from bot.features.run.answer import run_report
 from bot.formats.links import parse_link
+from bot.messages.run.report import run_report
 from bot.render.slack import verdict_message
 from bot.routing.answerers import answer
 from handlers.demo.transcript import words_of

@@ -8,10 +8,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.features.digest.analysis.regressions import ListedRegression, Snapshot
-from bot.features.regression.analysis.decision import SippyStatus, tally
-from bot.features.regression.analysis.statistics import CERTAINTY, Tally, binomial_tail
 from bot.formats.readiness import Comparison, Rules
 from bot.model.failure import Failure
+from bot.statistics.decision import SippyStatus, tally
+from bot.statistics.exact import CERTAINTY, Tally, binomial_tail
 
 # In the order in which a digest tells them.
 Change = Literal["new", "failing-again", "worse", "fix-landed", "recovered", "unlisted", "came-and-went"]

@@ -4,8 +4,8 @@ from msgspec import Struct
 
 from bot.features.digest.analysis.ledger import Change
 from bot.features.digest.analysis.regressions import LinkedBug
-from bot.features.regression.analysis.statistics import Tally
 from bot.model.failure import Failure
+from bot.statistics.exact import Tally
 
 
 class DigestSuspect(Struct, frozen=True):

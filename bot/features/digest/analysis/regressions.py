@@ -13,15 +13,15 @@ from bot.config.prow import Prows
 from bot.failures.build import failure_in
 from bot.failures.grouping import group_by_cause
 from bot.failures.key import failure_key
-from bot.features.history.analysis.detection import JobHistory
-from bot.features.history.analysis.signals import is_wrapper
-from bot.features.known.analysis import recalled
-from bot.features.known.records import KnownIssue
-from bot.features.regression.analysis.decision import SippyStatus, p_value, strength, tally
-from bot.features.regression.analysis.statistics import Tally
 from bot.formats.readiness import FailedRun, Regression, Summary, View, ViewReport
 from bot.formats.sippy_links import variant_names
+from bot.index.matching import recalled
+from bot.index.records import KnownIssue
 from bot.model.failure import Failure, Place
+from bot.statistics.decision import SippyStatus, p_value, strength, tally
+from bot.statistics.exact import Tally
+from bot.statistics.job_history import JobHistory
+from bot.statistics.job_ties import is_wrapper
 
 TREND_DAYS = 14
 

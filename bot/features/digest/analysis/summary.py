@@ -23,8 +23,8 @@ from bot.features.digest.analysis.ledger import (
 )
 from bot.features.digest.analysis.records import Digest, DigestEntry, WatchedTest, WeekCounts
 from bot.features.digest.analysis.regressions import TREND_DAYS, ListedRegression, Snapshot
-from bot.features.regression.analysis.signals import DAY, FailingTest, episodes, ties
 from bot.model.failure import Failure
+from bot.statistics.shared_runs import DAY, FailingTest, episodes, ties
 
 MOST_ENTRIES = 5
 # A watched regression that comes back within this time is not named again.

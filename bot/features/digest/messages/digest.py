@@ -12,8 +12,8 @@ from bot.failures.sentences import cause_words
 from bot.features.digest.analysis.records import Digest, DigestEntry
 from bot.features.digest.analysis.regressions import Caveat
 from bot.features.digest.messages.problems import note
-from bot.features.regression.analysis.statistics import Tally
 from bot.render.outline import Paragraph, Span, line
+from bot.statistics.exact import Tally
 from bot.text.masking import mask_all
 from bot.text.wording import clip, listed
 

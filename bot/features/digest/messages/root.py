@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from bot.failures.names import headline_names
 from bot.features.digest.analysis.records import Digest, DigestEntry, ReleaseHealth
 from bot.features.digest.messages.digest import CHANGES, cause_of, day_name, passes
-from bot.features.payload.messages.causes import short_pull
+from bot.messages.payload import short_pull
 from bot.render.outline import OutlineLine, Paragraph, Span, bullet, line
 from bot.text.wording import clip, counted, listed, sentence
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from bot.failures.names import headline_names, short_test_name
 from bot.features.digest.analysis.records import DigestEntry, DigestSuspect, WatchedTest
 from bot.features.digest.messages.digest import CHANGES, cause_of, day_name, passes
-from bot.features.payload.messages.causes import short_pull
+from bot.messages.payload import short_pull
 from bot.render.outline import OutlineLine, Paragraph, Span, bullet, line
 from bot.text.wording import clip, counted, listed
 

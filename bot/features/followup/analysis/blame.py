@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from bot.features.run.analysis.advice import RunReason
 from bot.model.diagnosis import Diagnosis
+from bot.runs.advice import RunReason
 
 Blame = Literal["yes", "probably", "possibly", "probably-not", "no", "unknown"]
 

@@ -7,11 +7,11 @@ from bot.failures.names import short_test_name
 from bot.failures.owners import component_of
 from bot.features.followup.analysis.blame import Blame, blame_of
 from bot.features.followup.records import Surroundings, diagnosis_of
-from bot.features.run.analysis.records import RunCause
 from bot.model.diagnosis import Action, Confidence, Diagnosis, Side
 from bot.model.evidence import Evidence, Link
-from bot.model.report import Finding, Report
+from bot.model.report import Finding, Report, Topic
 from bot.render.outline import OutlineLine, Paragraph, Span, bullet, line, link
+from bot.runs.records import RunCause
 from bot.text.wording import clip, counted, sentence
 
 MOST_FINDINGS = 4
@@ -21,10 +21,7 @@ MOST_ERRORS = 5
 LINES_A_QUOTE = 6
 LINE_LENGTH = 195
 
-_RULED_OUT = ("other-steps", "not-blocking")
-_OTHER_RUNS = ("broken-since", "repeated-failure", "seen-elsewhere")
-_ONSETS = ("regression-onset", "history-regression", "history-recovered", "history-always-failing")
-_SUSPECTS = ("change-match", "regression-suspects")
+_NO_GROUNDS: tuple[Topic, ...] = ("aside", "second-reader", "ruled-out", "suspect")
 _NOTHING_FAILED = ("passed", "running", "merged", "closed", "no-regression")
 
 _HOW_SURE: dict[Confidence, str] = {
@@ -82,14 +79,14 @@ _RERUN: dict[Action, str] = {
 def why(report: Report) -> Paragraph:
     diagnosis, quotes = diagnosis_of(report), report.verdict.evidence[:1]
     basis, is_a_log = _basis(report, diagnosis), diagnosis.cause.kind in _BY_CAUSE or report.subject.kind == "run"
-    grounds = [] if is_a_log else [finding for finding in report.findings if _is_a_ground(finding)]
+    grounds = [] if is_a_log else [finding for finding in report.findings if finding.topic not in _NO_GROUNDS]
     return [
         _lead(_HOW_SURE[diagnosis.confidence], basis or report.verdict.summary),
         *map(_quoted, quotes),
-        *(line(finding.summary) for finding in _having(report, ("second-reader",))),
+        *(line(finding.summary) for finding in report.about("second-reader")),
         *_again(grounds, quotes),
         *map(line, report.context if is_a_log else ()),
-        *_titled("Ruled out", [finding.summary for finding in _having(report, _RULED_OUT)]),
+        *_titled("Ruled out", [finding.summary for finding in report.about("ruled-out")]),
         *_titled("Not checked", [f"{item.source}: {sentence(item.reason)}" for item in report.unread[:MOST_FINDINGS]]),
     ]
 
@@ -119,12 +116,12 @@ def mine(report: Report) -> Paragraph:
         known = "These merged changes are suspects:" if suspects else "It has no suspect among the merged changes."
         return [_lead("The bot cannot tell, since this is not about one PR.", known), *suspects]
     blame = blame_of(diagnosis)
-    if report.subject.kind == "pull" and len(jobs := _having(report, ("failed-job",))) != 1:
+    if report.subject.kind == "pull" and len(jobs := report.about("failed-job")) != 1:
         opening = ("It depends on the job.", "") if jobs else ("No job has failed.", report.verdict.summary)
         return [_lead(*opening), *_again(jobs, quoted=False)]
     side = _SIDES[diagnosis.owner.side] if (diagnosis.owner.side == "change") == (blame in ("yes", "probably")) else ""
     facts = " ".join([side, *report.context]).strip()
-    lines = [_lead(_BLAME[blame], facts), *suspects, *_again(_having(report, _OTHER_RUNS))]
+    lines = [_lead(_BLAME[blame], facts), *suspects, *_again(report.about("other-runs"))]
     if blame == "unknown" and not report.run and report.subject.kind != "pull":
         return [*lines, line("Give the run's Prow link, and it will look for this error on other PRs.")]
     return [*lines, *_next(report)] if blame in ("unknown", "possibly") or not facts else lines
@@ -140,7 +137,7 @@ def whose(report: Report) -> Paragraph:
     team = diagnosis.owner.component or (named.name if named else "")
     if blame_of(diagnosis) in ("yes", "probably"):
         return [_lead(_OWNERS["change"], f"{team} can help." if team else ""), *suspects]
-    if stated := _having(report, ("owner",)):
+    if stated := report.about("owner"):
         return [*_again(stated), *suspects]
     if team:
         by_tag = named and named.name == team and not named.operator
@@ -164,8 +161,8 @@ def since(report: Report, others: Sequence[tuple[float, str, str]] | None) -> Pa
         return [
             _lead(f"Since {c.first_payload}:" if c.first_payload else "Start not found:", c.summary) for c in causes
         ]
-    compared = _having(report, (*_OTHER_RUNS, "test-history"))
-    known = [*(map(line, report.context) if compared else ()), *_again([*_having(report, _ONSETS), *compared])]
+    compared = report.about("other-runs", "track-record")
+    known = [*(map(line, report.context) if compared else ()), *_again([*report.about("onset"), *compared])]
     if others:
         first, _, url = others[0]
         jobs = counted(len({job for _, job, _ in others}), "job")
@@ -209,18 +206,6 @@ def _is_a_regression(report: Report) -> bool:
     return report.subject.kind == "regression" or bool(report.regression_state)
 
 
-def _is_a_ground(finding: Finding) -> bool:
-    return finding.rule not in (
-        "pull-state",
-        "history-legend",
-        "payload-revert",
-        "correction",
-        "second-reader",
-        *_RULED_OUT,
-        *_SUSPECTS,
-    )
-
-
 def _surroundings(report: Report, around: Surroundings) -> Paragraph:
     if not (quote := around.quote):
         if report.subject.kind in ("text", "file", "bug", "issue"):
@@ -251,11 +236,7 @@ def _suspects(report: Report) -> Paragraph:
         bullet(f"{'Probably' if one.blamed else 'Possibly'} {one.pull}: {' '.join(map(sentence, one.reasons))}")
         for one in ranked
     ]
-    return [*named, *_again(_having(report, _SUSPECTS))]
-
-
-def _having(report: Report, rules: Sequence[str]) -> list[Finding]:
-    return [finding for finding in report.findings if finding.rule in rules]
+    return [*named, *_again(report.about("suspect"))]
 
 
 def _again(findings: Sequence[Finding], shown: Sequence[Evidence] = (), quoted: bool = True) -> Paragraph:

@@ -74,4 +74,5 @@ def correction_finding(correction: Correction, leads: bool, is_line_private: boo
         data={"line": correction.line, "advice": correction.advice, "bug": correction.bug, "at": correction.at},
         links=(Link(correction.bug, bug_url),) if bug_url else (),
         in_headline=leads,
+        topic="aside",
     )

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from bot.failures.grouping import group_by_cause
-from bot.features.history.analysis.detection import JobHistory
-from bot.features.history.analysis.table import change_of
-from bot.features.history.parsers.testgrid import RunColumn
-from bot.features.run.analysis.records import RunDiagnosis
+from bot.formats.testgrid import RunColumn
+from bot.runs.history.table import change_of
+from bot.runs.records import RunDiagnosis
+from bot.statistics.job_history import JobHistory
 
 MOST_DIAGNOSED = 12
 FEWEST_BROKEN = 3
@@ -16,7 +16,7 @@ FEWEST_BROKEN = 3
 BROKEN_SHARE = 0.75
 
 
-class DiagnosedRun(Struct, frozen=True):
+class FailedColumn(Struct, frozen=True):
     run: RunColumn
     found: RunDiagnosis
 
@@ -33,7 +33,7 @@ class Breakage(Struct, frozen=True):
 class JobCauses(Struct, frozen=True):
     """Each group has one cause, newest run first. The one that broke the job leads, and then the commonest."""
 
-    groups: tuple[tuple[DiagnosedRun, ...], ...] = ()
+    groups: tuple[tuple[FailedColumn, ...], ...] = ()
     breakage: Breakage | None = None
 
     @property
@@ -41,7 +41,7 @@ class JobCauses(Struct, frozen=True):
         return sum(map(len, self.groups))
 
     @property
-    def shared(self) -> list[tuple[DiagnosedRun, ...]]:
+    def shared(self) -> list[tuple[FailedColumn, ...]]:
         return [group for group in self.groups if len(group) > 1]
 
 
@@ -52,7 +52,7 @@ def runs_to_diagnose(history: JobHistory) -> list[RunColumn]:
     return history.failed_runs[:MOST_DIAGNOSED]
 
 
-def find_causes(history: JobHistory, diagnosed: Sequence[DiagnosedRun]) -> JobCauses:
+def find_causes(history: JobHistory, diagnosed: Sequence[FailedColumn]) -> JobCauses:
     """`diagnosed` are newest first."""
     groups = [group.members for group in group_by_cause(diagnosed, lambda each: each.found.failure)]
     groups.sort(key=len, reverse=True)
@@ -63,7 +63,7 @@ def find_causes(history: JobHistory, diagnosed: Sequence[DiagnosedRun]) -> JobCa
 
 
 def _breakage(
-    group: Sequence[DiagnosedRun], streak: list[RunColumn], diagnosed: Sequence[DiagnosedRun]
+    group: Sequence[FailedColumn], streak: list[RunColumn], diagnosed: Sequence[FailedColumn]
 ) -> Breakage | None:
     """One PR that is retested again and again does not break the job."""
     alike = [each.run for each in group if each.run in streak]

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from bot.failures.build import failure_from_line
 from bot.features.history.analysis.causes import FEWEST_BROKEN, JobCauses
-from bot.features.history.analysis.detection import JobHistory
-from bot.features.regression.analysis.decision import strength
 from bot.model.diagnosis import Advice, Cause, Diagnosis
 from bot.model.failure import Failure, Place
+from bot.statistics.decision import strength
+from bot.statistics.job_history import JobHistory
 
 FEWEST_STALLED = 4
 # A job that fails this share of its runs is not well, even if it is no worse than it was.

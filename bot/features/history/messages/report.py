@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from bot.features.history.analysis.causes import FEWEST_BROKEN, DiagnosedRun, JobCauses
-from bot.features.history.analysis.detection import JobHistory
+from bot.features.history.analysis.causes import FEWEST_BROKEN, FailedColumn, JobCauses
 from bot.features.history.analysis.diagnosis import is_stalled
 from bot.features.history.messages.runs import day, days, links_to
 from bot.features.history.messages.tests import stalled_summary, tests_findings, tests_summary
-from bot.features.history.parsers.testgrid import RunColumn
-from bot.features.run.messages.cause import cause_and_place, cause_in_brief
+from bot.formats.testgrid import RunColumn
+from bot.messages.run.cause import cause_and_place, cause_in_brief
 from bot.model.diagnosis import Diagnosis
 from bot.model.report import Finding, Report, Subject, Verdict
+from bot.statistics.job_history import JobHistory
 from bot.text.wording import counted
 
 MOST_CAUSES = 4
@@ -59,11 +59,11 @@ def _why(history: JobHistory, causes: JobCauses) -> Iterator[str]:
         yield f"No two of the {causes.read} failed runs read show the same error."
 
 
-def _cause(group: Sequence[DiagnosedRun]) -> str:
+def _cause(group: Sequence[FailedColumn]) -> str:
     return cause_in_brief(group[0].found)
 
 
-def _share(group: Sequence[DiagnosedRun], causes: JobCauses) -> str:
+def _share(group: Sequence[FailedColumn], causes: JobCauses) -> str:
     return f"{len(group)} of the {counted(causes.read, 'failed run')} read"
 
 

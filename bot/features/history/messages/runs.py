@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from datetime import UTC, datetime
 
-from bot.features.history.parsers.testgrid import RunColumn
+from bot.formats.testgrid import RunColumn
 from bot.model.evidence import Link
 
 

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from bot.failures.names import short_test_name
-from bot.features.history.analysis.detection import JobHistory, RegressedTest
 from bot.features.history.analysis.diagnosis import is_stalled
-from bot.features.history.analysis.signals import is_wrapper
 from bot.features.history.messages.runs import day, days, links_to
-from bot.features.history.parsers.testgrid import ABSENT
+from bot.formats.testgrid import ABSENT
 from bot.model.evidence import Evidence
 from bot.model.report import Finding
+from bot.statistics.job_history import JobHistory, RegressedTest
+from bot.statistics.job_ties import is_wrapper
 from bot.text.wording import counted, listed
 
 MOST_GROUPS = 6
@@ -48,7 +48,7 @@ def _regressions(history: JobHistory, deck_url: str) -> list[Finding]:
     if rest := history.groups[MOST_GROUPS:]:
         names = tuple(f"{_name(group)}: {_change(group[0])}" for group in rest[: 2 * MOST_GROUPS])
         findings.append(Finding("history-more", f"{counted(len(rest), 'weaker one')}:", details=names))
-    return [*findings, Finding("history-legend", LEGEND)] if findings else []
+    return [*findings, Finding("history-legend", LEGEND, topic="aside")] if findings else []
 
 
 def _short(test: str) -> str:
@@ -83,6 +83,7 @@ def _finding(group: Sequence[RegressedTest], deck_url: str) -> Finding:
         (Evidence(_strip(first).text, "newest last"), *map(_strip, shown[1:])),
         {"tests": [member.test for member in group], "p_value": first.p_value, "first_bad_run": first.first_bad.id},
         links=links_to(runs, deck_url),
+        topic="onset",
     )
 
 
@@ -94,8 +95,8 @@ def _asides(history: JobHistory) -> tuple[Finding, ...]:
             f"to {day(group[0].failed_runs[-1])}"
             for group in history.recovered[:MOST_STRIPS]
         )
-        findings.append(Finding("history-recovered", "Broke and has since recovered:", details=details))
+        findings.append(Finding("history-recovered", "Broke and has since recovered:", details=details, topic="onset"))
     if always := history.always_failing:
         summary = f"Failing in nearly every run, with no recent change: {listed(list(map(_short, always)))}."
-        findings.append(Finding("history-always-failing", summary, data={"tests": list(always)}))
+        findings.append(Finding("history-always-failing", summary, data={"tests": list(always)}, topic="onset"))
     return tuple(findings)

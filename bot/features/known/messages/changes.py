@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from bot.features.known.messages.recall import day
-from bot.features.known.records import KnownChange, KnownIssue
+from bot.index.records import KnownChange, KnownIssue
+from bot.messages.known import day
 from bot.render.outline import OutlineLine, Paragraph, Span, bullet, line
 from bot.text.wording import clip, counted, listed
 

@@ -2,28 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 
-from bot.failures.names import short_test_name
-from bot.failures.sentences import cause_words
-from bot.features.known.messages.recall import day
-from bot.features.known.records import KnownBug, KnownIssue, KnownRequest, SeenFailure
+from bot.features.known.records import KnownRequest
+from bot.index.records import KnownBug, KnownIssue, SeenFailure
+from bot.messages.known import KNOWN_BUTTON, LONGEST_TITLE, day
 from bot.model.failure import Failure
 from bot.render.outline import OutlineLine, Paragraph, Span, bullet, line
 from bot.render.slack_forms import Form, FormField
 from bot.text.wording import clip, counted, listed
 
-KNOWN_BUTTON = "Known issue"
 BUG_FIELD = "bug"
 MOST_IN_SLACK = 12
-LONGEST_TITLE = 180
 
 NO_FAILURE = "That has no failure with an error line or a failed test; give a failed run, or paste its error."
-
-
-def title_of(failure: Failure, cause: str) -> str:
-    """`cause` is the verdict's first sentence, if it is about this failure."""
-    if failure.error:
-        return (cause or cause_words(failure.error, LONGEST_TITLE)).removesuffix(".")
-    return f"{short_test_name(failure.tests[0], LONGEST_TITLE)} fails" if failure.tests else cause.removesuffix(".")
 
 
 def several_causes(count: int) -> str:

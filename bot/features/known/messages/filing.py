@@ -6,8 +6,9 @@ from urllib.parse import urlencode
 from bot.config.settings import Settings
 from bot.failures.build import quote_of
 from bot.features.known.messages.entries import bug_spans
-from bot.features.known.messages.recall import day
-from bot.features.known.records import AskedField, BugDraft, Frequency, KnownBug, KnownIssue, SeenFailure
+from bot.features.known.records import AskedField, BugDraft, Frequency
+from bot.index.records import KnownBug, KnownIssue, SeenFailure
+from bot.messages.known import FILE_BUTTON, day
 from bot.model.errors import BadRequest, TriageError, Unavailable, Unread
 from bot.model.evidence import MOST_QUOTES
 from bot.render import jira as markup
@@ -16,7 +17,6 @@ from bot.render.slack import URL_CHARACTERS
 from bot.render.slack_forms import Form, FormField
 from bot.text.wording import clip, counted, listed
 
-FILE_BUTTON = "File a bug"
 CREATE = "Create it"
 CREATE_ACTION = "create_bug"
 # Slack wants the buttons of one block to have different actions.

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 
-from bot.features.payload.analysis.causes import find_causes
-from bot.features.payload.analysis.onset import shows
-from bot.features.payload.analysis.records import EarlierPayload, PayloadTriage
-from bot.features.payload.messages.causes import what
 from bot.formats.payload_names import is_dated
 from bot.formats.releases import Payload, cut_at
+from bot.messages.payload import what
 from bot.model.timeline import GridRow, JobGrid, Timeline
+from bot.payloads.analysis.causes import find_causes
+from bot.payloads.analysis.onset import shows
+from bot.payloads.records import EarlierPayload, PayloadTriage
 
 MOST_COLUMNS = 11
 MOST_ROWS = 30

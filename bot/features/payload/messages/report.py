@@ -6,16 +6,16 @@ from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
-from bot.features.payload.analysis.records import Blame, PayloadCause, PayloadTriage
-from bot.features.payload.messages.causes import short_pull, short_tag, what, when, whose
 from bot.features.payload.messages.picture import job_grid
 from bot.features.payload.messages.steps import next_step, revert_text
-from bot.features.suspects.messages import reasons
 from bot.formats.payload_names import is_dated
 from bot.formats.releases import cut_at
+from bot.messages.changes import reasons
+from bot.messages.payload import short_pull, short_tag, what, when, whose
 from bot.model.errors import Unread
 from bot.model.evidence import Link
 from bot.model.report import CauseEntry, Finding, PayloadEntry, Report, Subject, SuspectEntry, Verdict
+from bot.payloads.records import Blame, PayloadCause, PayloadTriage
 from bot.text.wording import clip, counted, duration, listed
 
 MOST_IN_HEADLINE = 3

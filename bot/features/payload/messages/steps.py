@@ -1,11 +1,11 @@
 """The next step, and the text of a revert."""
 
-from bot.features.payload.analysis.blame import FORCE_ACCEPT_HOURS, FORCE_ACCEPT_JOBS, force_accept_gaps, run_to_repeat
-from bot.features.payload.analysis.records import Basis, Blame, PayloadCause, PayloadTriage
-from bot.features.payload.messages.causes import short_pull, short_tag, what
-from bot.features.suspects.messages import reasons
 from bot.formats.payload_names import is_dated, minor_of, tag_order
+from bot.messages.changes import reasons
+from bot.messages.payload import short_pull, short_tag, what
 from bot.model.report import Finding, Retest
+from bot.payloads.analysis.blame import FORCE_ACCEPT_HOURS, FORCE_ACCEPT_JOBS, force_accept_gaps, run_to_repeat
+from bot.payloads.records import Basis, Blame, PayloadCause, PayloadTriage
 from bot.text.wording import listed
 
 AGGREGATE_RUNS = 10
@@ -72,6 +72,7 @@ def revert_text(cause: PayloadCause, first_url: str) -> Finding:
         f"The revert of {short_pull(change.pull)}. Put your TRT ticket's key before the title.",
         data={"pull": change.pull, "title": title, "body": "\n\n".join(body), "command": command},
         details=(f"Title: {title}", f"Body: {' '.join(body)}"),
+        topic="aside",
     )
 
 

@@ -10,11 +10,10 @@ from bot.features.pull.analysis.bug_rules import BugFault, plugin_faults
 from bot.features.pull.parsers.pasted_conversation import conversation_lines
 from bot.features.pull.parsers.prow_commands import RERUNS, MistypedCommand, ProwCommand, command_on, mistyped_commands
 from bot.features.pull.parsers.prow_comments import bug_verdicts, retests_before_hold
+from bot.formats.github import IDLE_DAYS
 from bot.model.diagnosis import Advice, Cause, Diagnosis
 
 CATEGORY = "conversation"
-# The days of further silence after which OpenShift's robot closes an issue or a PR.
-IDLE_DAYS = {"rotten": 30, "stale": 60}
 MOST_NOTES = 3
 # Anything larger is a log.
 LONGEST = 2_000_000

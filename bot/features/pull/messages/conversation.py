@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from bot.features.pull.analysis.blockers import REFRESH
 from bot.features.pull.analysis.conversation import (
     CATEGORY,
@@ -23,7 +21,12 @@ from bot.text.wording import clip, counted
 
 MOST_IN_HEADLINE = 2
 
-_MERGED = Finding("conversation-merged", "The PR has merged since, so what is quoted may be fixed.", in_headline=True)
+_MERGED = Finding(
+    "conversation-merged",
+    "The PR has merged since, so what is quoted may be fixed.",
+    in_headline=True,
+    topic="merged-since",
+)
 
 
 class _NoteText(NamedTuple):
@@ -53,7 +56,7 @@ def conversation_report(conversation: PastedConversation) -> Report:
     return Report(
         Verdict(CATEGORY, summary, confidence=conversation.diagnosis.confidence),
         findings=(
-            Finding(CATEGORY, summary, data=data, details=details, in_headline=True),
+            Finding(CATEGORY, summary, data=data, details=details, in_headline=True, topic="conversation"),
             *([_MERGED] if merged else []),
         ),
         suggestions=tuple(
@@ -62,15 +65,6 @@ def conversation_report(conversation: PastedConversation) -> Report:
         next_step=step,
         diagnosis=conversation.diagnosis,
     )
-
-
-def with_merge_in_headline(report: Report) -> Report:
-    """For a paste whose headline is about a log that the conversation quotes."""
-    is_aside = any(finding.rule == _MERGED.rule and not finding.in_headline for finding in report.findings)
-    if not is_aside or report.subject.kind not in ("text", "run"):
-        return report
-    findings = tuple(_MERGED if finding.rule == _MERGED.rule else finding for finding in report.findings)
-    return replace(report, findings=findings, context=(_MERGED.summary, *report.context))
 
 
 def _text(note: ConversationNote) -> _NoteText:

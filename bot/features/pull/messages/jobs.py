@@ -87,7 +87,7 @@ def group_finding(group: Sequence[FailedJob], runs: RunReports) -> Finding:
     }
     evidence = first.diagnosis.evidence[:1] if first.diagnosis and first.blocks else ()
     summary = f"{head}: {sentence(job_cause(first, runs))}"
-    return Finding("failed-job", summary, evidence, data, tuple(filter(None, details)), links)
+    return Finding("failed-job", summary, evidence, data, tuple(filter(None, details)), links, topic="failed-job")
 
 
 def plan_step(plan: RerunPlan, branch: str, runs: RunReports) -> str:

@@ -1,6 +1,6 @@
 """Words the labels with which Prow closes an idle issue or PR."""
 
-from bot.features.pull.analysis.conversation import IDLE_DAYS
+from bot.formats.github import IDLE_DAYS
 from bot.model.report import Suggestion
 
 

@@ -174,7 +174,7 @@ def _report(
     return Report(
         Verdict(diagnosis.category, summary, diagnosis.evidence, diagnosis.confidence),
         Retest(diagnosis.advice.action, command, step),
-        findings=(Finding("pull-state", summary, data=data, in_headline=True), *findings),
+        findings=(Finding("pull-state", summary, data=data, in_headline=True, topic="aside"), *findings),
         unread=(*state.unread, *unread_of(found.jobs, runs)),
         subject=Subject("pull", title, state.pull.html_url or None),
         diagnosis=diagnosis,

@@ -6,11 +6,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.features.regression.analysis.counts import CountAssessment
-from bot.features.regression.analysis.decision import while_open
-from bot.features.regression.analysis.statistics import Tally
 from bot.features.regression.parsers.description import Claim
 from bot.features.regression.parsers.numbers import CountFault, Percent
 from bot.formats.readiness import Period, Rules
+from bot.statistics.decision import while_open
+from bot.statistics.exact import Tally
 
 
 class Remarks(Struct, frozen=True):

@@ -4,18 +4,10 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from bot.features.regression.analysis.decision import (
-    Decision,
-    Strength,
-    decide,
-    p_value,
-    results_to_flip,
-    strength,
-    tally,
-)
-from bot.features.regression.analysis.statistics import Tally, fisher
 from bot.features.regression.parsers.numbers import Percent
 from bot.formats.readiness import Period, Rules
+from bot.statistics.decision import Decision, Strength, decide, p_value, results_to_flip, strength, tally
+from bot.statistics.exact import Tally, fisher
 
 FEWEST_RUNS_FOR_PERMAFAIL = 5
 

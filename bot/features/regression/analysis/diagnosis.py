@@ -10,7 +10,6 @@ from bot.features.regression.analysis.claims import Contradiction, Remarks
 from bot.features.regression.analysis.codes import RegressionKind as Kind
 from bot.features.regression.analysis.codes import RegressionStep as Step
 from bot.features.regression.analysis.counts import CountAssessment
-from bot.features.regression.analysis.decision import SippyStatus, p_value, strength
 from bot.features.regression.analysis.duplicates import Duplicate
 from bot.features.regression.analysis.failed_runs import (
     RunFailure,
@@ -26,6 +25,7 @@ from bot.features.regression.analysis.suspects import RegressionSuspects
 from bot.formats.readiness import Counts
 from bot.model.diagnosis import Advice, Cause, Confidence, Diagnosis, Owner
 from bot.model.failure import Failure
+from bot.statistics.decision import SippyStatus, p_value, strength
 
 _BY_STRENGTH = {"strong": Kind.REAL, "fair": Kind.PROBABLY_REAL, "thin": Kind.THIN_EVIDENCE}
 _AFTER_FIX = {True: Kind.SAME_ERROR_AFTER_FIX, False: Kind.NEW_ERROR_AFTER_FIX, None: Kind.FAILING_AFTER_FIX}

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from msgspec import Struct
 
 from bot.failures.key import same_failure
-from bot.features.regression.analysis.signals import QUIET_GAP, shared_runs
 from bot.formats.readiness import FailedRun, Regression, Triage
 from bot.model.failure import Failure
+from bot.statistics.shared_runs import QUIET_GAP, shared_runs
 
 MOST_SHOWN = 3
 MOST_ERRORS_COMPARED = 4

@@ -9,10 +9,10 @@ from msgspec import Struct
 from bot.failures.grouping import Tie, group_by_cause
 from bot.failures.key import failure_key
 from bot.failures.operators import known_operators, operators_named
-from bot.features.regression.analysis.signals import MASS_FAILURE
 from bot.formats.readiness import RunResult
 from bot.model.diagnosis import Owner
 from bot.model.failure import Failure
+from bot.statistics.shared_runs import MASS_FAILURE
 
 MOST_READ = 4
 

@@ -5,11 +5,11 @@ from math import ceil, log
 
 from msgspec import Struct
 
-from bot.features.regression.analysis.change_point import first_bad
 from bot.features.regression.analysis.counts import CountAssessment
-from bot.features.regression.analysis.decision import tally
-from bot.features.regression.analysis.statistics import clean_runs_needed
 from bot.formats.readiness import PayloadPull, RunResult
+from bot.statistics.change_point import first_bad
+from bot.statistics.decision import tally
+from bot.statistics.exact import clean_runs_needed
 
 
 class Onset(Struct, frozen=True):

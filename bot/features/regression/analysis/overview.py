@@ -6,9 +6,9 @@ from msgspec import Struct
 
 from bot.features.regression.analysis.codes import RegressionKind, RegressionStep
 from bot.features.regression.analysis.counts import CountAssessment
-from bot.features.regression.analysis.decision import SippyStatus
 from bot.formats.readiness import Rules, Summary
 from bot.model.diagnosis import Advice, Cause, Diagnosis
+from bot.statistics.decision import SippyStatus
 
 MOST_LISTED = 5
 

@@ -8,10 +8,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.features.regression.analysis.counts import CountAssessment
-from bot.features.regression.analysis.decision import tally
-from bot.features.regression.analysis.signals import DAY, MASS_FAILURE
-from bot.features.regression.analysis.statistics import CERTAINTY, Tally, binomial_tail, clean_runs_needed
 from bot.formats.readiness import Counts, RunResult
+from bot.statistics.decision import tally
+from bot.statistics.exact import CERTAINTY, Tally, binomial_tail, clean_runs_needed
+from bot.statistics.shared_runs import DAY, MASS_FAILURE
 
 State = Literal["failing-after-fix", "failing", "quiet", "fixed"]
 Basis = Literal[

@@ -7,10 +7,10 @@ from msgspec.structs import asdict, replace
 
 from bot.features.regression.analysis.codes import RegressionKind
 from bot.features.regression.analysis.counts import CountAssessment
-from bot.features.regression.analysis.decision import tally
-from bot.features.regression.analysis.signals import MASS_FAILURE
-from bot.features.regression.analysis.statistics import Tally, stratified
 from bot.formats.readiness import Counts, Details, JobStats, Period, RunResult
+from bot.statistics.decision import tally
+from bot.statistics.exact import Tally, stratified
+from bot.statistics.shared_runs import MASS_FAILURE
 
 # Comparing within jobs costs some power, so a result just past 0.05 is no sign of a changed mix.
 MIX_EXPLAINS_IT = 0.15

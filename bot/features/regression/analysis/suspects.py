@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from bot.failures.changes import Change, ChangeMatch, FailureText
+from bot.changes.matching import Change, ChangeMatch, FailureText
 from bot.features.regression.analysis.failed_runs import RunFailure, error_groups
 from bot.features.regression.analysis.onset import PayloadChanges
 from bot.formats.links import PullLink, parse_link

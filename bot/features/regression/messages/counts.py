@@ -4,16 +4,16 @@ from collections.abc import Iterator
 
 from bot.features.regression.analysis.codes import RegressionKind
 from bot.features.regression.analysis.counts import CountAssessment
-from bot.features.regression.analysis.decision import SippyStatus, required_pass_rate, strength
 from bot.features.regression.analysis.diagnosis import RegressionResults
 from bot.features.regression.analysis.robustness import JobSpread, MassFailures
-from bot.features.regression.analysis.signals import MASS_FAILURE
-from bot.features.regression.analysis.statistics import clean_runs_needed, rate_interval
 from bot.features.regression.messages.claims import remark_lines
 from bot.features.regression.messages.numbers import day, failed_of, p_words, share
 from bot.formats.readiness import Counts
 from bot.model.evidence import Link
 from bot.model.report import Finding, Suggestion
+from bot.statistics.decision import SippyStatus, required_pass_rate, strength
+from bot.statistics.exact import clean_runs_needed, rate_interval
+from bot.statistics.shared_runs import MASS_FAILURE
 from bot.text.wording import counted
 
 _STATUS_NAMES: dict[int, str] = {

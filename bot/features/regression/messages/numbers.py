@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from bot.features.regression.analysis.statistics import Tally
+from bot.statistics.exact import Tally
 from bot.text.wording import counted
 
 

@@ -1,10 +1,10 @@
 """When the failures began."""
 
 from bot.features.regression.analysis.onset import Onset, PayloadChanges, last_good
-from bot.features.regression.analysis.signals import DAY
 from bot.features.regression.messages.numbers import day
 from bot.model.evidence import Link
 from bot.model.report import Finding
+from bot.statistics.shared_runs import DAY
 
 
 def onset_sentence(onset: Onset, changes: PayloadChanges | None) -> str:
@@ -33,4 +33,6 @@ def onset_finding(onset: Onset, changes: PayloadChanges | None) -> Finding:
     if changes:
         data |= {"payloads": list(changes.payloads), "good_payload": changes.good_payload}
     summary = "The runs to compare:" if onset.good else "The earliest failure seen:"
-    return Finding("regression-onset", summary, (), data, tuple(details), tuple(link for link in links if link.url))
+    return Finding(
+        "regression-onset", summary, (), data, tuple(details), tuple(link for link in links if link.url), topic="onset"
+    )

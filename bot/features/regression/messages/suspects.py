@@ -1,9 +1,9 @@
 """The PRs that may have caused a regression, or why none can be named."""
 
-from bot.failures.changes import ChangeMatch
+from bot.changes.matching import ChangeMatch
 from bot.features.regression.analysis.onset import PayloadChanges
 from bot.features.regression.analysis.suspects import RegressionSuspects, SuspectsGap
-from bot.features.suspects.messages import reasons
+from bot.messages.changes import reasons
 from bot.model.evidence import Link
 from bot.model.report import Finding
 from bot.text.wording import clip, counted
@@ -35,7 +35,7 @@ def suspects_finding(found: RegressionSuspects) -> Finding:
     data = {"pulls": [f"https://github.com/{pull.replace('#', '/pull/')}" for pull in ranked], "suspects": suspects}
     if not found.changes:
         why = _GAPS[found.gap or SuspectsGap.NO_ONSET]
-        return Finding("regression-suspects", f"No suspect PRs can be named: {why}.", data=data)
+        return Finding("regression-suspects", f"No suspect PRs can be named: {why}.", data=data, topic="suspect")
     details = tuple(
         f"{pull_name(match)} ({clip(match.change.title, 80)}): {'; '.join(reasons(match))}".replace(" ()", "", 1)
         for match in found.matches
@@ -43,7 +43,9 @@ def suspects_finding(found: RegressionSuspects) -> Finding:
     links = [Link(pull_name(match), match.change.url) for match in found.matches]
     if len(found.candidates) > len(found.matches):
         links += (Link(f"all PRs in {tag}", url) for tag, url in found.pages.items())
-    return Finding("regression-suspects", _summary(found, _span(found.changes)), (), data, details, tuple(links))
+    return Finding(
+        "regression-suspects", _summary(found, _span(found.changes)), (), data, details, tuple(links), topic="suspect"
+    )
 
 
 def _summary(found: RegressionSuspects, span: str) -> str:

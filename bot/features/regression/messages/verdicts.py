@@ -2,13 +2,13 @@
 
 from bot.features.regression.analysis.codes import RegressionKind as Kind
 from bot.features.regression.analysis.codes import RegressionStep as Step
-from bot.features.regression.analysis.decision import tally
 from bot.features.regression.analysis.diagnosis import Investigation, RegressionResults
-from bot.features.regression.analysis.statistics import clean_runs_needed
 from bot.features.regression.messages.counts import comparison, margin
 from bot.features.regression.messages.numbers import failed_of
 from bot.features.regression.messages.suspects import pull_name
 from bot.model.diagnosis import Diagnosis
+from bot.statistics.decision import tally
+from bot.statistics.exact import clean_runs_needed
 from bot.text.wording import counted
 
 _ON_THE_COUNTS: dict[str, str] = {

@@ -1,0 +1,1 @@
+"""Matches a failure to the pull requests that may have caused it."""

@@ -1,0 +1,1 @@
+"""What a cluster was doing: intervals, leases, pods and conditions."""

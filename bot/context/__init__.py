@@ -1,0 +1,1 @@
+"""A run among the others: who else has its failure, whose it is, and the last word on a rerun."""

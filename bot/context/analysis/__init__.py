@@ -1,0 +1,1 @@
+"""Compares a diagnosis with what is known from outside its run."""

@@ -1,0 +1,132 @@
+"""The last word on retest advice, from the PR's present state, other runs and Sippy."""
+
+from bot.context.analysis.comparison import RunComparison, has_failure, is_newer, seconds_spanned
+from bot.context.analysis.repeats import Repeat
+from bot.context.records import RunContext
+from bot.failures.kinds import kind_of
+from bot.model.diagnosis import Advice
+from bot.model.run import Run
+from bot.runs.advice import RunReason
+from bot.runs.records import RunCause, RunDiagnosis
+
+# Sippy's own line between a test that is known to fail and one whose failure is unusual.
+RELIABLE_PERCENTAGE = 98
+BROKEN_PERCENTAGE = 20
+FEWEST_SIPPY_RUNS = 10
+# Broken for everyone: this many other PRs, with no pass since the first of them.
+EVERYONE = 2
+OVERRIDE_PULLS = 3
+OVERRIDE_AFTER_SECONDS = 6 * 3600
+
+_OUTSIDE = ("infrastructure", "config")
+# Advice for these reasons rests on more than a test's pass rate could overturn.
+_SETTLED = (RunReason.SIGNATURE, RunReason.CLUSTER_EVENT)
+
+
+def final_advice(found: RunDiagnosis, run: Run, context: RunContext, compared: RunComparison) -> Advice:
+    first = found.diagnosis.advice
+    if not run.pull:
+        return _without_pull(first, compared) if context.failures else first
+    moot = _moot(run, context)
+    if compared.blames_the_change and not moot:
+        return Advice("fix", RunReason.CHANGE_MATCHES)
+    if compared.blames_the_change and context.closed == "merged" and run.pull.sha in ("", context.head_sha):
+        return Advice("fix", RunReason.MERGED_WITH_IT)
+    if moot:
+        return moot
+    if found.diagnosis.cause.kind == RunCause.ABORTED and context.head_sha and not context.unread:
+        return Advice("retest", RunReason.NOT_REPLACED)
+    if not context.failures:
+        return first
+    return _from_runs(found, run, context, compared) or _from_sippy(found, context) or first
+
+
+def newest_commit(run: Run, context: RunContext) -> str:
+    """If GitHub cannot be read, a newer run shows it."""
+    return context.head_sha or next((other.sha for other in context.own if is_newer(other, run)), "")
+
+
+def _without_pull(first: Advice, compared: RunComparison) -> Advice:
+    if compared.passed_since:
+        return Advice("none", RunReason.JOB_RECOVERED)
+    return Advice("none", RunReason.BROKEN_SINCE) if compared.breakage and first.action == "retest" else first
+
+
+def _moot(run: Run, context: RunContext) -> Advice | None:
+    """This run no longer decides anything."""
+    if context.closed:
+        return Advice("none", RunReason.PULL_MERGED if context.closed == "merged" else RunReason.PULL_CLOSED)
+    if run.pull and run.pull.sha and newest_commit(run, context) not in ("", run.pull.sha):
+        return Advice("none", RunReason.OLDER_COMMIT)
+    if not (newest := next((other for other in context.own if is_newer(other, run)), None)):
+        return None
+    reasons = {"running": RunReason.RUNNING_AGAIN, "passed": RunReason.PASSED_SINCE}
+    return Advice("none", reasons.get(newest.state, RunReason.RUN_AGAIN))
+
+
+def _from_runs(found: RunDiagnosis, run: Run, context: RunContext, compared: RunComparison) -> Advice | None:
+    first, category = found.diagnosis.advice.action, found.diagnosis.category
+    if found.place.phase == "clone" and first == "fix":
+        return None  # a conflict is this PR's own, whoever else has one
+    if first == "fix" and not found.tests.names and not _in_a_row(run, compared):
+        return None  # many authors forget to format or to vendor, each on their own
+    if compared.streak_sources >= EVERYONE:
+        return _broken_for_everyone(run, context, compared, category in _OUTSIDE)
+    has_ended = category in _OUTSIDE and compared.alike and compared.passed_since
+    if compared.repeat and compared.repeat.permanent and not has_ended:
+        return _permanent(found, context, compared, compared.repeat)
+    if first == "wait" and category == "infrastructure" and compared.passed_since:
+        return Advice("retest", RunReason.OUTAGE_ENDED)
+    if compared.alike and not compared.unexplained:
+        passes = any(other.state == "passed" for other in compared.judged)
+        if compared.passed_since:
+            return Advice("retest", RunReason.OUTAGE_ENDED)
+        if first == "retest" or (passes and category == "test" and found.tests.names):
+            return Advice("retest", RunReason.SEEN_ELSEWHERE)
+        if first != "wait" and compared.pulls >= EVERYONE:
+            return Advice("wait", RunReason.BASE_BROKEN)
+    return None
+
+
+def _in_a_row(run: Run, compared: RunComparison) -> bool:
+    """Whether several other PRs failed alike with no pass between them, as they do when the base branch is broken."""
+    ids = [int(run_id) for run_id in (run.id, *(other.id for other in compared.alike)) if run_id.isdecimal()]
+    passes = (int(other.id) for other in compared.judged if other.state == "passed")
+    return compared.pulls >= EVERYONE and not any(min(ids) < run_id < max(ids) for run_id in passes)
+
+
+def _broken_for_everyone(run: Run, context: RunContext, compared: RunComparison, outside: bool) -> Advice:
+    lasting = seconds_spanned(run, compared.streak) >= OVERRIDE_AFTER_SECONDS
+    owned = any(record.bugs for record in context.tests)
+    widespread = len({other.pull for other in compared.streak}) >= OVERRIDE_PULLS
+    if widespread and (lasting or owned) and not (outside or run.optional or compared.unexplained):
+        return Advice("override", RunReason.BROKEN_FOR_LONG)
+    return Advice("wait", RunReason.BROKEN_FOR_EVERYONE)
+
+
+def _permanent(found: RunDiagnosis, context: RunContext, compared: RunComparison, repeat: Repeat) -> Advice:
+    if found.diagnosis.advice.action in ("fix", "wait") and not compared.alike:
+        return found.diagnosis.advice
+    elsewhere = any(has_failure(other, repeat.failure) for other in compared.judged)
+    rare = any(r.test == repeat.test and r.runs and r.pass_percentage < BROKEN_PERCENTAGE for r in context.tests)
+    if elsewhere or rare or not repeat.is_in(context.failures) or found.diagnosis.category in _OUTSIDE:
+        return Advice("wait", RunReason.REPEATS_EVERYWHERE)
+    return Advice("fix", RunReason.REPEATS_HERE)
+
+
+def _from_sippy(found: RunDiagnosis, context: RunContext) -> Advice | None:
+    records = [record for record in context.tests if record.runs >= FEWEST_SIPPY_RUNS]
+    # Sippy leaves out runs labelled InfraFailure, so a test that an outage fails looks reliable there.
+    # A lost connection or a 5xx may as well be the product's own.
+    kind = kind_of(found.failure.error)
+    is_outage = kind and kind.outside and kind.rerun == "may-pass" and not kind.by_host
+    if not records or is_outage or found.diagnosis.advice.reason in _SETTLED:
+        return None
+    flaky = [record for record in records if record.pass_percentage < RELIABLE_PERCENTAGE]
+    if any(record.same_error is False for record in flaky):
+        return Advice("fix", RunReason.FLAKY_OTHERWISE)
+    if any(record.pass_percentage < BROKEN_PERCENTAGE for record in records):
+        return Advice("wait", RunReason.FAILS_EVERYWHERE)
+    if any(record not in flaky and not record.same_error for record in records):
+        return Advice("fix", RunReason.RARELY_FAILS)
+    return Advice("retest", RunReason.KNOWN_FLAKE) if len(records) == len(found.tests.names) else None

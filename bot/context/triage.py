@@ -1,0 +1,47 @@
+"""Triages a run in stages: a first verdict from its own logs, then what the trail, the cluster and other runs add.
+
+A second reader that is slower than those makes a third.
+"""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from functools import partial
+
+from bot.clients.artifacts import RunFiles
+from bot.clients.sources import Sources
+from bot.cluster.assess import assess_run
+from bot.cluster.records import RunCluster
+from bot.context.analysis.judgement import RunTriage, judged
+from bot.context.fetch import read_context
+from bot.context.sightings import with_sightings
+from bot.formats.links import RunLink
+from bot.runs.diagnose import RunDiagnoser
+from bot.runs.locate import locate_run
+from bot.runs.second_reader import origins_of_run, read_again
+
+
+def triage_stages(files: RunFiles, sources: Sources) -> Iterator[RunTriage]:
+    diagnoser = RunDiagnoser(files, sources)
+    first = diagnoser.first
+    with ThreadPoolExecutor(3) as pool:
+        deep = pool.submit(copy_context().run, diagnoser.deepened)
+        cluster = pool.submit(copy_context().run, assess_run, files, first.outcome)
+        context = pool.submit(copy_context().run, read_context, files, first, sources)
+        yield RunTriage(first, first.found)
+        diagnosed = deep.result()
+        origins = origins_of_run(diagnosed.run, bool(files.bucket), sources)
+        again = pool.submit(copy_context().run, read_again, diagnosed.found, origins, sources)
+        finish = partial(judged, diagnosed, cluster.result(), with_sightings(context.result(), diagnosed, sources))
+        if sources.has_model and not again.done():
+            yield finish(diagnosed.found)
+        yield finish(again.result())
+
+
+def brief_triage(link: RunLink, sources: Sources) -> RunTriage:
+    """A run's cause and whose it is, without the intervals, which are too large to read for many runs."""
+    files = locate_run(link, sources)
+    diagnoser = RunDiagnoser(files, sources)
+    context, diagnosed = read_context(files, diagnoser.first, sources), diagnoser.deepened()
+    found = read_again(diagnosed.found, (), sources, may_ask=False)
+    return judged(diagnosed, RunCluster(), with_sightings(context, diagnosed, sources), found)

@@ -1,1 +1,0 @@
-"""What the cluster was doing: intervals, leases, pods and conditions."""

@@ -1,1 +1,0 @@
-"""Turns this feature's own formats into records."""

@@ -1,1 +1,0 @@
-"""Pasted text, with the runs and Sippy pages that it links to."""

@@ -1,1 +1,0 @@
-"""Which pull requests may have caused a failure."""

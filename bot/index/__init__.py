@@ -1,0 +1,1 @@
+"""What the bot remembers of failures: where it has seen each, and which bug it is."""

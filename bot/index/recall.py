@@ -1,0 +1,133 @@
+"""Looks failures up among the known issues. It reads the database and never Jira.
+
+With no database, nothing of SQLAlchemy's is loaded.
+"""
+
+import logging
+import time
+from collections.abc import Iterable
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from bot.clients.access import showable_sightings
+from bot.clients.sources import Sources
+from bot.failures.key import failure_key
+from bot.index.matching import advice_given, best_of, may_be_shown, recalled
+from bot.index.records import KnownBug, KnownIssue, KnownRecall, Occurrence, Recalled, SeenFailure
+from bot.model.diagnosis import Diagnosis
+from bot.model.failure import Failure
+from bot.runs.advice import fitted
+
+if TYPE_CHECKING:
+    from bot.index.known_issues import KnownIssues
+    from bot.store.database import Database
+
+log = logging.getLogger(__name__)
+
+MOST_FAILURES = 200
+
+
+def known_issues_of(failures: Iterable[Failure], database: "Database | None") -> dict[Failure, KnownIssue]:
+    """The known issue of each failure that has one, in one query. Its bug may be fixed: see `KnownBug.is_open`."""
+    from bot.index.known_issues import KnownIssues
+
+    return _known(failures, KnownIssues(database)) if database else {}
+
+
+def recall_known(met: Occurrence, sources: Sources) -> KnownRecall:
+    """From the database and the team's signatures. The command line only reads, and only a database that exists."""
+    if not met.diagnoses or not (sources.database or _may_open_database(sources)):
+        return _recall(met, sources, None)
+    from sqlalchemy import inspect
+    from sqlalchemy.exc import SQLAlchemyError
+
+    from bot.index.known_issues import KnownIssues
+    from bot.store.database import Database
+
+    try:
+        if sources.database:
+            return _recall(met, sources, KnownIssues(sources.database))
+        with closing(Database(sources.settings.database_url)) as database:
+            is_ready = inspect(database.engine).has_table("triage_known")
+            return _recall(met, sources, KnownIssues(database) if is_ready else None)
+    except SQLAlchemyError as error:
+        log.info("Could not read the known issues: %s", type(error).__name__)
+        return replace(_recall(met, sources, None), is_unread=True)
+
+
+def _may_open_database(sources: Sources) -> bool:
+    address = sources.settings.database_url
+    if address.startswith("sqlite:///"):
+        return Path(address.removeprefix("sqlite:///").partition("?")[0]).is_file()
+    return not sources.offline
+
+
+def _recall(met: Occurrence, sources: Sources, store: "KnownIssues | None") -> KnownRecall:
+    own = met.diagnosis.failures if met.diagnosis else ()
+    failures = [*own, *(diagnosis.cause.failure for diagnosis in met.linked)][:MOST_FAILURES]
+    issues = (_known(failures, store, met.bug, met.diagnoses) if store else {}) | _from_signatures(met, sources, store)
+    found = {failure: _recalled(issues[failure], failure, met, sources) for failure in failures if failure in issues}
+    if not found:
+        return KnownRecall()
+    if store and sources.database:
+        for one in found.values():
+            if (at := one.failed_at or time.time()) > one.issue.seen_at:
+                store.seen_again(one.issue, at)
+    several = not met.is_one_run and len({failure_key(failure) for failure in failures} - {""}) > 1
+    lead = found.get(own[0]) if own and not several else None
+    # Beside a run's cause, failures too vague to key are taken for its effects.
+    explains_all = all(failure in found for failure in own if failure_key(failure))
+    advice = None
+    if lead and met.diagnosis and met.is_one_run:
+        pull = met.run.pull.name if met.run and met.run.pull else ""
+        advice = fitted(advice_given(lead, met.diagnosis.advice, pull, explains_all), met.run)
+    return KnownRecall(tuple(found.values()), lead, explains_all, advice)
+
+
+def _known(
+    failures: Iterable[Failure], store: "KnownIssues", but: str = "", diagnoses: Iterable[Diagnosis] = ()
+) -> dict[Failure, KnownIssue]:
+    """The best entry for each failure. Its own text may be private, so it holds that failure instead."""
+    keys, now = {failure: key for failure in failures if (key := failure_key(failure))}, time.time()
+    former = {one.cause.failure: one.former_keys for one in diagnoses}
+    wanted = set(keys.values()).union(*former.values())
+    shown = [issue for issue in store.with_keys(wanted) if may_be_shown(issue, now)]
+    # A bug that a person has tied to the failure needs no other.
+    settled = {issue.key for issue in shown if issue.bug.key == but and not issue.is_guess}
+    others = [issue for issue in shown if issue.bug.key != but and issue.key not in settled]
+    best = {failure: best_of(issue for issue in others if issue.key == key) for failure, key in keys.items()}
+    for failure, earlier in former.items():
+        unranked = (issue for issue in others if issue.key in earlier and not issue.seen.is_ranked)
+        best[failure] = best.get(failure) or best_of(unranked)
+    return {
+        failure: replace(issue, seen=SeenFailure(failure, "", pull=issue.seen.pull))
+        for failure, issue in best.items()
+        if issue
+    }
+
+
+def _from_signatures(met: Occurrence, sources: Sources, store: "KnownIssues | None") -> dict[Failure, KnownIssue]:
+    bugs = {signature.name: signature.bug for signature in sources.policy.signatures if signature.bug}
+    found = {}
+    for cause in (diagnosis.cause for diagnosis in met.diagnoses):
+        if (key := bugs.get(cause.rule)) and key != met.bug:
+            bug = store.bug(key) if store else KnownBug(key)
+            if not bug.hidden and (bug.fixed_at or not bug.closed):
+                seen = SeenFailure(cause.failure, "")
+                found[cause.failure] = KnownIssue(failure_key(cause.failure), bug, seen, "signature")
+    return found
+
+
+def _recalled(issue: KnownIssue, failure: Failure, met: Occurrence, sources: Sources) -> Recalled:
+    """How the failure stands to the bug's fix. Many runs go by the newest in which it was seen since then."""
+    if met.run and met.diagnosis and failure in met.diagnosis.failures:
+        return recalled(issue, met.run.started, met.run.job)
+    if issue.bug.fixed_at and not met.is_one_run:
+        runs = showable_sightings(sources.memory.sightings(issue.key, issue.bug.fixed_at), sources)
+        since = (recalled(issue, seen.at, seen.job) for seen in runs)
+        if again := next((one for one in since if one.standing == "after-fix"), None):
+            return again
+    return recalled(issue, None, failure.place.job)

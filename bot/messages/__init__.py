@@ -1,0 +1,1 @@
+"""Words the core's records, for all the features that show them."""

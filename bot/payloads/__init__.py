@@ -1,0 +1,1 @@
+"""Why a payload was rejected: its causes, when each began, and the suspects."""

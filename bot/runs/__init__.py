@@ -1,0 +1,1 @@
+"""One run or text: read its files, rank their lines, and diagnose it."""

@@ -1,0 +1,52 @@
+"""What the failed step printed in a run that passed: the job's latest pass, or one given on the command line."""
+
+from pathlib import Path
+
+import msgspec
+
+from bot.clients.artifacts import FolderRun, RunFiles
+from bot.clients.sources import Sources
+from bot.failures.output import NO_BASELINE, Baseline, baseline_of
+from bot.formats.ci_operator import BUILD_LOG, Step
+from bot.model.errors import Missing, Unreadable
+from bot.model.run import Run
+from bot.runs import unread
+from bot.runs.fetch.facts import LOG_TAIL, logs_of
+from bot.runs.fetch.files import log_tail
+from bot.runs.fetch.listing import JobListing
+from bot.store.memory import recall
+
+CACHE_SECONDS = 6 * 3600
+
+
+def latest_baseline(files: RunFiles, run: Run, step: Step, sources: Sources) -> Baseline:
+    """Empty if the job has no recent pass."""
+    key = f"baseline:{files.bucket}/{run.job}/{step.pod}"
+    if (kept := recall(sources.memory, key, Baseline)) is not None:
+        return kept
+    if not (path := JobListing(files, run, sources).latest_pass()):
+        return NO_BASELINE
+    baseline = baseline_of(_step_log(sources.gcs.run(files.bucket, path), logs_of(step) if step.name else [BUILD_LOG]))
+    sources.memory.cache(key, msgspec.json.encode(baseline), CACHE_SECONDS)
+    return baseline
+
+
+def given_log(path: Path, step: Step | None = None) -> str:
+    """The file, or from a run's folder the step's log or else the build log."""
+    try:
+        if path.is_dir():
+            return _step_log(FolderRun(path), logs_of(step) if step else []) or log_tail(
+                FolderRun(path), BUILD_LOG, LOG_TAIL
+            )
+        return log_tail(FolderRun(path.parent), path.name, 2 * LOG_TAIL)
+    except Unreadable as error:
+        raise unread.no_baseline(f"{path.name}/{BUILD_LOG}" if path.is_dir() else path.name, error) from error
+
+
+def _step_log(files: RunFiles, paths: list[str]) -> str:
+    for path in paths:
+        try:
+            return log_tail(files, path, LOG_TAIL)
+        except Missing:
+            continue
+    return ""

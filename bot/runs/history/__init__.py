@@ -1,0 +1,1 @@
+"""A job's recent runs, as a table of test results."""

@@ -1,0 +1,1 @@
+"""Whether a test has regressed, since when, and with which others."""
