@@ -83,6 +83,8 @@ class Gcs:
                 "That run is archived, so it needs a login or has expired; paste the failing lines from "
                 f"{run.prow.archive_url}/{run.prow.archive_bucket or link.bucket}/{run.path}/ if you can open it."
             )
+        if link.deck and not self.prows.of_deck(link.deck):
+            raise Denied("That link is to a Prow that the bot does not serve; add it to [[prows]] in the config file.")
         raise Missing(f"Run {link.id} of {link.job} has expired or has not started yet; check the link.")
 
     def files(self, bucket: str, prefix: str, glob: str = "", start: str = "", end: str = "") -> list[File]:

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_NOT_SERVED = "That needs {}, and no Prow that this bot serves has one; give a run's link or a job's name."
+
 
 class _SharedClient(Generic[T]):
     """Made on first use, and then the same in every copy of the sources, which so share its pace and its pauses."""
@@ -93,12 +95,16 @@ class Sources:
 
     @_SharedClient
     def sippy(self) -> "Sippy":
+        if not self.policy.uses_sippy:
+            raise Unreadable(_NOT_SERVED.format("a Sippy"))
         from bot.clients.sippy import Sippy
 
         return Sippy(self.settings.sippy_url, self.retry, self.memory)
 
     @_SharedClient
     def releases(self) -> "Releases":
+        if not self.policy.uses_release_controller:
+            raise Unreadable(_NOT_SERVED.format("a release controller"))
         from bot.clients.releases import Releases
 
         return Releases(self.settings.release_controller_url, self.retry, self.memory)

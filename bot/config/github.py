@@ -14,6 +14,7 @@ PROW_BOTS = (
     "openshift-bot",
     "openshift-merge-bot[bot]",
     "openshift-merge-robot",
+    "kubernetes-prow[bot]",
     "k8s-ci-robot",
     "k8s-triage-robot",
     "kubevirt-bot",

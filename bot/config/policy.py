@@ -49,6 +49,15 @@ class Policy(Section, frozen=True, dict=True):
     def prows(self) -> Prows:
         return installations(self.prow_table, self.prow_entries)
 
+    @property
+    def uses_sippy(self) -> bool:
+        """Whether Sippy is asked at all. `[prow]` has no key for a service, so only `[[prows]]` can drop one."""
+        return not self.prow_entries or any(prow.sippy for prow in self.prows.prows)
+
+    @property
+    def uses_release_controller(self) -> bool:
+        return not self.prow_entries or any(prow.release_controller for prow in self.prows.prows)
+
 
 def load_policy(path: str | None) -> Policy:
     if not path:

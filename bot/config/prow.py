@@ -1,5 +1,6 @@
 """What a Prow installation is, and which one a link, a job or a repository belongs to."""
 
+import re
 import tomllib
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -12,6 +13,7 @@ from msgspec import Struct
 from bot.config.section import Section
 
 PathStrategy = Literal["explicit", "single", "legacy"]
+BugTracker = Literal["jira", "github"]
 
 
 class Prow(Section, frozen=True):
@@ -39,6 +41,8 @@ class Prow(Section, frozen=True):
     sippy: bool = False
     release_controller: bool = False
     ci_search_url: str = ""
+    # Where "File a bug" leads: the project of the `[jira]` table, or the issues of the repository that failed.
+    bugs: BugTracker = "jira"
 
     @property
     def default_bucket(self) -> str:
@@ -50,6 +54,12 @@ class Prow(Section, frozen=True):
 
     def file_url(self, stored_at: str, file: str) -> str:
         return f"{self.browser_url}/{stored_at}/{quote(file)}"
+
+    def repo_of_job(self, job: str) -> str:
+        """The `org/repo` that a job tests: the listed one that its name holds, or else the default, if there is one."""
+        words = f"-{re.sub('[_.]', '-', job)}-"
+        named = (repo for repo in self.repos if f"-{re.sub('[_.]', '-', repo.partition('/')[2])}-" in words)
+        return max(named, key=len, default=self.default_repo)
 
     def repo_in_path(self, folder: str) -> str:
         """The `org/repo` that the folder above a PR's number stands for, or nothing if the layout has no such folder.

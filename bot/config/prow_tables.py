@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import asdict, replace
 
-from bot.config.prow import BUILT_IN, OPENSHIFT, PathStrategy, Prow, Prows
+from bot.config.prow import BUILT_IN, OPENSHIFT, BugTracker, PathStrategy, Prow, Prows
 from bot.config.section import Section
 
 _ADDRESS = (r"https?://[\w.-]+(?::\d+)?(?:/[\w./~%-]*)?", "an address, such as https://prow.example.com")
@@ -48,6 +48,7 @@ class ProwEntry(ProwTable, frozen=True, kw_only=True):
     sippy: bool | None = None
     release_controller: bool | None = None
     ci_search_url: str | None = None
+    bugs: BugTracker | None = None
 
     @property
     def key(self) -> str:
@@ -83,10 +84,14 @@ def mistakes_in(table: ProwTable, entries: Sequence[ProwEntry]) -> Iterator[str]
 
 
 def _after_table(table: ProwTable) -> list[Prow]:
-    """The default installation first. A table that names any bucket says which may be read, and adds no others."""
+    """The installations that `[prow]` leaves, the default first.
+
+    A table that names any bucket says which may be read, and adds no others. Bugs from all of them go to `[jira]`.
+    """
     first = table.default_bucket or OPENSHIFT.default_bucket
     listed = tuple(dict.fromkeys((first, *(OPENSHIFT.buckets if table.buckets is None else table.buckets))))
-    if table.default_bucket is None and table.buckets is None:
+    names_buckets = table.default_bucket is not None or table.buckets is not None
+    if not names_buckets:
         listed = tuple(bucket for prow in BUILT_IN.prows for bucket in prow.buckets)
     # Buckets of no built-in Prow are taken for one Prow's, laid out as OpenShift's and without its services.
     unknown = replace(OPENSHIFT, name="[prow]", sippy=False, release_controller=False, ci_search_url="")
@@ -94,6 +99,7 @@ def _after_table(table: ProwTable) -> list[Prow]:
     served = []
     for name in dict.fromkeys(owners.values()):
         prow = replace(_built_in(name) or unknown, aliases={}, private_buckets=())
+        prow = replace(prow, bugs="jira") if names_buckets else prow
         prow = replace(prow, **_given(table)) if name in (owners[first], unknown.name) else prow
         served.append(replace(prow, buckets=tuple(bucket for bucket in listed if owners[bucket] == name)))
     return [_as_default(served[0], table, OPENSHIFT.name in owners.values()), *served[1:]]

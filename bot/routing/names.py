@@ -5,7 +5,7 @@ import re
 from msgspec import Struct
 
 from bot.config.prow import Prows
-from bot.formats.links import JobLink, is_name
+from bot.formats.links import JobLink, RunLink, find_links, is_name
 
 LONGEST_SENTENCE = 1000
 LONGEST_LIST = 5000
@@ -47,9 +47,11 @@ def parse_job(text: str, prows: Prows) -> JobLink | None:
 
 
 def find_test(text: str) -> NamedTest | None:
-    """The test that a sentence is about. A test runner's line about one is a log."""
+    """The test that a sentence is about. A test runner's line is a log, and a linked run is the subject itself."""
     found = _TEST.fullmatch(text.strip()) if is_sentence(text) and not _RESULT.search(text) else None
-    return NamedTest(found["quoted"] or found["bare"]) if found else None
+    if not found or any(isinstance(link, RunLink) for link in find_links(text)):
+        return None
+    return NamedTest(found["quoted"] or found["bare"])
 
 
 def listed_words(text: str) -> list[str]:

@@ -140,14 +140,14 @@ def _bucket(sources: Sources) -> str:
 
 
 def _sippy(sources: Sources) -> str:
-    if not any(prow.sippy for prow in sources.policy.prows.prows):
+    if not sources.policy.uses_sippy:
         return ""
     sources.sippy.views()
     return f"{sources.settings.sippy_url} answers."
 
 
 def _releases(sources: Sources) -> str:
-    if not any(prow.release_controller for prow in sources.policy.prows.prows):
+    if not sources.policy.uses_release_controller:
         return ""
     return f"{sources.releases.check()} answers."
 

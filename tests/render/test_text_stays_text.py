@@ -3,10 +3,11 @@ import re
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 
 from bot.model.evidence import Evidence, Link
 from bot.model.report import Finding, Report, Retest, Subject, Verdict, fit_to_share
-from bot.render import jira, slack
+from bot.render import jira, markdown, slack
 from bot.render.outline import detail
 from testbed.slack_limits import refusal
 
@@ -58,6 +59,19 @@ def test_any_report_fits_jira_and_opens_no_markup(text, findings):
     assert len(parts) % 2 == 1
     assert not any("{noformat" in inside for inside in parts[1::2])
     assert not re.search(r"\{noformat|\{code|\[~|!a\.png!|\\", re.sub(r"\|https://[^\]]*\]", "", outside))
+
+
+@given(st.lists(st.sampled_from([*PIECES, "/close", "@admin", "![a](b)", "<img>", "# "]), min_size=1).map("".join))
+def test_any_text_in_markdown_opens_no_markup_and_commands_nobody(text):
+    body = markdown.document(detail(report_of(f"/close {text}")))
+    blocks = MarkdownIt().parse(body)
+    inline = [token for block in blocks for token in block.children or ()]
+
+    assert {block.tag for block in blocks} <= {"", "p", "ul", "li", "code"}
+    assert {token.tag for token in inline} <= {"", "a", "strong", "br"}
+    assert not any("@admin" in token.content or token.type == "html_inline" for token in inline)
+    assert all(token.attrs["href"].startswith("https://example.com/") for token in inline if token.type == "link_open")
+    assert not re.search(r"(?m)^\s*/", body)
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import json
 import time
+from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from hypothesis import given
@@ -10,7 +11,8 @@ from hypothesis import strategies as st
 from bot.config.prow import BUILT_IN, PUBLIC_BUCKET
 from bot.formats.links import IN_S3, PRIVATE, DeadLink, PullLink, first_id_at, parse_link
 from bot.routing.targets import find_target
-from handlers.demo.transcript import words_of
+from handlers.demo.standins.slack_requests import CHANNEL, mention
+from handlers.demo.transcript import outline_of, words_of
 
 ID = first_id_at(time.time() - 3600)
 TEST = "[sig-compute] starts a machine"
@@ -226,6 +228,107 @@ def test_sippy_is_asked_only_about_a_prow_that_has_one(configure, gcs, sippy, an
     analyze(gcs.put_run(f"logs/periodic-e2e-4.21/{ID}", FAILED, bucket))
 
     assert bool(sippy.calls) == is_asked
+
+
+@pytest.mark.parametrize("target", ["5.0.0-0.nightly", ID, TEST, "https://sippy.example/sippy-ng/component_readiness"])
+def test_a_bot_whose_prows_lack_a_service_says_so_and_asks_none(configure, sippy, releases, cli, target):
+    configure('[[prows]]\nname = "openshift"\nbuckets = []')
+
+    outcome = cli("analyze", target)
+
+    assert "no Prow that this bot serves has one" in outcome.err
+    assert (outcome.status, sippy.calls, releases.calls) == (1, [], [])
+
+
+def test_a_prow_table_alone_drops_no_service(configure, sippy, cli):
+    configure('[prow]\ndefault_bucket = "ours"\nbuckets = ["ours"]')
+
+    assert "Sippy does not know run" in cli("analyze", ID).err
+
+
+@pytest.mark.parametrize(
+    "text", ["{test} fails in {link}", 'why did "{test}" fail? {link}', "regression ci-kubernetes-e2e-gci-gce"]
+)
+def test_a_question_about_another_prows_test_or_job_does_not_go_to_sippy(bot, slack, gcs, sippy, text):
+    link = gcs.put_run(f"logs/ci-kubernetes-e2e-gci-gce/{ID}", FAILED, "kubernetes-ci-logs")
+
+    bot.ask(text.format(test=TEST, link=link))
+
+    assert "disk image is corrupt" in json.dumps(slack.messages)
+    assert sippy.calls == []
+
+
+def test_a_jira_bug_that_links_another_prows_run(bot, jira, gcs, sippy):
+    link = gcs.put_run(KUBEVIRT, FAILED, "kubevirt-prow")
+
+    # KubeVirt's own reports write the second slash.
+    bot.hear(jira.add_issue("OCPBUGS-1", f"It fails in {link.replace('/view/', '//view/')}"))
+
+    [comment] = jira.bot_comments("OCPBUGS-1")
+    assert "disk image is corrupt" in comment["body"]
+    assert link in comment["body"]
+    assert sippy.calls == []
+
+
+@pytest.fixture
+def bug_offer(bot, slack, gcs, github):
+    """Asks for a bug under a run's verdict, and gives the reply's words and the address of its form."""
+
+    def ask(bucket, path):
+        github.add_pull("kubevirt/kubevirt", 12)
+        bot.ask(gcs.put_run(path, FAILED, bucket))
+        root = slack.posted(CHANNEL)[0]
+        bot.send(mention(slack.say(CHANNEL, "<@U0BOT> file a bug", thread_ts=root["ts"])))
+        offer = slack.posted(CHANNEL, root)[-1]
+        urls = (span.url for line in outline_of(offer) for span in line.spans if "prefilled" in span.text)
+        return words_of(offer), urlsplit(next(urls, ""))
+
+    return ask
+
+
+@pytest.mark.parametrize(
+    ("bucket", "path", "repo"),
+    [
+        ("kubevirt-prow", KUBEVIRT, "kubevirt/kubevirt"),
+        ("kubernetes-ci-logs", f"logs/ci-kubernetes-e2e-gci-gce/{ID}", "kubernetes/kubernetes"),
+        ("knative-prow", f"logs/nightly_eventing_main_periodic/{ID}", "knative/eventing"),
+    ],
+)
+def test_another_prows_bug_is_offered_as_a_github_issue(bug_offer, jira, sippy, bucket, path, repo):
+    said, form = bug_offer(bucket, path)
+
+    fields = {name: value for name, [value] in parse_qs(form.query).items()}
+    assert form.netloc + form.path == f"github.com/{repo}/issues/new"
+    assert "disk image is corrupt" in fields["title"]
+    assert f"```\n{TEST}\n```" in fields["body"]
+    assert f"/view/gs/{bucket}/{path})" in fields["body"]
+    assert f"open a prefilled issue in {repo}" in said
+    assert (sippy.calls, jira.writes) == ([], [])
+
+
+def test_no_repository_is_guessed_for_an_issue(bug_offer):
+    said, form = bug_offer("knative-prow", f"logs/nightly_client_main_periodic/{ID}")
+
+    assert "open an issue in the repository that the job tests" in said
+    assert form.netloc == ""
+
+
+@pytest.mark.parametrize(
+    "config", ['[[prows]]\nname = "kubevirt"\nbugs = "jira"', '[prow]\ndefault_bucket = "kubevirt-prow"']
+)
+def test_a_team_may_file_another_prows_bugs_in_its_jira(configure, bug_offer, jira, sippy, config):
+    configure(f'{config}\n[jira]\ncreate_url = "https://jira.example/new"\ncalls_per_second = 40')
+
+    said, form = bug_offer("kubevirt-prow", KUBEVIRT)
+
+    assert form.netloc == "jira.example"
+    assert "The bot found no open bug for this. Here is" in said
+    assert sippy.calls == []
+
+
+def test_a_link_to_an_unknown_deck_is_not_called_expired(gcs, cli):
+    assert "a Prow that the bot does not serve" in cli("analyze", f"https://prow.example/log?job=j&id={ID}").err
+    assert "has expired" in cli("analyze", f"https://prow.k8s.io/log?job=j&id={ID}").err
 
 
 def test_doctor_checks_what_the_served_prows_have(configure, gcs, sippy, releases, cli):

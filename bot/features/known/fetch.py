@@ -43,12 +43,11 @@ def read_bug(earlier: KnownBug, sources: Sources) -> KnownBug:
     return _state(earlier.key, issue, sources, fixed_at)
 
 
-def similar_bugs(seen: SeenFailure, sources: Sources) -> tuple[list[KnownBug], list[Unread]]:
+def similar_bugs(failure: Failure, prow: Prow, sources: Sources) -> tuple[list[KnownBug], list[Unread]]:
     """Open, public bugs that quote the error or name the test, and the places that could not be searched."""
     searches: dict[str, Callable[[Failure, Sources], list[KnownBug]]] = {messages.JIRA_SEARCH: _quoting_the_error}
-    if prow_of(seen, sources).sippy:
+    if prow.sippy:
         searches[messages.SIPPY_SEARCH] = _naming_the_test
-    failure = seen.failure
     results = dict(zip(searches, in_parallel(lambda search: search(failure, sources), searches.values()), strict=True))
     found = {bug.key: bug for result in results.values() if not isinstance(result, Unreadable) for bug in result}
     unread = [Unread.because(name, result) for name, result in results.items() if isinstance(result, Unreadable)]

@@ -20,7 +20,7 @@ from bot.failures.owners import component_of
 from bot.features.known.checking import refresh
 from bot.features.known.commands import announce, editor, known_store, masked, sources_for, stored_report
 from bot.features.known.entries import tie
-from bot.features.known.fetch import frequency, similar_bugs
+from bot.features.known.fetch import frequency, prow_of, similar_bugs
 from bot.features.known.fields import ISSUE_TYPE, USUAL_FIELDS, asked_fields, read_fields
 from bot.features.known.filing_store import Filings
 from bot.features.known.messages import filing as messages
@@ -83,11 +83,15 @@ def _offer(seen: SeenFailure, origin: SlackOrigin, request_id: str) -> None:
     if (known := _known_issue(seen)) and _is_filed(known):
         announce(origin, request_id, [messages.already_filed(known.bug)])
         return
-    similar, unread = similar_bugs(seen, services.sources)
-    if known and known.bug.is_open:
-        similar = [known.bug, *(bug for bug in similar if bug.key != known.bug.key)]
-    in_public = speaking_to(WORLD, services.sources)
+    prow, in_public = prow_of(seen, services.sources), speaking_to(WORLD, services.sources)
     body = messages.bug_text(seen, frequency(seen.failure, in_public), known)
+    guessed = [known.bug] if known and known.bug.is_open else []
+    if prow.bugs == "github":
+        repo = seen.pull.partition("#")[0] or prow.repo_of_job(seen.job or seen.failure.place.job)
+        announce(origin, request_id, messages.offer_for_github(seen, body, guessed, repo))
+        return
+    found, unread = similar_bugs(seen.failure, prow, services.sources)
+    similar = [*guessed, *(bug for bug in found if bug.key not in {one.key for one in guessed})]
     ties = zip(messages.TIE_ACTIONS, similar if failure_key(seen.failure) else (), strict=False)
     buttons = [render.button(messages.it_is(bug), action, f"{request_id} {bug.key}") for action, bug in ties]
     # Words that are not public are filed by a person, who can restrict the bug.
@@ -97,7 +101,7 @@ def _offer(seen: SeenFailure, origin: SlackOrigin, request_id: str) -> None:
     if may_create and not beyond_slack:
         buttons.append(render.button(messages.CREATE, messages.CREATE_ACTION, request_id))
     filings.put_draft(request_id, BugDraft(marker, seen, markup.comment(body), fields), services.clock())
-    offer = messages.offer(seen, body, similar, unread, services.settings.policy.jira.create_url)
+    offer = messages.offer(seen, body, similar, unread, services.settings.policy.jira.create_url, prow.sippy)
     offer += [messages.needs_jiras_form(beyond_slack)] if beyond_slack else []
     announce(origin, request_id, offer, *([render.buttons(*buttons)] if buttons else []))
 

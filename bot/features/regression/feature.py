@@ -4,12 +4,15 @@ from bot.clients.sources import Sources
 from bot.engine.feature import Feature, QuestionKind, SlackCommand
 from bot.engine.question import Question
 from bot.features.regression.answer import triage_regression
-from bot.formats.links import BugLink, SippyLink, parse_target
+from bot.formats.links import BugLink, JobLink, SippyLink, is_name, parse_target
 from bot.model.report import Report
 
 
 def _regression(question: Question, sources: Sources) -> list[Report] | None:
-    if not question.text.strip() or isinstance(parse_target(question.text), BugLink):
+    """A bug, or a job, whose own runs tell its regressions, is answered as if it had been given alone."""
+    text = question.text.strip()
+    is_job = is_name(text) and sources.policy.prows.of_job(text)
+    if not text or is_job or isinstance(parse_target(text), BugLink | JobLink):
         return None
     return [triage_regression(question.text, sources)]
 

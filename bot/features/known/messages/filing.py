@@ -1,6 +1,6 @@
 """A bug report, and the messages around it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from urllib.parse import urlencode
 
 from bot.config.settings import Settings
@@ -12,6 +12,7 @@ from bot.messages.known import FILE_BUTTON, day
 from bot.model.errors import BadRequest, TriageError, Unavailable, Unread
 from bot.model.evidence import MOST_QUOTES
 from bot.render import jira as markup
+from bot.render import markdown
 from bot.render.outline import OutlineLine, Paragraph, Span, bullet, line, link
 from bot.render.slack import URL_CHARACTERS
 from bot.render.slack_forms import Form, FormField
@@ -61,18 +62,31 @@ def bug_text(seen: SeenFailure, often: Frequency | None, earlier: KnownIssue | N
 
 
 def offer(
-    seen: SeenFailure, body: list[Paragraph], similar: Sequence[KnownBug], unread: Sequence[Unread], create_url: str
+    seen: SeenFailure,
+    body: list[Paragraph],
+    similar: Sequence[KnownBug],
+    unread: Sequence[Unread],
+    create_url: str,
+    has_sippy: bool,
 ) -> list[Paragraph]:
-    searched = [line("It may be filed already:"), *map(_candidate, similar)] if similar else []
+    searched = _candidates(similar)
     searched += [line(Span(f"{item.source} could not be searched. {item.reason}", "faint")) for item in unread]
-    url, is_whole = _prefilled(seen, body, create_url)
-    rest = "" if is_whole else " The link cannot hold all of this text; paste the rest."
-    return [
-        searched or [line(f"{_nothing_found(seen)} Here is a report to file:")],
-        [line(Span(summary(seen), "bold")), *body[0]],
-        *body[1:],
-        [line(Span("Next: ", "bold"), Span("open the prefilled form", url=url), f".{rest}")],
-    ]
+    form = _prefilled(body, create_url, lambda kept: {"summary": summary(seen), "description": markup.comment(kept)})
+    nothing = line(f"{_nothing_found(seen, has_sippy)} Here is a report to file:")
+    return [searched or [nothing], *_titled(seen, body), _open("the prefilled form", *form)]
+
+
+def offer_for_github(
+    seen: SeenFailure, body: list[Paragraph], similar: Sequence[KnownBug], repo: str
+) -> list[Paragraph]:
+    """`repo` is the `org/repo` whose issue it would be, or empty if that is not known."""
+    opening = [*_candidates(similar), line("The bot does not search GitHub's issues. If none has this, file it:")]
+    step = [line(Span("Next: ", "bold"), "open an issue in the repository that the job tests.")]
+    if repo:
+        page = f"https://github.com/{repo}/issues/new"
+        form = _prefilled(body, page, lambda kept: {"title": summary(seen), "body": markdown.document(kept)})
+        step = _open(f"a prefilled issue in {repo}", *form)
+    return [opening, *_titled(seen, body), step]
 
 
 def it_is(bug: KnownBug) -> str:
@@ -108,12 +122,19 @@ def not_created(error: TriageError) -> str:
     return f"The bug was not created. {error} Click {CREATE} to try again, or use the link to the prefilled form."
 
 
-def _nothing_found(seen: SeenFailure) -> str:
+def _titled(seen: SeenFailure, body: list[Paragraph]) -> list[Paragraph]:
+    return [[line(Span(summary(seen), "bold")), *body[0]], *body[1:]]
+
+
+def _open(what: str, url: str, is_whole: bool) -> Paragraph:
+    rest = "" if is_whole else " The link cannot hold all of this text; paste the rest."
+    return [line(Span("Next: ", "bold"), Span(f"open {what}", url=url), f".{rest}")]
+
+
+def _nothing_found(seen: SeenFailure, has_sippy: bool) -> str:
     """Sippy lists a test's bugs only while they keep changing."""
-    older = (
-        " Of the bugs that only name the test, it sees those changed in the last 14 days." if seen.failure.tests else ""
-    )
-    return f"The bot found no open bug for this.{older}"
+    older = " Of the bugs that only name the test, it sees those changed in the last 14 days."
+    return f"The bot found no open bug for this.{older if has_sippy and seen.failure.tests else ''}"
 
 
 def _form_field(asked: AskedField) -> FormField:
@@ -145,16 +166,21 @@ def _tests(tests: Sequence[str]) -> Paragraph:
     return [line(Span("Failed tests", "bold")), *named, *more] if tests else []
 
 
+def _candidates(bugs: Sequence[KnownBug]) -> Paragraph:
+    return [line("It may be filed already:"), *map(_candidate, bugs)] if bugs else []
+
+
 def _candidate(bug: KnownBug) -> OutlineLine:
     return bullet(*bug_spans(bug), f": {clip(bug.summary, 120)}" if bug.summary else "")
 
 
-def _prefilled(seen: SeenFailure, body: Sequence[Paragraph], create_url: str) -> tuple[str, bool]:
+def _prefilled(
+    body: Sequence[Paragraph], page: str, fields: Callable[[Sequence[Paragraph]], dict[str, str]]
+) -> tuple[str, bool]:
     """The link, and whether all of the text fits in it. It loses lines from the end of its longest paragraph."""
     kept = [list(paragraph) for paragraph in body]
     while True:
-        fields = {"summary": summary(seen), "description": markup.comment(kept)}
-        url = f"{create_url}{'&' if '?' in create_url else '?'}{urlencode(fields, safe='/:')}"
+        url = f"{page}{'&' if '?' in page else '?'}{urlencode(fields(kept), safe='/:')}"
         if len(url) <= URL_CHARACTERS or not any(kept):
             return url, kept == list(body)
         max(kept, key=lambda paragraph: len(markup.comment([paragraph]))).pop()
