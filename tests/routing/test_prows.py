@@ -341,12 +341,12 @@ def test_doctor_checks_what_the_served_prows_have(configure, gcs, sippy, release
 @pytest.mark.parametrize(
     "url",
     [
-        f"https://prow.istio.io/view/s3/istio-prow/pr-logs/pull/istio_istio/5/unit-tests_istio/{ID}",
+        "https://prow.istio.io/view/s3/istio-prow/pr-logs/pull/istio_istio/5/unit-tests_istio/2061234567890123456",
         "https://prow.apps.test.metal3.io/job-history/s3/prow-logs/logs/job",
-        f"https://gcsweb.istio.io/s3/istio-prow/logs/job/{ID}/build-log.txt",
-        f"s3://istio-prow/logs/job/{ID}",
-        f"https://istio-prow.s3.us-west-2.amazonaws.com/logs/job/{ID}/build-log.txt",
-        f"https://s3.amazonaws.com/istio-prow/logs/job/{ID}",
+        "https://gcsweb.istio.io/s3/istio-prow/logs/job/2061234567890123456/build-log.txt",
+        "s3://istio-prow/logs/job/2061234567890123456",
+        "https://istio-prow.s3.us-west-2.amazonaws.com/logs/job/2061234567890123456/build-log.txt",
+        "https://s3.amazonaws.com/istio-prow/logs/job/2061234567890123456",
     ],
 )
 def test_a_run_in_s3_is_not_supported(gcs, cli, url):
