@@ -8,8 +8,8 @@ import time
 
 from benchmarks.rig import Rig
 from bot.config.settings import load_settings
-from bot.features.watch.analysis import first_told, poll_seconds
-from bot.features.watch.fetch import look_at
+from bot.features.watch.analysis import initial_state, poll_seconds
+from bot.features.watch.fetch import take_snapshot
 from bot.features.watch.records import Watched
 from bot.features.watch.store import Watch, Watches
 from bot.formats.links import first_id_at
@@ -48,11 +48,11 @@ def main() -> None:
         with Stage(settings, lambda: clock[0]) as stage:
             services = stage.worker.runtime
             for number, watched in enumerate(subjects):
-                told = first_told(watched.kind, look_at(watched, None, services.sources), start)
+                state = initial_state(watched.kind, take_snapshot(watched, None, services.sources), start)
                 # Spread over the interval, as watches that began at different times are.
                 due_at = start + 1 + (number * 0.618 % 1) * (poll_seconds(watched.kind, args.pulls, True) - 1)
                 for channel in range(args.channels):
-                    watch = Watch(f"{number}-{channel}", f"C{number}-{channel}", watched, "U0", told)
+                    watch = Watch(f"{number}-{channel}", f"C{number}-{channel}", watched, "U0", state)
                     Watches(services.database).add(watch, due_at)
             standins = {"GitHub": rig.github, "bucket": rig.gcs, "release controller": releases, "Slack": rig.slack}
             for standin in standins.values():

@@ -66,7 +66,7 @@ def wait(answer_id: str, final: bool, meanwhile: Callable[[Answer], None] | None
 
 
 def _glance(answer_id: str) -> None:
-    """Pasted text is answered without waiting for a slot or for a slow service."""
+    """Answers pasted text from the text alone, without waiting for a slot or for a slow service."""
     question = question_of(answer_id)
     if question and question.kind == ANYTHING and len(question.text.split()) > 1:
         runtime().analyst.glance(answer_id, question)

@@ -37,11 +37,12 @@ Ask = Callable[[Question, Sources], Iterable[Report]]
 
 
 class QuestionKind(NamedTuple):
-    """`answer` gives reports that each improve on the last, or None to have the text treated as any other.
+    """One kind of question, and how it is answered.
 
-    `named_in_words`: its subject may be named without a link. `reads_text`: it can use all of a thread's first
-    message, and not only the link there. `audience` reads the answers to questions that name none.
-    `one_target`: it takes a single link or name, so it is asked once for each in a list.
+    `answer` gives reports that each improve on the last, or None to have the text treated as any other.
+    `named_in_words`: its subject may be named without a link. `reads_text`: it can use all of a thread's first message,
+    and not only the link there. `audience` reads the answers to questions that name none. `one_target`: it takes a
+    single link or name, so it is asked once for each in a list.
     """
 
     answer: Callable[[Question, Sources], Iterable[Report] | None]
@@ -94,10 +95,11 @@ class SlackForm(NamedTuple):
 
 
 class SlackButton(NamedTuple):
-    """`action` is Slack's action id, which old messages still carry.
+    """A button, and what a click on it does.
 
-    `on_verdict` says whether to show the button under a final verdict. Its value there is the answer's id.
-    A click saves the work that `parse` gives, and then opens `form`. A button has either or both.
+    `action` is Slack's action id, which old messages still carry.
+    `on_verdict` says whether to show the button under a final verdict. Its value there is the answer's id. A click
+    saves the work that `parse` gives, and then opens `form`. A button has either or both.
     """
 
     action: str
@@ -107,8 +109,9 @@ class SlackButton(NamedTuple):
 
 
 class Workflows(NamedTuple):
-    """Importing `modules` registers their workflows.
+    """A feature's durable work.
 
+    Importing `modules` registers their workflows.
     A schedule gives the work that should have been submitted by a given time. The ids make that happen once.
     """
 
@@ -117,7 +120,9 @@ class Workflows(NamedTuple):
 
 
 class Feature(NamedTuple):
-    """`targets` answers by the type of a link or key. `parse_target` finds a type that only this feature knows.
+    """Everything that one feature offers.
+
+    `targets` answers by the type of a link or key. `parse_target` finds a type that only this feature knows.
     `documents` are targets that hold a text of their own, such as a bug, about which the feature may ask in turn.
 
     `fresh_seconds` is how long an answer is reused, by the kind of its report's subject. `annotate` gives what the

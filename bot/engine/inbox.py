@@ -56,7 +56,7 @@ def short_hash(*parts: object) -> str:
 
 
 def _masked(plain: Any) -> Any:
-    """A `response_url` is a credential, but the answer cannot be sent without it."""
+    """An order with its credentials masked, but for the `response_url`, without which no answer can be sent."""
     if isinstance(plain, dict):
         return {key: item if key == "response_url" else _masked(item) for key, item in plain.items()}
     if isinstance(plain, list | tuple):
@@ -65,7 +65,7 @@ def _masked(plain: Any) -> Any:
 
 
 def _without_login(link: re.Match[str]) -> str:
-    """A mask before the host would spoil a link that the bot can follow."""
+    """The link without its masked login, which would spoil one that the bot can follow."""
     return link[1] + link[2] if parse_link(link[1] + link[2]) else link[0]
 
 
@@ -80,8 +80,9 @@ class Inbox:
         self._depths: dict[str, tuple[float, int]] = {}
 
     def submit(self, work: Work, request_id: str, order: object, partition: str | None = None) -> None:
-        """Work whose id has been submitted before is not done again. `order` is stored as plain data, masked.
+        """Saves work for a worker to do.
 
+        Work whose id has been submitted before is not done again. `order` is stored as plain data, masked.
         An order with a Slack `origin` is recorded as its user's, for the limits on each person.
         """
         options: EnqueueOptions = {
@@ -97,7 +98,10 @@ class Inbox:
         self.client.enqueue(options, _masked(msgspec.to_builtins(order)))
 
     def requests_from(self, user: str, since: float, besides: Work) -> int:
-        """How many were saved, by any replica. Later work for a request has an id that starts with the request's."""
+        """How many requests a user has had saved, by any replica.
+
+        Later work for a request has an id that starts with the request's, and does not count.
+        """
         # What was saved while the clock was ahead must not count until the clock catches up.
         start, end = (datetime.fromtimestamp(at, UTC).isoformat() for at in (since, time.time() + SKEW_SECONDS))
         found = self.client.list_workflows(

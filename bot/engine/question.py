@@ -22,8 +22,9 @@ QUOTED = "quoted"
 
 
 class Question(Struct, frozen=True):
-    """`kind` is one of those above, or one that a feature declares. Only a bug's has `subject` and `fixed_at`.
+    """One thing to analyze, and for whom.
 
+    `kind` is one of those above, or one that a feature declares. Only a bug's has `subject` and `fixed_at`.
     `audience` will read the answer. Without one, it is that of the kind, or else the team.
     """
 
@@ -40,7 +41,7 @@ class Question(Struct, frozen=True):
 
 
 def identity(question: Question) -> object:
-    """The same for two questions that deserve one answer, such as two spellings of a link."""
+    """What a question is compared by: it is the same for two that deserve one answer, as two spellings of a link do."""
     target = None if question.attachments else parse_target(question.text)
     if isinstance(target, RunLink):
         return question.kind, question.audience, target.bucket, target.job, target.id

@@ -18,7 +18,10 @@ from bot.store.posts import Posts
 
 
 class Runtime:
-    """`slack` and `jira` deliver, and wait out an outage. The clients in `sources` give up while someone waits."""
+    """One worker's settings, database and clients.
+
+    `slack` and `jira` deliver, and wait out an outage. The clients in `sources` give up while someone waits.
+    """
 
     current: "Runtime"
 

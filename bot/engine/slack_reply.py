@@ -115,7 +115,7 @@ def _fill_thread(progress: _Progress) -> None:
         thread = SlackPost(progress.root.channel, progress.origin.thread_ts or progress.root.ts)
         for number, message in enumerate(render.messages(detail(answer.report))):
             runtime().slack.post(thread.channel, message, f"{progress.id}-detail-{number}", thread.ts)
-        _add_picture(progress.id, thread, answer.report)
+        add_picture(progress.id, thread, answer.report)
 
 
 def _in_context(request: ReplyOrder, request_id: str) -> Question | None:
@@ -145,7 +145,10 @@ def _in_context(request: ReplyOrder, request_id: str) -> Question | None:
 
 
 def _mention_in(thread: Sequence[Message], origin: SlackOrigin) -> Message:
-    """An origin has only the thread's `ts`, so a reply is found as its user's last message before the request."""
+    """The message that mentioned the bot.
+
+    An origin has only the thread's `ts`, so a reply is found as its user's last message before the request.
+    """
     if not origin.under_topic:
         return thread[0] if thread else {}
     own = [m for m in thread if m.get("user") == origin.user and float(m["ts"]) < origin.at + CLOCK_SECONDS]
@@ -197,7 +200,7 @@ def _answer_privately(progress: _Progress, answer: Answer) -> None:
     runtime().slack.respond(progress.origin.response_url, message)
 
 
-def _add_picture(request_id: str, thread: SlackPost, report: Report) -> None:
+def add_picture(request_id: str, thread: SlackPost, report: Report) -> None:
     """Uploads the timeline. It comes last, so that a failed upload never loses the text."""
     if report.timeline is None:
         return

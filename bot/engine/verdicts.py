@@ -19,7 +19,10 @@ BATCH = 500
 
 
 def verdict_in_thread(origin: SlackOrigin) -> GivenVerdict | None:
-    """The latest. One that is not on record, as the first release's are not, is found by its "Wrong?" button."""
+    """The latest verdict in a thread.
+
+    One that is not on record, as the first release's are not, is found by its "Wrong?" button.
+    """
     thread = SlackPost(origin.channel, origin.thread_ts or "")
     if recorded := Verdicts(runtime().database).latest(slack_place(*thread)):
         return recorded
@@ -30,7 +33,10 @@ def verdict_in_thread(origin: SlackOrigin) -> GivenVerdict | None:
 
 
 def question_of(answer_id: str) -> Question | None:
-    """An answer has the id of the workflow that made it, which is kept as long as the answer is."""
+    """The question that an answer is to.
+
+    An answer has the id of the workflow that made it, which is kept as long as the answer is.
+    """
     if order := runtime().inbox.orders([answer_id]).get(answer_id):
         return msgspec.convert(order, Question)
     kept = runtime().answers.kept_question(answer_id)

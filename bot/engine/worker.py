@@ -32,7 +32,7 @@ class Worker:
         clock: Callable[[], float] = time.time,
         analyst: Analyzes | None = None,
     ) -> None:
-        """Without an `analyst`, analyses run in this process."""
+        """Prepares a worker. Without an `analyst`, analyses run in this process."""
         self.runtime = Runtime(settings, routes, clock, analyst)
         workflows = [ENGINE_WORKFLOWS, *(feature.workflows() for feature in routes.features)]
         self._schedules = [schedule for declared in workflows for schedule in declared.schedules]

@@ -11,8 +11,8 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from bot.config.settings import Settings
 from bot.engine.inbox import Inbox
-from bot.features.bug.comment import COMMENT, Look, submit_look
-from bot.features.known.checking import heed
+from bot.features.bug.comment import COMMENT, IssueCheck, submit_check
+from bot.features.known.checking import recheck_bugs
 from bot.formats.jira_events import parse_event, parse_state_change
 from handlers.admission import Admission
 from handlers.logs import request_id
@@ -35,13 +35,13 @@ def receive(request: Request, settings: Settings, inbox: Inbox, admission: Admis
     except (ValueError, RecursionError) as error:
         return f'The body cannot be used: {error}. Send JSON such as {{"issue": {{"key": "OCPBUGS-1"}}}}.', 400
     try:
-        heed(parse_state_change(payload), inbox)
+        recheck_bugs(parse_state_change(payload), inbox)
         if not (hint and (hint.issue.isdecimal() or hint.issue.rpartition("-")[0] in settings.policy.jira.projects)):
             return "Ignored.", 200
         if refusal := admission.refusal(COMMENT.queue):
             return refusal, 503
         # An Automation request has no id. Each gets a look, which does nothing if the issue has not changed.
-        request_id.set(submit_look(inbox, Look(hint.issue), hint.change or time.time()))
+        request_id.set(submit_check(inbox, IssueCheck(hint.issue), hint.change or time.time()))
     except SQLAlchemyError:
         log.exception("Could not save a webhook")
         return "The request could not be saved.", 503

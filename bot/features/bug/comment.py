@@ -1,4 +1,4 @@
-"""One look at a Jira issue, which ends in one comment, an edit of it, or nothing. Looks at one issue take turns."""
+"""One check of a Jira issue, which ends in one comment, an edit of it, or nothing. Checks of one issue take turns."""
 
 import logging
 import time
@@ -18,7 +18,7 @@ from bot.features.bug import messages
 from bot.features.bug.analysis import CommentOccasion, plan_comment
 from bot.features.bug.answer import bug_triage
 from bot.features.bug.tasks import HELP, MAIN, Task, plan
-from bot.features.bug.waiting import WaitingLooks
+from bot.features.bug.waiting import WaitingChecks
 from bot.features.followup.answer import reply_to
 from bot.features.followup.messages.notices import jira_help
 from bot.formats.jira_events import SIGNATURE
@@ -39,52 +39,52 @@ MOST_ASKS_KEPT = 50
 RETRY_SECONDS = 3 * 86_400
 
 
-class Look(Struct, frozen=True):
-    """`again` marks the retry of a look that has been waiting for Jira."""
+class IssueCheck(Struct, frozen=True):
+    """An order to read an issue and comment if need be. `again` marks a retry after waiting for Jira."""
 
     issue: str
     daily: bool = False
     again: bool = False
 
 
-def submit_look(inbox: Inbox, look: Look, change: object) -> str:
-    request_id = f"jira-{look.issue}-{short_hash(change)}"
-    inbox.submit(COMMENT, request_id, look, partition=look.issue)
+def submit_check(inbox: Inbox, check: IssueCheck, change: object) -> str:
+    request_id = f"jira-{check.issue}-{short_hash(change)}"
+    inbox.submit(COMMENT, request_id, check, partition=check.issue)
     return request_id
 
 
 @workflow(COMMENT)
-def _look_at_issue(request_id: str, look: Look) -> None:
-    for number, task in enumerate(_plan(request_id, look)):
+def _check_issue(request_id: str, check: IssueCheck) -> None:
+    for number, task in enumerate(_plan(request_id, check)):
         _comment(f"{request_id}-{number}", task)
 
 
 @step("plan")
-def _plan(request_id: str, look: Look) -> list[Task]:
-    if look.again and not _jira_accepts_us():
+def _plan(request_id: str, check: IssueCheck) -> list[Task]:
+    if check.again and not _jira_accepts_us():
         return []
     try:
-        tasks = _tasks(request_id, look)
+        tasks = _tasks(request_id, check)
     except Unreadable as error:
         if isinstance(error, Unavailable) or not _jira_accepts_us():
-            _keep_waiting(look.issue, look.daily)
+            _keep_waiting(check.issue, check.daily)
             return []
         log.log(logging.INFO if isinstance(error, Missing) else logging.WARNING, "Nothing to do: %s", error)
         tasks = []
-    if look.again:
-        WaitingLooks(runtime().database).release(look.issue)
+    if check.again:
+        WaitingChecks(runtime().database).release(check.issue)
     return msgspec.convert(mask_all(msgspec.to_builtins(tasks)), list[Task])
 
 
-def _tasks(request_id: str, look: Look) -> list[Task]:
-    if look.issue.isdecimal():  # looks take turns by key, so one that came by id goes round again
-        submit_look(runtime().inbox, Look(runtime().jira.issue(look.issue).key, look.daily), request_id)
+def _tasks(request_id: str, check: IssueCheck) -> list[Task]:
+    if check.issue.isdecimal():  # checks take turns by key, so one that came by id goes round again
+        submit_check(runtime().inbox, IssueCheck(runtime().jira.issue(check.issue).key, check.daily), request_id)
         return []
-    return plan(look.issue, look.daily)
+    return plan(check.issue, check.daily)
 
 
 def _jira_accepts_us() -> bool:
-    """Jira may serve a bad token as it does a stranger, so any refusal can be the token's fault."""
+    """Whether the token works. Jira may serve a bad one as it does a stranger, so any refusal can be its fault."""
     try:
         runtime().sources.jira.whoami()
     except Unreadable:
@@ -94,7 +94,7 @@ def _jira_accepts_us() -> bool:
 
 def _keep_waiting(issue: str, daily: bool) -> None:
     log.warning("Jira is down or refuses the bot's token, so %s will be looked at again later", issue)
-    WaitingLooks(runtime().database).keep(issue, daily, runtime().clock())
+    WaitingChecks(runtime().database).keep(issue, daily, runtime().clock())
 
 
 @step("comment")
@@ -126,7 +126,10 @@ def _analyzed(task_id: str, task: Task) -> tuple[str, Answer]:
 
 
 def _reply(task_id: str, task: Task) -> Paragraph:
-    """A comment can outlast its stored answer, and the first release recorded none. The bug is then read again."""
+    """The answer to a remark in a comment.
+
+    A comment can outlast its stored answer, and the first release recorded none. The bug is then read again.
+    """
     if task.remark == HELP:
         return jira_help()
     answer = runtime().answers.read(task.about.answer_id) if task.about else _analyzed(task_id, task)[1]
@@ -195,7 +198,7 @@ def _put_answer(task: Task, answer: Answer) -> None:
 
 
 def _put(task: Task, slot: str, body: str, edit: bool = True) -> bool:
-    """Whether an unrestricted comment is now in place.
+    """Posts or edits the comment in a slot, and says whether an unrestricted one is now in place.
 
     Cloud does not give back the bytes it was sent, so the last line carries a digest by which to tell a change.
     """
@@ -212,7 +215,10 @@ def _put(task: Task, slot: str, body: str, edit: bool = True) -> bool:
 
 
 def _apply_labels(task: Task, report: Report, applied: tuple[str, ...]) -> tuple[str, ...]:
-    """Each label is added once, so that one which a person has removed stays removed."""
+    """Adds the suggested labels that the policy allows, and gives all that were ever added.
+
+    Each label is added once, so that one which a person has removed stays removed.
+    """
     policy = runtime().settings.policy.jira
     suggested = {suggestion.label for suggestion in report.suggestions}
     labels = [label for label in policy.apply_labels if label in suggested and label not in applied]

@@ -1,4 +1,4 @@
-"""Looks at Jira without being told to: JQL polling, the daily check of regressions, and looks that had to wait."""
+"""Checks Jira issues unasked: by JQL polling, daily for regressions, and again after an outage."""
 
 import math
 import re
@@ -8,8 +8,8 @@ from weakref import WeakKeyDictionary
 from bot.engine.inbox import BACKGROUND, CHORES, Submission, Work, short_hash
 from bot.engine.runtime import Runtime, runtime
 from bot.engine.workflows import workflow
-from bot.features.bug.comment import COMMENT, Look, submit_look
-from bot.features.bug.waiting import WaitingLooks
+from bot.features.bug.comment import COMMENT, IssueCheck, submit_check
+from bot.features.bug.waiting import WaitingChecks
 from bot.store.bugs import Bugs
 
 POLL = Work("jira_poll", CHORES)
@@ -33,15 +33,15 @@ def due(now: float) -> Iterator[Submission]:
 
 
 def retries_due(now: float) -> Iterator[Submission]:
-    """A waiting look is also retried at each start, which is when a new token takes effect."""
+    """The waiting checks to try again. Each is also tried at every start, when a new token takes effect."""
     if not runtime().settings.jira_url:
         return
     started_at = _started_at.setdefault(runtime(), now)
-    for look in WaitingLooks(runtime().database).all():
-        start, retries = started_at if look.since < started_at else 0, look.retries_due(now)
+    for check in WaitingChecks(runtime().database).all():
+        start, retries = started_at if check.since < started_at else 0, check.retries_due(now)
         if start or retries:
-            request_id = f"jira-{look.issue}-{short_hash(look.since, retries, start)}"
-            yield Submission(COMMENT, request_id, Look(look.issue, look.daily, again=True), look.issue)
+            request_id = f"jira-{check.issue}-{short_hash(check.since, retries, start)}"
+            yield Submission(COMMENT, request_id, IssueCheck(check.issue, check.daily, again=True), check.issue)
 
 
 @workflow(POLL, only_step="poll")
@@ -54,12 +54,12 @@ def _poll(_request_id: str, _due_at: float) -> None:
     # Relative, because JQL reads a date in the account's time zone. Ordered by something that edits do not change.
     jql = f"({wanted}) AND updated >= -{math.ceil((now - since) / 60) + OVERLAP_MINUTES}m ORDER BY created ASC"
     for key, updated in services.sources.jira.updated_issues(jql):
-        submit_look(services.inbox, Look(key), updated)
+        submit_check(services.inbox, IssueCheck(key), updated)
     bugs.polled(now)
 
 
 @workflow(FOLLOW, only_step="follow")
 def _follow(request_id: str, due_at: float) -> None:
-    WaitingLooks(runtime().database).drop_old(due_at)
+    WaitingChecks(runtime().database).drop_old(due_at)
     for key in Bugs(runtime().database).followed(due_at):
-        submit_look(runtime().inbox, Look(key, daily=True), request_id)
+        submit_check(runtime().inbox, IssueCheck(key, daily=True), request_id)

@@ -21,7 +21,7 @@ DIGEST_CLICK = Work("digest_click", REPLIES)
 
 
 class DigestClick(Struct, frozen=True):
-    """`marker` names the posted digest, and `number` one of its open causes."""
+    """A click on a digest's button. `marker` names the posted digest, and `number` one of its open causes."""
 
     origin: SlackOrigin
     action: str

@@ -75,7 +75,10 @@ def _list(order: DigestOrder, request_id: str) -> None:
 
 
 def _now(order: DigestOrder, request_id: str) -> None:
-    """A view that the channel does not follow gets a baseline, and nothing is stored."""
+    """Orders the chosen digests at once.
+
+    A view that the channel does not follow gets a baseline, and nothing is stored.
+    """
     request = order.request
     if (request.view or request.jobs) and not _matching(order):
         scope = _checked(request)

@@ -36,7 +36,10 @@ MAKE_SECONDS = 600
 
 
 class Delivery(Struct, frozen=True):
-    """A scheduled delivery has a local `date`, and one that someone asked for has an `origin`."""
+    """An order to post one digest.
+
+    A scheduled delivery has a local `date`, and one that someone asked for has an `origin`.
+    """
 
     subscription: Subscription
     date: str = ""
@@ -60,7 +63,7 @@ def delivery_job(request_id: str, delivery: Delivery) -> Submission:
 
 
 def due(now: float) -> Iterator[Submission]:
-    """Only today's is ever due, so after downtime it goes out late and older ones are skipped."""
+    """The digests to post. Only today's is ever due, so after downtime it is late and older ones are skipped."""
     for state in digest_store().states() if runtime().settings.slack_bot_token else ():
         date = state.subscription.local_date(now)
         if state.is_owed(date, now):

@@ -70,7 +70,7 @@ def _store_correction(request_id: str, order: CorrectionOrder) -> None:
 
 
 def _case(answer_id: str, report: Report, correction: Correction) -> ReplayCase | None:
-    """None if the correction says nothing that a replay could check."""
+    """The correction as a case to replay, or None if it says nothing that a replay could check."""
     question = question_of(answer_id)
     if not question or correction.advice == VERDICT_WAS_RIGHT or not (correction.line or correction.advice):
         return None

@@ -36,7 +36,10 @@ FOLLOW_UP = Work("slack_follow_up", REPLIES)
 
 
 class Remark(Struct, frozen=True):
-    """`work` and `details` are the order that the text gives if it turns out not to be about a verdict."""
+    """What someone said to the bot in a thread.
+
+    `work` and `details` are the order that the text gives if it turns out not to be about a verdict.
+    """
 
     origin: SlackOrigin
     text: str

@@ -34,8 +34,11 @@ def due(now: float) -> Iterator[Submission]:
         )
 
 
-def heed(hint: StateHint, inbox: Inbox) -> None:
-    """A bug that is said to be restricted is hidden without waiting for Jira, whose answer then settles it."""
+def recheck_bugs(hint: StateHint, inbox: Inbox) -> None:
+    """Has the bugs that a webhook names read again.
+
+    A bug that is said to be restricted is hidden without waiting for Jira, whose answer then settles it.
+    """
     store = KnownIssues(inbox.database)
     for key in filter(store.knows_bug, hint.keys):
         if hint.hides:

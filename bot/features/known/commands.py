@@ -12,7 +12,7 @@ from bot.engine.slack_buttons import TOO_OLD
 from bot.engine.slack_notice import tell
 from bot.engine.slack_origin import SlackOrigin
 from bot.engine.workflows import step, workflow
-from bot.features.known import telling
+from bot.features.known import change_notices
 from bot.features.known.entries import add_entry, entries_named, list_changes, list_entries, remove_entries, undo
 from bot.features.known.filing_store import Filings
 from bot.features.known.messages import entries as messages
@@ -42,7 +42,7 @@ def editor(origin: SlackOrigin, request_id: str) -> Editor:
 
 
 def stored_report(answer_id: str) -> Report:
-    """Waits for the final verdict, whose cause may be deeper than the first one's."""
+    """An answer's report. It waits for the final one, whose cause may be deeper than the first one's."""
     answer = runtime().answers.read(answer_id)
     if answer.report and not answer.final:
         answer = analysis.wait(answer_id, final=True)
@@ -55,9 +55,9 @@ def masked(seen: SeenFailure) -> SeenFailure:
     return msgspec.convert(mask_all(msgspec.to_builtins(seen)), SeenFailure)
 
 
-def tell_owners() -> None:
+def start_change_notices() -> None:
     """Starts the notices that a change has made due, without waiting for the schedule."""
-    for submission in telling.due(runtime().clock()):
+    for submission in change_notices.due(runtime().clock()):
         runtime().inbox.submit(*submission)
 
 
@@ -92,7 +92,7 @@ def _known_command(request_id: str, order: KnownOrder) -> None:
 
 @step("obey_known_command")
 def _carry_out(request_id: str, order: KnownOrder) -> int:
-    """Returns how many entries are to be removed, which the next step does."""
+    """Does what the command asks, but for removing: it returns how many entries the next step is to remove."""
     store = known_store()
     request, origin = order.request, order.origin
     try:
@@ -108,7 +108,7 @@ def _carry_out(request_id: str, order: KnownOrder) -> int:
             tell(origin, render.message(history(changes, _names({one.user for one in changes}))), request_id)
         elif request.action == "undo":
             announce(origin, request_id, [undo(request, editor(origin, request_id), store, sources_for(origin))])
-            tell_owners()
+            start_change_notices()
         else:
             answer_id = analysis.start(Question(ANYTHING, request.text), request_id)
             analysis.wait(answer_id, final=True)
@@ -119,7 +119,7 @@ def _carry_out(request_id: str, order: KnownOrder) -> int:
 
 
 def _names(users: set[str]) -> dict[str, str]:
-    """Names and not mentions, so that a list calls nobody."""
+    """The users' names, which a list shows in place of mentions so that it calls nobody."""
     return {user: name for user in users if (name := runtime().slack.real_name(user))}
 
 
@@ -130,11 +130,11 @@ def _remove(request_id: str, order: KnownOrder, count: int) -> None:
     except BadRequest:  # another request has removed them since
         said = messages.removed(order.request, count)
     announce(order.origin, request_id, [said])
-    tell_owners()
+    start_change_notices()
 
 
 def _add(seen: SeenFailure, bug: str, origin: SlackOrigin, request_id: str) -> None:
     sources = sources_for(origin)
     added = add_entry(given_by(seen, sources.audience), bug, editor(origin, request_id), known_store(), sources)
     announce(origin, request_id, [added])
-    tell_owners()
+    start_change_notices()

@@ -86,9 +86,9 @@ def _create_submitted(draft_id: str, entered: Mapping[str, str], origin: SlackOr
 
 
 def _workflows() -> Workflows:
-    from bot.features.known import checking, commands, filing, telling
+    from bot.features.known import change_notices, checking, commands, filing
 
-    return Workflows((checking, commands, filing, telling), schedules=(checking.due, telling.due))
+    return Workflows((checking, commands, filing, change_notices), schedules=(checking.due, change_notices.due))
 
 
 FEATURE = Feature(

@@ -57,7 +57,10 @@ def _to_file(about: str | SeenFailure) -> SeenFailure:
 
 
 def _refuse_if_private(seen: SeenFailure) -> None:
-    """Raises Unreadable if GitHub cannot say. What earlier releases stored has a `pull` and no origins."""
+    """Raises BadRequest if the failure is from a private repository, and Unreadable if GitHub cannot say.
+
+    What earlier releases stored has a `pull` and no origins.
+    """
     origins = {*seen.origins, TextOrigin("repository", seen.pull.partition("#")[0])}
     for origin in origins:
         if (
@@ -107,7 +110,7 @@ def _offer(seen: SeenFailure, origin: SlackOrigin, request_id: str) -> None:
 
 
 def draft_to_create(draft_id: str, origin: SlackOrigin, database: Database, settings: Settings) -> BugDraft:
-    """For the form. Raises BadRequest with the reason if there is nothing that this person could create."""
+    """The draft that the form shows. Raises BadRequest with the reason if this person cannot create it."""
     draft = _draft_for(origin, draft_id, Filings(database), settings)
     if bug := Filings(database).read(draft.marker).bug:
         raise BadRequest(messages.filed_since(bug))
@@ -186,7 +189,10 @@ def _created(draft: BugDraft, fields: dict[str, Any], origin: SlackOrigin, reque
 
 
 def _fields(draft: BugDraft, entries: Mapping[str, str] | None) -> dict[str, Any]:
-    """A click that an earlier release took has no entries, and gets the defaults."""
+    """The new bug's fields, as Jira takes them.
+
+    A click that an earlier release took has no entries, and gets the defaults.
+    """
     asked, seen = draft.fields, draft.seen
     if entries is None:
         asked = read_fields(seen, runtime().sources)

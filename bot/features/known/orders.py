@@ -15,7 +15,7 @@ CREATE = Work("known_create_bug", REPLIES)
 KNOWN_COMMAND = Work("known_command", REPLIES)
 CHECK = Work("known_check_bugs", BACKGROUND)
 RECHECK = Work("known_recheck_bug", BACKGROUND)
-TELL = Work("known_tell_change", BACKGROUND)
+CHANGE_NOTICE = Work("known_tell_change", BACKGROUND)
 
 
 class KnownOrder(Struct, frozen=True):
@@ -24,7 +24,7 @@ class KnownOrder(Struct, frozen=True):
 
 
 class CreateOrder(Struct, frozen=True):
-    """`entries` are those of the form, by field. Earlier releases had no form."""
+    """An order to create a drafted bug. `entries` are those of the form, by field. Earlier releases had no form."""
 
     origin: SlackOrigin
     draft_id: str
@@ -32,7 +32,7 @@ class CreateOrder(Struct, frozen=True):
 
 
 class MarkOrder(Struct, frozen=True):
-    """`about` is the id of a stored answer or draft, or the failure itself."""
+    """An order to tie a failure to a bug. `about` is the id of a stored answer or draft, or the failure itself."""
 
     origin: SlackOrigin
     about: str | SeenFailure

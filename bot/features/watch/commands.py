@@ -11,11 +11,11 @@ from bot.engine.slack_notice import tell
 from bot.engine.slack_origin import SlackOrigin
 from bot.engine.workflows import step, workflow
 from bot.features.watch import messages
-from bot.features.watch.analysis import first_told, standing
-from bot.features.watch.delivery import with_way_out
-from bot.features.watch.fetch import look_at
-from bot.features.watch.polling import seconds_between_looks
-from bot.features.watch.records import Watched, WatchLook, WatchRequest
+from bot.features.watch.analysis import current_results, initial_state
+from bot.features.watch.delivery import with_how_to_stop
+from bot.features.watch.fetch import take_snapshot
+from bot.features.watch.polling import seconds_between_polls
+from bot.features.watch.records import Snapshot, Watched, WatchRequest
 from bot.features.watch.store import Watch, Watches
 from bot.model.errors import BadRequest, TriageError
 from bot.render import slack as render
@@ -89,13 +89,13 @@ def _starting(watch_id: str, origin: SlackOrigin, watched: Watched, here: list[W
     is_new_pull = watched.kind == "pull" and watched.name not in pulls
     if is_new_pull and not services.settings.github_token and len(pulls) >= MOST_ANONYMOUS_PULLS:
         raise BadRequest(messages.too_many(MOST_ANONYMOUS_PULLS, "anonymous"))
-    look = WatchLook() if watched.kind == "here" else services.analyst.call(look_at, watched, None)
-    if look.closed:
-        raise BadRequest(messages.already_closed(watched, look.closed))
-    now, seconds = services.clock(), seconds_between_looks(watched.kind, is_new_pull)
-    watch = Watch(watch_id, origin.channel, watched, origin.user, first_told(watched.kind, look, now))
-    words = messages.started(watched, look, standing(watched.kind, look), seconds)
-    message = with_way_out(render.message([words], render.asked_by(origin.user)), watch)
+    snapshot = Snapshot() if watched.kind == "here" else services.analyst.call(take_snapshot, watched, None)
+    if snapshot.closed:
+        raise BadRequest(messages.already_closed(watched, snapshot.closed))
+    now, seconds = services.clock(), seconds_between_polls(watched.kind, is_new_pull)
+    watch = Watch(watch_id, origin.channel, watched, origin.user, initial_state(watched.kind, snapshot, now))
+    words = messages.started(watched, snapshot, current_results(watched.kind, snapshot), seconds)
+    message = with_how_to_stop(render.message([words], render.asked_by(origin.user)), watch)
     return _WatchPlan(dict(message), watch, now + seconds)
 
 
@@ -104,8 +104,8 @@ def _about_existing(order: WatchOrder, here: list[Watch]) -> _WatchPlan:
     if not (chosen := [watch for watch in here if not watched or _is_on(watch, watched)]):
         raise BadRequest(messages.not_watched(watched, runtime().settings.policy.slack.command))
     if order.request.action == "list":
-        seconds = {kind: seconds_between_looks(kind) for kind in {watch.watched.kind for watch in chosen}}
-        entries = [(watch.watched, watch.told, seconds[watch.watched.kind]) for watch in chosen]
+        seconds = {kind: seconds_between_polls(kind) for kind in {watch.watched.kind for watch in chosen}}
+        entries = [(watch.watched, watch.state, seconds[watch.watched.kind]) for watch in chosen]
         first, *more = render.messages([messages.listing(entries)])
         return _WatchPlan(first, more=tuple(more))
     words = messages.stopped([watch.watched for watch in chosen])

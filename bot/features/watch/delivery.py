@@ -8,7 +8,7 @@ from bot.engine import analysis
 from bot.engine.inbox import BACKGROUND, Submission, Work
 from bot.engine.question import ANYTHING, Question
 from bot.engine.runtime import runtime
-from bot.engine.slack_reply import _add_picture, verdict_message
+from bot.engine.slack_reply import add_picture, verdict_message
 from bot.engine.workflows import workflow
 from bot.features.watch import messages
 from bot.features.watch.store import OwedPost, Watch, Watches
@@ -23,7 +23,10 @@ RETRY_SECONDS = 600
 
 
 def due(now: float) -> Iterator[Submission]:
-    """A channel's posts take turns, since Slack accepts only about one a second there."""
+    """A delivery for each outbox that is waiting.
+
+    A channel's posts take turns, since Slack accepts only about one a second there.
+    """
     if not runtime().settings.slack_bot_token:
         return
     for owed in Watches(runtime().database).owed(now, RETRY_SECONDS):
@@ -31,7 +34,7 @@ def due(now: float) -> Iterator[Submission]:
         yield Submission(DELIVERY, f"watch-{owed.id}-{owed.turn}-{owed.tries}", order, partition=owed.channel)
 
 
-def with_way_out(message: Message, watch: Watch) -> Message:
+def with_how_to_stop(message: Message, watch: Watch) -> Message:
     """The message, whose last block is its footer, with how to stop the watch."""
     *blocks, footer = message["blocks"]
     words = messages.how_to_stop(watch.watched, runtime().settings.policy.slack.command)
@@ -41,6 +44,7 @@ def with_way_out(message: Message, watch: Watch) -> Message:
 
 @workflow(DELIVERY, only_step="deliver_watch")
 def _deliver(_request_id: str, order: tuple[str, int, int]) -> None:
+    """Posts a watch's outbox, unless the watch has changed since this delivery was ordered."""
     watch_id, turn, tries = order
     watches = Watches(runtime().database)
     if not (watch := watches.get(watch_id)) or (watch.turn, watch.tries) != (turn, tries):
@@ -64,7 +68,7 @@ def _deliver(_request_id: str, order: tuple[str, int, int]) -> None:
 
 
 def _post(watch: Watch, post: OwedPost, marker: str) -> None:
-    """The verdict is posted whole, since Slack notifies nobody of an edit."""
+    """Posts one piece of news. The verdict is posted whole, since Slack notifies nobody of an edit."""
     slack = runtime().slack
     answer_id = analysis.start(Question(ANYTHING, post.target), marker) if post.target else ""
     answer = analysis.wait(answer_id, final=True) if answer_id else None
@@ -77,12 +81,12 @@ def _post(watch: Watch, post: OwedPost, marker: str) -> None:
     if post.note:
         *headline, buttons, footer = message["blocks"]
         message = {**message, "blocks": [*headline, *post.note["blocks"], buttons, footer]}
-    root = slack.post(watch.channel, with_way_out(message, watch), marker)
+    root = slack.post(watch.channel, with_how_to_stop(message, watch), marker)
     Verdicts(runtime().database).add(slack_place(*root), answer_id)
     try:
         for number, part in enumerate(render.messages(detail(answer.report))):
             slack.post(root.channel, part, f"{marker}-detail-{number}", root.ts)
-        _add_picture(marker, root, answer.report)
+        add_picture(marker, root, answer.report)
     except SlackRefused as refusal:
         if refusal.code not in GONE:
             raise

@@ -1,4 +1,4 @@
-"""One look at a PR, a job or a stream. It reads logs, so it runs where the analyses do."""
+"""Takes a snapshot of a PR, a job or a stream. It reads logs, so it runs where the analyses do."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -17,7 +17,7 @@ from bot.features.pull.analysis.state import PullState
 from bot.features.pull.fetch import read_jobs
 from bot.features.watch import messages
 from bot.features.watch.analysis import DAY, marked
-from bot.features.watch.records import Watched, WatchedEnding, WatchLook
+from bot.features.watch.records import Snapshot, Watched, WatchedEnding
 from bot.formats import releases
 from bot.formats.links import PullLink, created_at, first_id_at
 from bot.formats.prowjob import Finished, parse_record
@@ -43,31 +43,34 @@ RESERVE, ANONYMOUS_RESERVE = 1000, 20
 AT_ONCE = 4
 
 
-def look_at(watched: Watched, settled: frozenset[str] | None, sources: Sources) -> WatchLook:
-    """Leaves out the `settled` endings, and any that cannot be read just now. A watch's first look has None."""
-    return {"pull": _pull, "job": _job, "stream": _stream}[watched.kind](watched, settled, sources)
+def take_snapshot(watched: Watched, handled: frozenset[str] | None, sources: Sources) -> Snapshot:
+    """Reads how the watched thing stands now.
+
+    It leaves out the `handled` endings, and any that cannot be read just now. A watch's first snapshot has None.
+    """
+    return {"pull": _pull, "job": _job, "stream": _stream}[watched.kind](watched, handled, sources)
 
 
-def _pull(watched: Watched, settled: frozenset[str] | None, sources: Sources) -> WatchLook:
+def _pull(watched: Watched, handled: frozenset[str] | None, sources: Sources) -> Snapshot:
     sources = sources.for_one_report()
     github, left = sources.github, sources.github.requests_left
-    if settled is not None and left is not None and left < (ANONYMOUS_RESERVE if github.is_anonymous else RESERVE):
+    if handled is not None and left is not None and left < (ANONYMOUS_RESERVE if github.is_anonymous else RESERVE):
         raise Unavailable(messages.SAVING_CALLS)
     name, _, number = watched.name.partition("#")
     org, _, repo = name.partition("/")
     pull = read_pull(PullLink(org, repo, int(number)), sources)
     if pull.state != "open":
-        return WatchLook(closed="merged" if pull.merged else "closed")
+        return Snapshot(closed="merged" if pull.merged else "closed")
     org, _, repo = pull.base.repo.full_name.partition("/")
     policy, statuses = sources.policy.github, tuple(github.statuses(org, repo, pull.head_sha))
     link, rules = PullLink(org, repo, int(number)), policy.rules_for(org, repo, pull.base.ref)
     state = PullState(link, pull, rules, policy.bots, statuses)
-    jobs = [job for job in failed_jobs(state) if (job.is_prow or job.required) and _id(job) not in (settled or ())]
-    # Someone is waiting for a first look. It must still list every failure, or the rest would be taken for news.
-    most = MOST_RUNS if settled is None else len(jobs)
-    endings = _each(partial(_failed_job, sources=sources), jobs[:most], settled)
+    jobs = [job for job in failed_jobs(state) if (job.is_prow or job.required) and _id(job) not in (handled or ())]
+    # Someone is waiting for a first snapshot. It must still list every failure, or the rest would be taken for news.
+    most = MOST_RUNS if handled is None else len(jobs)
+    endings = _read_each(partial(_failed_job, sources=sources), jobs[:most], handled)
     endings += map(_unread_job, jobs[most:])
-    return WatchLook(tuple(endings), sha=pull.head_sha, running=len(state.pending))
+    return Snapshot(tuple(endings), sha=pull.head_sha, running=len(state.pending))
 
 
 def _id(job: FailedJob) -> str:
@@ -106,15 +109,15 @@ def _unread_job(job: FailedJob) -> WatchedEnding:
     return replace(ending, advice=job.action, command=job.command, is_readable=False)
 
 
-def _job(watched: Watched, settled: frozenset[str] | None, sources: Sources) -> WatchLook:
+def _job(watched: Watched, handled: frozenset[str] | None, sources: Sources) -> Snapshot:
     gcs, job = sources.gcs, watched.name
     bucket, start = gcs.bucket_of(job, watched.bucket), first_id_at(time.time() - RECENT_SECONDS)
     ids = sorted(filter(str.isdecimal, gcs.folders(bucket, f"logs/{job}", start)), key=int)[-NEWEST:]
-    if not ids and settled is None:
+    if not ids and handled is None:
         runs_on_pulls = gcs.files(bucket, f"pr-logs/directory/{job}", "*.txt", start)
         raise BadRequest(messages.runs_on_pulls(job) if runs_on_pulls else messages.no_recent_run(job))
 
-    def glance(run_id: str) -> WatchedEnding | None:
+    def read_result(run_id: str) -> WatchedEnding | None:
         files = gcs.run(bucket, f"logs/{job}/{run_id}")
         try:
             state = parse_record(files.read(FINISHED, RECORD_LIMIT), Finished).state
@@ -129,21 +132,21 @@ def _job(watched: Watched, settled: frozenset[str] | None, sources: Sources) -> 
     def explain(ending: WatchedEnding) -> WatchedEnding:
         reading = diagnose_run_deeply(gcs.run(bucket, f"logs/{job}/{ending.id}"), sources)
         cause = marked(reading.found.diagnosis, [job], mask(cause_in_brief(reading.found)))
-        _wait_out(reading.unread if cause.is_vague else ())
+        _raise_any_outage(reading.unread if cause.is_vague else ())
         return replace(ending, causes=(cause,))
 
-    endings = _each(glance, [run_id for run_id in ids if run_id not in (settled or ())], settled)
-    return WatchLook(_explained(endings, explain, settled), oldest=ids[0] if ids else "")
+    endings = _read_each(read_result, [run_id for run_id in ids if run_id not in (handled or ())], handled)
+    return Snapshot(_explained(endings, explain, handled), oldest=ids[0] if ids else "")
 
 
-def _stream(watched: Watched, settled: frozenset[str] | None, sources: Sources) -> WatchLook:
+def _stream(watched: Watched, handled: frozenset[str] | None, sources: Sources) -> Snapshot:
     stream = watched.name
     tags = sources.releases.tags(stream)[:NEWEST][::-1]
     page = f"{sources.releases.url(stream)}/releasestream/{stream}/release"
     endings = [
         WatchedEnding(tag.name, "passed" if tag.phase == "Accepted" else "failed", tag.name, f"{page}/{tag.name}")
         for tag in tags
-        if tag.phase in releases.FINISHED and tag.name not in (settled or ())
+        if tag.phase in releases.FINISHED and tag.name not in (handled or ())
     ]
 
     def explain(ending: WatchedEnding) -> WatchedEnding:
@@ -152,46 +155,49 @@ def _stream(watched: Watched, settled: frozenset[str] | None, sources: Sources) 
         except Missing:
             return replace(ending, state="void")
         runs = read_all_attempts(payload, sources)
-        _wait_out([item for run in runs if not run.found for item in run.unread])
+        _raise_any_outage([item for run in runs if not run.found for item in run.unread])
         causes = (
             marked(cause.found.diagnosis if cause.found else None, cause.jobs, mask(what(cause)))
             for cause in find_causes(payload, runs)
         )
         return replace(ending, causes=tuple(causes))
 
-    return WatchLook(_explained(endings, explain, settled), oldest=tags[0].name if tags else "")
+    return Snapshot(_explained(endings, explain, handled), oldest=tags[0].name if tags else "")
 
 
 def _explained(
-    endings: Sequence[WatchedEnding], explain: Callable[[WatchedEnding], WatchedEnding], settled: frozenset[str] | None
+    endings: Sequence[WatchedEnding], explain: Callable[[WatchedEnding], WatchedEnding], handled: frozenset[str] | None
 ) -> tuple[WatchedEnding, ...]:
-    """A first look explains only the newest result. A later one stops at an outage, so that news keeps its order."""
+    """The endings, with the causes of those that failed.
+
+    A first snapshot explains only the newest result. A later one stops at an outage, so that news keeps its order.
+    """
     newest = [ending for ending in endings if ending.state != "void"][-1:]
     done: list[WatchedEnding] = []
     for ending in endings:
-        is_wanted = ending.state == "failed" and (settled is not None or ending in newest)
+        is_wanted = ending.state == "failed" and (handled is not None or ending in newest)
         try:
             done.append(explain(ending) if is_wanted else ending)
         except Unreadable:
-            if settled is None or not done:
+            if handled is None or not done:
                 raise
             break
     return tuple(done)
 
 
-def _wait_out(unread: Sequence[Unread]) -> None:
-    """A cause that an outage hides would be reported as unknown, and never looked at again."""
+def _raise_any_outage(unread: Sequence[Unread]) -> None:
+    """Fails the poll, since a cause that an outage hides would be reported as unknown and never read again."""
     if outage := next((item for item in unread if item.outage), None):
         raise Unavailable(outage.reason)
 
 
-def _each(
-    read: Callable[[T], WatchedEnding | None], items: Sequence[T], settled: frozenset[str] | None
+def _read_each(
+    read: Callable[[T], WatchedEnding | None], items: Sequence[T], handled: frozenset[str] | None
 ) -> list[WatchedEnding]:
-    """Raises if nothing could be read, or if a first look would miss anything."""
+    """The endings that could be read. Raises if there are none, or if a first snapshot would miss any."""
     results = in_parallel(read, items, AT_ONCE)
     endings = [result for result in results if isinstance(result, WatchedEnding)]
     errors = [result for result in results if isinstance(result, Unreadable)]
-    if errors and (settled is None or not endings):
+    if errors and (handled is None or not endings):
         raise errors[0]
     return endings

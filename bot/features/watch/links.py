@@ -12,7 +12,10 @@ MOST_LINKS = 3
 
 
 def answers_to_links(text: str, origin: SlackOrigin, database: Database) -> dict[str, Order]:
-    """By run id. Only the links are kept, and none of the words around them."""
+    """A reply for each run that a message links to, by run id, if the channel asked for that.
+
+    Only the links are kept, and none of the words around them.
+    """
     urls = {link.id: url for url in find_urls(text) if isinstance(link := parse_link(url), RunLink)}
     if not urls or not Watches(database).answers_links(origin.channel):
         return {}

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from bot.features.watch.analysis import GIVE_UP_SECONDS, MOST_CAUSES_NAMED, WARN_SECONDS
-from bot.features.watch.records import MarkedCause, News, NewsKind, Told, Watched, WatchedEnding, WatchLook
+from bot.features.watch.records import MarkedCause, News, NewsKind, Snapshot, Watched, WatchedEnding, WatchState
 from bot.render.outline import OutlineLine, Paragraph, Span, bullet, line
 from bot.text.wording import clip, counted, duration, listed, sentence
 
@@ -60,12 +60,12 @@ def how_to_stop(watched: Watched, command: str) -> str:
     return f"To stop: {command} unwatch {watched.name or 'here'}"
 
 
-def started(watched: Watched, look: WatchLook, shown: Sequence[WatchedEnding], seconds: float) -> Paragraph:
+def started(watched: Watched, snapshot: Snapshot, shown: Sequence[WatchedEnding], seconds: float) -> Paragraph:
     if watched.kind == "here":
         return [line("From now on, links to job runs that people post in this channel are answered in their thread.")]
     causes = {cause.mark: cause for ending in shown for cause in ending.causes}
     return [
-        line("Watching ", _title(watched), ". ", *_stands(watched, look, shown)),
+        line("Watching ", _title(watched), ". ", *_current_status(watched, snapshot, shown)),
         *_causes(list(causes.values())),
         line(f"{_PROMISES[watched.kind]} It looks every {duration(seconds)}."),
     ]
@@ -75,19 +75,19 @@ def stopped(watched: Sequence[Watched]) -> Paragraph:
     return [line(f"No longer watching {listed([_named(one) for one in watched], 10)}.")]
 
 
-def listing(watches: Sequence[tuple[Watched, Told, float]]) -> Paragraph:
-    """Each comes with the seconds between its looks."""
+def listing(watches: Sequence[tuple[Watched, WatchState, float]]) -> Paragraph:
+    """A channel's watches, each of which comes with the seconds between its polls."""
     lines = [line(Span(f"This channel has {counted(len(watches), 'watch', 'watches')}", "bold"))]
-    for watched, told, seconds in watches:
+    for watched, state, seconds in watches:
         if watched.kind == "here":
             lines.append(bullet("here: run links are answered in their thread"))
         else:
-            trouble = f". The last look failed: {clip(told.trouble, 160)}" if told.trouble else ""
+            trouble = f". The last look failed: {clip(state.trouble, 160)}" if state.trouble else ""
             lines.append(bullet(watched.name, f", every {duration(seconds)}{trouble}"))
     return lines
 
 
-def in_brief(watched: Watched, news: News, told: Told) -> Paragraph:
+def in_brief(watched: Watched, news: News, state: WatchState) -> Paragraph:
     """All that is posted of most news. A new failure gets this only if its verdict cannot be made."""
     title = _title(watched)
     match news.kind:
@@ -102,9 +102,9 @@ def in_brief(watched: Watched, news: News, told: Told) -> Paragraph:
         case NewsKind.MERGED | NewsKind.CLOSED:
             return [line("⚪ ", title, f" was {news.kind}, so the watch has ended.")]
         case NewsKind.UNREADABLE:
-            since = f" for {duration(WARN_SECONDS)}, and keeps trying. {told.trouble}"
+            since = f" for {duration(WARN_SECONDS)}, and keeps trying. {state.trouble}"
             return [line("❔ The bot has not been able to check ", title, since)]
-    since = f" could not be checked for {duration(GIVE_UP_SECONDS)}, so the watch has ended. {told.trouble}"
+    since = f" could not be checked for {duration(GIVE_UP_SECONDS)}, so the watch has ended. {state.trouble}"
     return [line("⚪ ", title, since)]
 
 
@@ -144,9 +144,9 @@ def _next(ending: WatchedEnding) -> Paragraph:
     return [line(Span("Next: ", "bold"), Span(ending.command, "code"))] if ending.command else []
 
 
-def _stands(watched: Watched, look: WatchLook, shown: Sequence[WatchedEnding]) -> list[Span | str]:
+def _current_status(watched: Watched, snapshot: Snapshot, shown: Sequence[WatchedEnding]) -> list[Span | str]:
     if watched.kind == "pull":
-        running = f", and {look.running} still running" if look.running else ""
+        running = f", and {snapshot.running} still running" if snapshot.running else ""
         failed = f"{counted(len(shown), 'required job')} failing ({listed([ending.name for ending in shown])})"
         return [f"It has {failed if shown else 'no required job failing'}{running}."]
     noun, verbs = (

@@ -1,4 +1,4 @@
-"""Looks at whatever is due, once for all the channels that watch it, and fills their outboxes."""
+"""Polls whatever is due, once for all the channels that watch it, and fills their outboxes."""
 
 import logging
 import time
@@ -12,9 +12,9 @@ from bot.engine.inbox import BACKGROUND, Submission, Work
 from bot.engine.runtime import runtime
 from bot.engine.workflows import workflow
 from bot.features.watch import delivery, messages
-from bot.features.watch.analysis import news_of, news_of_trouble, poll_seconds, settled
-from bot.features.watch.fetch import look_at
-from bot.features.watch.records import News, NewsKind, Told, Watched, WatchKind
+from bot.features.watch.analysis import already_handled, news_of, news_of_trouble, poll_seconds
+from bot.features.watch.fetch import take_snapshot
+from bot.features.watch.records import News, NewsKind, Watched, WatchKind, WatchState
 from bot.features.watch.store import OwedPost, Watches
 from bot.model.errors import TriageError
 from bot.render import slack as render
@@ -35,16 +35,19 @@ class Sweep(Struct, frozen=True):
     at: float
 
 
-def seconds_between_looks(kind: WatchKind, new_pulls: int = 0) -> float:
+def seconds_between_polls(kind: WatchKind, new_pulls: int = 0) -> float:
     pulls = len(Watches(runtime().database).pulls()) + new_pulls if kind == "pull" else 0
     return poll_seconds(kind, pulls, bool(runtime().settings.github_token))
 
 
 def due(now: float) -> Iterator[Submission]:
-    """One sweep a minute. Its id also names the last sweep, because a clock that is set back repeats its minutes."""
+    """The sweeps to start: one a minute for each kind of watch that has any due.
+
+    A sweep's id also names the last sweep, because a clock that is set back repeats its minutes.
+    """
     watches, minute = Watches(runtime().database), now // SWEEP_SECONDS
     for kind in POLLED if runtime().settings.slack_bot_token else ():
-        if not watches.due(kind, now, seconds_between_looks(kind), 1):
+        if not watches.due(kind, now, seconds_between_polls(kind), 1):
             continue
         if (last := watches.swept_at(kind)) // SWEEP_SECONDS != minute:
             name = f"watch-sweep-{kind}"
@@ -53,11 +56,11 @@ def due(now: float) -> Iterator[Submission]:
 
 @workflow(SWEEP, only_step="sweep_watches")
 def _sweep(_request_id: str, sweep: Sweep) -> None:
-    """What it does not reach in a minute is left for the next sweep."""
+    """Polls the watches of one kind that are due. What it does not reach in a minute is left for the next sweep."""
     now = runtime().clock()
     if now - sweep.at > 2 * SWEEP_SECONDS:  # a later one is in the queue
         return
-    seconds, deadline = seconds_between_looks(sweep.kind), time.monotonic() + SWEEP_SECONDS
+    seconds, deadline = seconds_between_polls(sweep.kind), time.monotonic() + SWEEP_SECONDS
     watches = Watches(runtime().database)
     watches.begin_sweep(sweep.kind, now)
 
@@ -73,34 +76,40 @@ def _sweep(_request_id: str, sweep: Sweep) -> None:
 
 
 def _poll(watches: Watches, kind: WatchKind, name: str) -> None:
-    """The watches are read first, so that none is compared with a look older than its start.
+    """Takes one snapshot of the named thing, and puts each channel's news in its outbox.
 
-    One that is still owed posts sits this look out, which keeps its news in order.
+    The watches are read first, so that none is compared with a snapshot older than its start. One that is still owed
+    posts sits this poll out, which keeps its news in order.
     """
     ready = [watch for watch in watches.on(kind, name) if not watch.outbox]
     for watched in {watch.watched for watch in ready}:
-        sharing, look, trouble = [watch for watch in ready if watch.watched == watched], None, ""
+        sharing, snapshot, trouble = [watch for watch in ready if watch.watched == watched], None, ""
         try:
-            look = runtime().analyst.call(look_at, watched, settled([watch.told for watch in sharing]))
+            snapshot = runtime().analyst.call(
+                take_snapshot, watched, already_handled([watch.state for watch in sharing])
+            )
         except TriageError as error:
-            log.warning("Could not look at %s: %s", name, error)
+            log.warning("Could not poll %s: %s", name, error)
             trouble = mask(str(error))
         now = runtime().clock()
         for watch in sharing:
-            told = _not_after(now, watch.told)
-            news, told = news_of(kind, told, look, now) if look else news_of_trouble(told, trouble, now)
-            if news or told != watch.told:
-                watches.note(watch, told, [_post(watched, item, told) for item in news])
+            state = _without_future_times(now, watch.state)
+            news, state = news_of(kind, state, snapshot, now) if snapshot else news_of_trouble(state, trouble, now)
+            if news or state != watch.state:
+                watches.save_state(watch, state, [_post(watched, item, state) for item in news])
 
 
-def _not_after(now: float, told: Told) -> Told:
-    """Times noted by a clock that was ahead would put off a warning, or keep a cause as old news."""
-    causes = {mark: min(at, now) for mark, at in told.causes.items()}
-    return replace(told, causes=causes, trouble_since=min(told.trouble_since, now))
+def _without_future_times(now: float, state: WatchState) -> WatchState:
+    """The state with no time later than `now`.
+
+    Times noted by a clock that was ahead would put off a warning, or keep a cause as old news.
+    """
+    causes = {mark: min(at, now) for mark, at in state.causes.items()}
+    return replace(state, causes=causes, trouble_since=min(state.trouble_since, now))
 
 
-def _post(watched: Watched, news: News, told: Told) -> OwedPost:
-    brief = render.message([messages.in_brief(watched, news, told)])
+def _post(watched: Watched, news: News, state: WatchState) -> OwedPost:
+    brief = render.message([messages.in_brief(watched, news, state)])
     if news.kind != NewsKind.FAILED or not news.endings[0].is_readable:
         return OwedPost(brief, ends_watch=news.ends_watch)
     first, note = news.endings[0], messages.beside_verdict(news)

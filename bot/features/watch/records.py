@@ -1,4 +1,4 @@
-"""What is watched, what a look at it finds, and what a channel has been told."""
+"""What is watched, what a poll of it finds, and what a channel already knows."""
 
 from enum import StrEnum, auto
 from typing import Literal
@@ -11,7 +11,10 @@ WatchKind = Literal["pull", "job", "stream", "here"]
 
 
 class Watched(Struct, frozen=True):
-    """`name` is `org/repo#number` in lower case, a job's or a stream's. Only a job may have a `bucket`."""
+    """The subject of a watch.
+
+    `name` is `org/repo#number` in lower case, a job's or a stream's. Only a job may have a `bucket`.
+    """
 
     kind: WatchKind
     name: str = ""
@@ -19,14 +22,17 @@ class Watched(Struct, frozen=True):
 
 
 class WatchRequest(Struct, frozen=True):
-    """Stopping with nothing `watched` stops all of the channel's."""
+    """What `watch` or `unwatch` asks for. Stopping with nothing `watched` stops all of the channel's."""
 
     action: Literal["start", "stop", "list"]
     watched: Watched | None = None
 
 
 class MarkedCause(Struct, frozen=True):
-    """`mark` is the failure's key or, if it `is_vague`, stands for where it happened. `words` are only ever shown."""
+    """A cause of failure, with the `mark` by which a watch recognises it again.
+
+    The mark is the failure's key or, if it `is_vague`, stands for where it happened. `words` are only ever shown.
+    """
 
     mark: str
     words: str
@@ -51,8 +57,11 @@ class WatchedEnding(Struct, frozen=True):
     is_readable: bool = True
 
 
-class WatchLook(Struct, frozen=True):
-    """`endings` are oldest first. Nothing older than `oldest` was looked at. The rest is a PR's."""
+class Snapshot(Struct, frozen=True):
+    """What one poll found.
+
+    `endings` are oldest first, and nothing older than `oldest` was read. The other fields are a PR's.
+    """
 
     endings: tuple[WatchedEnding, ...] = ()
     oldest: str = ""
@@ -61,12 +70,13 @@ class WatchLook(Struct, frozen=True):
     running: int = 0
 
 
-class Told(Struct, frozen=True):
-    """What one channel knows. `causes` has when each mark was last seen, and `waiting` the runs that await a fix.
+class WatchState(Struct, frozen=True):
+    """What a channel already knows of the thing that it watches, against which a snapshot is compared.
 
-    Endings before `floor` are old news. `is_failing` is what the channel last heard, and `streak` counts the failures
-    since the last pass. `trouble` is why the latest look failed, and `has_warned` whether the channel has heard that.
-    `key_version` is that of the marks.
+    `causes` has when each mark was last seen, and `waiting` the runs that await a fix. Endings before `floor` are old
+    news. `is_failing` is what the channel last heard, and `streak` counts the failures since the last pass. `trouble`
+    is why the latest poll failed, and `has_warned` whether the channel has heard that. `key_version` is that of the
+    marks.
     """
 
     seen: tuple[str, ...] = ()
@@ -95,7 +105,10 @@ class NewsKind(StrEnum):
 
 
 class News(Struct, frozen=True):
-    """`endings` share it. `known` are the marks among their causes that the channel has heard of."""
+    """One thing to tell a channel, about these `endings`.
+
+    `known` are the marks among their causes that the channel has heard of.
+    """
 
     kind: NewsKind
     endings: tuple[WatchedEnding, ...] = ()

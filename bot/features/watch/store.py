@@ -1,16 +1,19 @@
-"""Each channel's watches, with what it has been told and the posts that it is owed."""
+"""Each channel's watches, with their states and the posts that they are owed."""
 
 from typing import Any, NamedTuple
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 
-from bot.features.watch.records import Told, Watched, WatchKind
+from bot.features.watch.records import Watched, WatchKind, WatchState
 from bot.store.database import SKEW_SECONDS, Database
 
 
 class OwedPost(Struct, frozen=True):
-    """The verdict on `target` with `note` under it, or `brief` if there is no target or no verdict."""
+    """A post that waits in an outbox.
+
+    It is the verdict on `target` with `note` under it, or `brief` if there is no target or no verdict.
+    """
 
     brief: dict[str, Any]
     target: str = ""
@@ -19,13 +22,16 @@ class OwedPost(Struct, frozen=True):
 
 
 class Watch(Struct, frozen=True):
-    """`turn` counts the changes of `told`. `tries` counts the failures to deliver the outbox."""
+    """One channel's watch on one thing.
+
+    `turn` counts the changes of `state`, and `tries` the failures to deliver the outbox.
+    """
 
     id: str
     channel: str
     watched: Watched
     user: str
-    told: Told
+    state: WatchState = field(name="told")  # its name in stored plans
     turn: int = 0
     outbox: tuple[OwedPost, ...] = ()
     tries: int = 0
@@ -45,14 +51,14 @@ class Watches:
     def add(self, watch: Watch, due_at: float) -> None:
         self._database.run(
             """INSERT INTO triage_watches (id, channel, kind, name, watched, slack_user, told, due_at)
-               VALUES (:id, :channel, :kind, :name, :watched, :user, :told, :due_at) ON CONFLICT DO NOTHING""",
+               VALUES (:id, :channel, :kind, :name, :watched, :user, :state, :due_at) ON CONFLICT DO NOTHING""",
             id=watch.id,
             channel=watch.channel,
             kind=watch.watched.kind,
             name=watch.watched.name,
             watched=_encoded(watch.watched),
             user=watch.user,
-            told=_encoded(watch.told),
+            state=_encoded(watch.state),
             due_at=due_at,
         )
 
@@ -69,7 +75,10 @@ class Watches:
         return self._where("kind = :kind AND name = :name", kind=kind, name=name)
 
     def owed(self, now: float, longest_wait: float) -> list[OwedDelivery]:
-        """One that is put off for more than `longest_wait` was put off by a wrong clock, and is owed now."""
+        """The watches whose outboxes are due to be posted.
+
+        One that is put off for more than `longest_wait` was put off by a wrong clock, and is owed now.
+        """
         rows = self._database.run(
             """SELECT id, channel, turn, tries FROM triage_watches
                WHERE outbox IS NOT NULL AND (post_at <= :now OR post_at > :latest) ORDER BY name""",
@@ -89,7 +98,7 @@ class Watches:
         return {row.name for row in rows}
 
     def due(self, kind: WatchKind, now: float, longest_wait: float, most: int) -> list[str]:
-        """The names to look at, the longest overdue first. As in `owed`, none waits for more than `longest_wait`."""
+        """The names to poll, the longest overdue first. As in `owed`, none waits for more than `longest_wait`."""
         rows = self._database.run(
             """SELECT name FROM triage_watches WHERE kind = :kind AND (due_at <= :now OR due_at > :latest)
                GROUP BY name ORDER BY MIN(due_at), name LIMIT :most""",
@@ -112,14 +121,14 @@ class Watches:
         sql = "UPDATE triage_watches SET due_at = :due_at WHERE kind = :kind AND name = :name"
         self._database.run(sql, kind=kind, name=name, due_at=due_at)
 
-    def note(self, watch: Watch, told: Told, posts: list[OwedPost]) -> None:
-        """Does nothing if the watch has changed since it was read."""
+    def save_state(self, watch: Watch, state: WatchState, posts: list[OwedPost]) -> None:
+        """Stores a watch's new state with the posts that it is owed, unless it has changed since it was read."""
         self._database.run(
-            """UPDATE triage_watches SET told = :told, outbox = :outbox, turn = turn + 1, tries = 0, post_at = 0
+            """UPDATE triage_watches SET told = :state, outbox = :outbox, turn = turn + 1, tries = 0, post_at = 0
                WHERE id = :id AND turn = :turn AND outbox IS NULL""",
             id=watch.id,
             turn=watch.turn,
-            told=_encoded(told),
+            state=_encoded(state),
             outbox=_encoded(posts) if posts else None,
         )
 
@@ -138,7 +147,7 @@ class Watches:
                 row.channel,
                 msgspec.json.decode(row.watched, type=Watched),
                 row.slack_user,
-                msgspec.json.decode(row.told, type=Told),
+                msgspec.json.decode(row.told, type=WatchState),
                 row.turn,
                 msgspec.json.decode(row.outbox or "[]", type=tuple[OwedPost, ...]),
                 row.tries,

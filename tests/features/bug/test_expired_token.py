@@ -4,14 +4,14 @@ import time
 
 import pytest
 
-from bot.features.bug.waiting import WaitingLook
+from bot.features.bug.waiting import WaitingCheck
 from handlers.demo.standins.jira import TOKEN, jira_error
 from tests.features.bug.test_comments import BUG, KEY, bodies
 
 
 def test_the_waits_double_and_end_after_a_day():
-    look = WaitingLook(KEY, False, 0)
-    minutes = [m for m in range(1, 3000) if look.retries_due(m * 60) > look.retries_due(m * 60 - 60)]
+    check = WaitingCheck(KEY, False, 0)
+    minutes = [m for m in range(1, 3000) if check.retries_due(m * 60) > check.retries_due(m * 60 - 60)]
     assert minutes == [1, 2, 4, 8, 16, 32, *range(60, 1441, 60)]
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.rig import wait_until
 from bot.engine.inbox import BACKGROUND
-from bot.features.watch.records import Told, Watched
+from bot.features.watch.records import Watched, WatchState
 from bot.features.watch.store import OwedPost, Watch, Watches
 from handlers.demo.standins.slack_requests import CHANNEL
 from handlers.demo.transcript import words_of
@@ -21,8 +21,10 @@ def test_a_person_is_answered_while_a_flood_of_news_waits(bot, slack, gcs, confi
     watches = Watches(bot.stage.worker.runtime.database)
     gcs.deliveries[""] = "hang"
     for number in range(50):
-        watches.add(watch := Watch(f"w{number}", f"CW{number}", Watched("job", "e2e"), "U0", Told()), time.time() + 600)
-        watches.note(watch, Told(), [OwedPost({"text": "It failed.", "blocks": []}, run_link)])
+        watches.add(
+            watch := Watch(f"w{number}", f"CW{number}", Watched("job", "e2e"), "U0", WatchState()), time.time() + 600
+        )
+        watches.save_state(watch, WatchState(), [OwedPost({"text": "It failed.", "blocks": []}, run_link)])
     bot.stage.worker.submit_due()
     wait_until(lambda: bot.stage.inbox.depth(BACKGROUND) >= 50, 10)
 

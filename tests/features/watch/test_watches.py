@@ -3,7 +3,7 @@
 import time
 
 from bot.features.watch.commands import MOST_A_CHANNEL
-from bot.features.watch.records import Told, Watched
+from bot.features.watch.records import Watched, WatchState
 from bot.features.watch.store import Watch, Watches
 from handlers.demo import sample_runs
 from handlers.demo.sample_payload import ERROR, STREAM, failed_step, put_periodic, tag_at
@@ -213,7 +213,7 @@ def test_listing_and_ending(bot, slack, job, watch, later):
 def test_a_full_channel_takes_no_more_and_lists_them_all(bot, slack, job):
     names = [f"{job.name}-ovn-serial-techpreview-{number}of99" for number in range(MOST_A_CHANNEL)]
     for name in names:
-        watch = Watch(name, CHANNEL, Watched("job", name), "U0", Told(trouble="The bucket is down. " * 20))
+        watch = Watch(name, CHANNEL, Watched("job", name), "U0", WatchState(trouble="The bucket is down. " * 20))
         Watches(bot.stage.worker.runtime.database).add(watch, time.time() + HOUR)
 
     assert "can have 50 watches" in bot.ask("watch here")["text"]

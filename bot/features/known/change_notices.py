@@ -12,7 +12,7 @@ from bot.engine.runtime import runtime
 from bot.engine.workflows import workflow
 from bot.features.known.entries import as_it_stands
 from bot.features.known.messages import changes as messages
-from bot.features.known.orders import TELL
+from bot.features.known.orders import CHANGE_NOTICE
 from bot.index.known_issues import KnownIssues
 from bot.index.matching import may_be_shown
 from bot.index.records import KnownChange
@@ -25,22 +25,22 @@ RETRY_SECONDS = 900
 
 
 def due(now: float) -> Iterator[Submission]:
-    """The command line has no worker, so notices are owed in the database."""
+    """The notices still to send. They are owed in the database, since the command line has no worker."""
     for change_id in KnownIssues(runtime().database).changes.untold() if runtime().settings.slack_bot_token else ():
-        yield Submission(TELL, f"known-tell-{change_id}-{now // RETRY_SECONDS:.0f}", change_id)
+        yield Submission(CHANGE_NOTICE, f"known-tell-{change_id}-{now // RETRY_SECONDS:.0f}", change_id)
 
 
-@workflow(TELL, only_step="tell_known_change")
-def _tell_change(_request_id: str, change_id: str) -> None:
+@workflow(CHANGE_NOTICE, only_step="tell_known_change")
+def _send_notices(_request_id: str, change_id: str) -> None:
     store = KnownIssues(runtime().database)
     if change := store.changes.get(change_id):
         gone = [one for one in change.gone if may_be_shown(replace(one, bug=store.bug(one.bug.key)), change.at)]
         for channel in {channel for one in gone for channel in one.listeners} - {change.channel, change.user}:
-            _tell(channel, replace(change, gone=tuple(one for one in gone if channel in one.listeners)), store)
+            _send_notice(channel, replace(change, gone=tuple(one for one in gone if channel in one.listeners)), store)
     store.changes.mark_told(change_id)
 
 
-def _tell(channel: str, change: KnownChange, store: KnownIssues) -> None:
+def _send_notice(channel: str, change: KnownChange, store: KnownIssues) -> None:
     slack, sources = runtime().slack, speaking_to(Audience("conversation", channel), runtime().sources)
     name = (slack.real_name(change.user) or "Someone") if change.channel else f"{change.user}, on the command line,"
     words = messages.notice(as_it_stands(change, store, sources), name)
