@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from bot.failures.names import short_test_name
 from bot.failures.sentences import cause_words
-from bot.index.records import KnownBug, KnownRecall, Recalled
+from bot.index.known.records import KnownBug, KnownRecall, Recalled
 from bot.model.diagnosis import Advice
 from bot.model.errors import Unread
 from bot.model.evidence import Link

@@ -17,8 +17,8 @@ from handlers.cli.analyze import reports_of
 from handlers.cli.console import Subcommands, open_sources, print_json, print_paragraphs
 
 if TYPE_CHECKING:
-    from bot.index.known_issues import KnownIssues
-    from bot.index.records import Editor
+    from bot.index.known.records import Editor
+    from bot.index.known.store import KnownIssues
 
 
 def add_to(subcommands: Subcommands) -> None:
@@ -112,7 +112,7 @@ def _undo(args: argparse.Namespace) -> None:
 
 @contextmanager
 def _store(create: bool = False) -> Iterator["KnownIssues"]:
-    from bot.index.known_issues import KnownIssues
+    from bot.index.known.store import KnownIssues
     from bot.store.database import Database
 
     with closing(Database(load_settings(os.environ).database_url)) as database:
@@ -123,7 +123,7 @@ def _store(create: bool = False) -> Iterator["KnownIssues"]:
 
 
 def _editor() -> "Editor":
-    from bot.index.records import Editor
+    from bot.index.known.records import Editor
 
     return Editor(str(uuid.uuid4()), _user(), "", time.time())
 

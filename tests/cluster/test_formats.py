@@ -12,10 +12,10 @@ from benchmarks.intervals import SICK_NODE, failed_test_names, write_intervals
 from bot.cluster.analysis.symptoms import selection
 from bot.cluster.parsers.interval_json import SMALL_FILE, read_intervals
 from bot.cluster.parsers.intervals import interval_lines, split_tags
-from bot.cluster.parsers.json_items import Items
 from bot.cluster.parsers.origin import PASTED
 from bot.features.intervals.pasted import analyze_cluster_text
 from bot.formats.clock import Clock
+from bot.formats.json_items import Items
 from tests.cluster import samples
 from tests.cluster.samples import FORMS, JSON_FORMS, NODE, OTHER_NODE, START, TEST, data_of, item, written
 

@@ -9,9 +9,9 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from bot.cluster.parsers.json_items import embedded_objects
 from bot.cluster.parsers.origin import QuoteOrigin
 from bot.formats.clock import ISO_STAMP, iso_time
+from bot.formats.json_items import embedded_objects
 from bot.formats.nesting import too_deep
 from bot.formats.streams import MEGABYTE
 from bot.model.errors import Unreadable

@@ -9,10 +9,10 @@ from msgspec import Raw, Struct, field
 from msgspec.structs import replace
 
 from bot.cluster.parsers.intervals import Interval, IntervalLog, collect, split_tags
-from bot.cluster.parsers.json_items import Items, embedded_objects
 from bot.cluster.parsers.log_text import LONGEST_LINE
 from bot.cluster.parsers.origin import QuoteOrigin
 from bot.formats.clock import iso_time
+from bot.formats.json_items import Items, embedded_objects
 from bot.formats.streams import MEGABYTE, peek
 from bot.model.errors import Unreadable
 from bot.text.cleaning import as_utf8

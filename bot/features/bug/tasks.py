@@ -15,7 +15,7 @@ from bot.features.known.checking import refresh
 from bot.formats.jira_events import asked
 from bot.formats.jira_issue import JiraComment
 from bot.formats.links import BugLink, JobLink, PullLink, RunLink, find_urls, parse_link
-from bot.index.known_issues import KnownIssues
+from bot.index.known.store import KnownIssues
 from bot.model.privacy import Audience
 from bot.store.bugs import BugRecord, Bugs
 from bot.store.verdicts import GivenVerdict, Verdicts, jira_place

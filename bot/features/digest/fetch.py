@@ -24,8 +24,8 @@ from bot.features.digest.analysis.summary import shown_groups
 from bot.features.digest.messages import problems
 from bot.formats.links import first_id_at
 from bot.formats.readiness import View, ViewReport
-from bot.index.known_issues import KnownIssues
-from bot.index.recall import known_issues_of
+from bot.index.known.recall import known_issues_of
+from bot.index.known.store import KnownIssues
 from bot.model.errors import BadRequest, Unavailable, Unreadable
 from bot.runs.history.regressions import job_history
 from bot.statistics.job_history import JobHistory

@@ -14,7 +14,7 @@ from bot.features.digest.analysis.records import Digest, DigestEntry, DigestSusp
 from bot.features.digest.analysis.regressions import Caveat
 from bot.features.regression.answer import regression_suspects
 from bot.formats.releases import cut_at
-from bot.index.matching import release_in
+from bot.index.known.matching import release_in
 from bot.messages.changes import reasons
 from bot.messages.payload import what
 from bot.model.errors import BadRequest, Missing, TriageError, Unreadable

@@ -21,7 +21,7 @@ from bot.features.followup.records import VERDICT_WAS_RIGHT, Correction, ReplayC
 from bot.features.followup.store import Corrections
 from bot.features.known.checking import refresh
 from bot.formats.links import BugLink, parse_target
-from bot.index.known_issues import KnownIssues
+from bot.index.known.store import KnownIssues
 from bot.model.privacy import PUBLIC, TextOrigin
 from bot.model.report import Report
 from bot.render.slack import notice

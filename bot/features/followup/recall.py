@@ -11,7 +11,7 @@ from bot.features.followup.analysis.lines import has_line
 from bot.features.followup.messages.corrections import CREDIT, correction_finding
 from bot.features.followup.records import VERDICT_WAS_RIGHT, Correction, diagnosis_of
 from bot.features.followup.store import Corrections
-from bot.index.known_issues import KnownIssues
+from bot.index.known.store import KnownIssues
 from bot.model.failure import Failure
 from bot.model.report import Addition, Finding, Report
 

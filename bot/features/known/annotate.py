@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from bot.clients.sources import Sources
 from bot.features.known.seen import described, own_bug
-from bot.index.matching import failure_of_bug
-from bot.index.recall import recall_known
-from bot.index.records import Occurrence
+from bot.index.known.matching import failure_of_bug
+from bot.index.known.recall import recall_known
+from bot.index.known.records import Occurrence
 from bot.messages.known import known_addition
 from bot.model.report import Addition, Report
 
@@ -31,7 +31,7 @@ def known_issues(report: Report, sources: Sources) -> Addition:
 def _learn(report: Report, database: "Database") -> None:
     from sqlalchemy.exc import SQLAlchemyError
 
-    from bot.index.known_issues import KnownIssues
+    from bot.index.known.store import KnownIssues
 
     own, bug, store = report.diagnosis, own_bug(report), KnownIssues(database)
     failure = own and failure_of_bug(own.as_ranked, report.linked, from_run=report.subject.kind == "run")

@@ -13,9 +13,9 @@ from bot.engine.workflows import workflow
 from bot.features.known.entries import as_it_stands
 from bot.features.known.messages import changes as messages
 from bot.features.known.orders import CHANGE_NOTICE
-from bot.index.known_issues import KnownIssues
-from bot.index.matching import may_be_shown
-from bot.index.records import KnownChange
+from bot.index.known.matching import may_be_shown
+from bot.index.known.records import KnownChange
+from bot.index.known.store import KnownIssues
 from bot.model.privacy import Audience
 from bot.render import slack as render
 

@@ -10,9 +10,9 @@ from bot.engine.workflows import workflow
 from bot.features.known.fetch import read_bug
 from bot.features.known.orders import CHECK, RECHECK
 from bot.formats.jira_events import StateHint
-from bot.index.known_issues import KnownIssues
-from bot.index.matching import DAY
-from bot.index.records import KnownBug
+from bot.index.known.matching import DAY
+from bot.index.known.records import KnownBug
+from bot.index.known.store import KnownIssues
 from bot.model.errors import Missing, TriageError
 
 log = logging.getLogger(__name__)

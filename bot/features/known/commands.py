@@ -19,8 +19,8 @@ from bot.features.known.messages import entries as messages
 from bot.features.known.messages.changes import history
 from bot.features.known.orders import KNOWN_COMMAND, MARK, KnownOrder, MarkOrder
 from bot.features.known.seen import failure_in_report, given_by
-from bot.index.known_issues import KnownIssues
-from bot.index.records import Editor, SeenFailure
+from bot.index.known.records import Editor, SeenFailure
+from bot.index.known.store import KnownIssues
 from bot.model.errors import BadRequest
 from bot.model.privacy import Audience
 from bot.model.report import Report

@@ -14,9 +14,9 @@ from bot.features.known.fetch import read_bug
 from bot.features.known.messages import changes as change_messages
 from bot.features.known.messages import entries as messages
 from bot.features.known.records import KnownRequest
-from bot.index.known_issues import KnownIssues
-from bot.index.matching import may_be_shown
-from bot.index.records import Editor, KnownBug, KnownChange, KnownIssue, SeenFailure
+from bot.index.known.matching import may_be_shown
+from bot.index.known.records import Editor, KnownBug, KnownChange, KnownIssue, SeenFailure
+from bot.index.known.store import KnownIssues
 from bot.model.errors import BadRequest, Missing, Unreadable
 from bot.model.failure import Failure
 from bot.model.privacy import Openness, TextOrigin

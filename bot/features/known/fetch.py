@@ -13,8 +13,8 @@ from bot.features.known.records import Frequency
 from bot.formats.jira_issue import FIXED_STATUSES, JiraIssue
 from bot.formats.links import JobLink, RunLink, is_name, parse_link
 from bot.formats.readiness import TriageBug
-from bot.index.matching import holds_words, release_in, search_words
-from bot.index.records import KnownBug, SeenFailure
+from bot.index.known.matching import holds_words, release_in, search_words
+from bot.index.known.records import KnownBug, SeenFailure
 from bot.model.errors import Denied, Missing, Unread, Unreadable
 from bot.model.evidence import Link
 from bot.model.failure import Failure

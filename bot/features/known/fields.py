@@ -8,7 +8,7 @@ from bot.clients.sources import Sources
 from bot.features.known.fetch import prow_of
 from bot.features.known.records import AskedField
 from bot.formats.jira_fields import IssueField
-from bot.index.records import SeenFailure
+from bot.index.known.records import SeenFailure
 from bot.model.errors import Unreadable
 
 ISSUE_TYPE = "Bug"

@@ -27,8 +27,8 @@ from bot.features.known.messages import filing as messages
 from bot.features.known.orders import CREATE, OFFER, CreateOrder, OfferOrder
 from bot.features.known.records import BugDraft
 from bot.features.known.seen import failure_in_report, given_by, own_bug
-from bot.index.recall import known_issues_of
-from bot.index.records import KnownBug, KnownIssue, SeenFailure
+from bot.index.known.recall import known_issues_of
+from bot.index.known.records import KnownBug, KnownIssue, SeenFailure
 from bot.model.errors import BadRequest, TriageError
 from bot.model.privacy import WORLD, TextOrigin, may_see
 from bot.render import jira as markup

@@ -7,7 +7,7 @@ from bot.engine.inbox import BACKGROUND, REPLIES, Work
 from bot.engine.slack_origin import SlackOrigin
 from bot.features.known.parsers import bug_key, parse_known_request
 from bot.features.known.records import KnownRequest
-from bot.index.records import SeenFailure
+from bot.index.known.records import SeenFailure
 
 MARK = Work("known_mark", REPLIES)
 OFFER = Work("known_offer_bug", REPLIES)

@@ -5,7 +5,7 @@ from typing import Literal
 
 from bot.features.known.records import KnownRequest
 from bot.formats.links import BugLink, parse_target
-from bot.index.records import ID_LENGTH, SHORTEST_ID
+from bot.index.known.records import ID_LENGTH, SHORTEST_ID
 from bot.model.errors import BadRequest
 
 ONE_BUG = "Name one bug, by its key or its link, such as OCPBUGS-12345."

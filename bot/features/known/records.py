@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from bot.formats.jira_fields import IssueField
-from bot.index.records import SeenFailure
+from bot.index.known.records import SeenFailure
 from bot.model.evidence import Link
 
 

@@ -5,8 +5,8 @@ from msgspec.structs import replace
 from bot.failures.key import failure_key
 from bot.features.known.messages import entries as messages
 from bot.formats.links import IssueLink, PullLink, parse_link
-from bot.index.matching import release_in
-from bot.index.records import SeenFailure
+from bot.index.known.matching import release_in
+from bot.index.known.records import SeenFailure
 from bot.messages.known import title_of
 from bot.model.errors import BadRequest
 from bot.model.evidence import Link

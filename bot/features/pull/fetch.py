@@ -19,8 +19,8 @@ from bot.features.pull.messages.jobs import RunReports
 from bot.features.pull.parsers.pull_title import parse_title
 from bot.formats.github import Comment
 from bot.formats.links import DeadLink, PullLink, RunLink, parse_link
-from bot.index.recall import recall_known
-from bot.index.records import Occurrence
+from bot.index.known.recall import recall_known
+from bot.index.known.records import Occurrence
 from bot.messages.joining import with_addition
 from bot.messages.known import known_addition
 from bot.messages.run.report import run_report

@@ -6,7 +6,7 @@ from urllib.parse import parse_qs, urlsplit
 
 from msgspec.structs import replace
 
-from bot.index.known_issues import KnownIssues
+from bot.index.known.store import KnownIssues
 from handlers.demo.sample_view import API, Regressed
 from handlers.demo.transcript import outline_of, words_of
 from testbed.slack_requests import CHANNEL, click, submission

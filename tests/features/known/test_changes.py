@@ -5,8 +5,8 @@ import time
 from contextlib import closing
 
 from bot.failures.key import failure_key
-from bot.index.known_issues import KnownIssues
-from bot.index.records import KnownBug, KnownIssue, SeenFailure
+from bot.index.known.records import KnownBug, KnownIssue, SeenFailure
+from bot.index.known.store import KnownIssues
 from bot.model.failure import Failure
 from bot.store.conversations import Conversations
 from bot.store.database import Database

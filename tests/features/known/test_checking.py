@@ -11,8 +11,8 @@ from sqlalchemy import event
 
 from bot.failures.key import KEY_VERSION
 from bot.formats.jira_events import parse_state_change
-from bot.index.known_issues import KnownIssues
-from bot.index.records import SeenFailure
+from bot.index.known.records import SeenFailure
+from bot.index.known.store import KnownIssues
 from bot.model.failure import Failure
 from bot.store.database import Database
 from bot.store.shared_memory import SharedMemory

@@ -7,8 +7,8 @@ import pytest
 
 from bot.engine.slack_origin import SlackOrigin
 from bot.features.known.orders import file_bug, mark_known
-from bot.index.matching import release_in
-from bot.index.records import SeenFailure
+from bot.index.known.matching import release_in
+from bot.index.known.records import SeenFailure
 from bot.model.evidence import Link
 from bot.model.failure import Failure
 from bot.model.privacy import PUBLIC

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.features.known.parsers import parse_known_request
-from bot.index.recall import known_issues_of
+from bot.index.known.recall import known_issues_of
 from bot.model.errors import BadRequest
 from bot.model.failure import Failure
 from handlers.demo.standins.slack_requests import CHANNEL, USER

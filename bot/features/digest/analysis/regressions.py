@@ -15,8 +15,8 @@ from bot.failures.grouping import group_by_cause
 from bot.failures.key import failure_key
 from bot.formats.readiness import FailedRun, Regression, Summary, View, ViewReport
 from bot.formats.sippy_links import variant_names
-from bot.index.matching import recalled
-from bot.index.records import KnownIssue
+from bot.index.known.matching import recalled
+from bot.index.known.records import KnownIssue
 from bot.model.failure import Failure, Place
 from bot.statistics.decision import SippyStatus, p_value, strength, tally
 from bot.statistics.exact import Tally

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from bot.index.records import KnownChange, KnownIssue
+from bot.index.known.records import KnownChange, KnownIssue
 from bot.messages.known import day
 from bot.render.outline import OutlineLine, Paragraph, Span, bullet, line
 from bot.text.wording import clip, counted, listed

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from bot.features.known.records import KnownRequest
-from bot.index.records import KnownBug, KnownIssue, SeenFailure
+from bot.index.known.records import KnownBug, KnownIssue, SeenFailure
 from bot.messages.known import KNOWN_BUTTON, LONGEST_TITLE, day
 from bot.model.failure import Failure
 from bot.render.outline import OutlineLine, Paragraph, Span, bullet, line

@@ -7,7 +7,7 @@ from bot.config.settings import Settings
 from bot.failures.build import quote_of
 from bot.features.known.messages.entries import bug_spans
 from bot.features.known.records import AskedField, BugDraft, Frequency
-from bot.index.records import KnownBug, KnownIssue, SeenFailure
+from bot.index.known.records import KnownBug, KnownIssue, SeenFailure
 from bot.messages.known import FILE_BUTTON, day
 from bot.model.errors import BadRequest, TriageError, Unavailable, Unread
 from bot.model.evidence import MOST_QUOTES

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from bot.failures.fingerprint import fingerprint
 from bot.failures.innermost import innermost
 from bot.failures.key import failure_key
-from bot.index.records import KnownIssue, Recalled
+from bot.index.known.records import KnownIssue, Recalled
 from bot.model.diagnosis import Advice, Diagnosis
 from bot.model.failure import Failure
 from bot.runs.advice import RunReason

@@ -15,14 +15,14 @@ from msgspec.structs import replace
 from bot.clients.access import showable_sightings
 from bot.clients.sources import Sources
 from bot.failures.key import failure_key
-from bot.index.matching import advice_given, best_of, may_be_shown, recalled
-from bot.index.records import KnownBug, KnownIssue, KnownRecall, Occurrence, Recalled, SeenFailure
+from bot.index.known.matching import advice_given, best_of, may_be_shown, recalled
+from bot.index.known.records import KnownBug, KnownIssue, KnownRecall, Occurrence, Recalled, SeenFailure
 from bot.model.diagnosis import Diagnosis
 from bot.model.failure import Failure
 from bot.runs.advice import fitted
 
 if TYPE_CHECKING:
-    from bot.index.known_issues import KnownIssues
+    from bot.index.known.store import KnownIssues
     from bot.store.database import Database
 
 log = logging.getLogger(__name__)
@@ -32,7 +32,7 @@ MOST_FAILURES = 200
 
 def known_issues_of(failures: Iterable[Failure], database: "Database | None") -> dict[Failure, KnownIssue]:
     """The known issue of each failure that has one, in one query. Its bug may be fixed: see `KnownBug.is_open`."""
-    from bot.index.known_issues import KnownIssues
+    from bot.index.known.store import KnownIssues
 
     return _known(failures, KnownIssues(database)) if database else {}
 
@@ -44,7 +44,7 @@ def recall_known(met: Occurrence, sources: Sources) -> KnownRecall:
     from sqlalchemy import inspect
     from sqlalchemy.exc import SQLAlchemyError
 
-    from bot.index.known_issues import KnownIssues
+    from bot.index.known.store import KnownIssues
     from bot.store.database import Database
 
     try:

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from bot.failures.key import KEY_VERSION, failure_key
-from bot.index.known_changes import KnownChanges
-from bot.index.matching import WATCH_SECONDS, has_lapsed
-from bot.index.records import KnownBug, KnownIssue, SeenFailure
+from bot.index.known.changes import KnownChanges
+from bot.index.known.matching import WATCH_SECONDS, has_lapsed
+from bot.index.known.records import KnownBug, KnownIssue, SeenFailure
 from bot.store.key_versions import has_other_versions
 
 if TYPE_CHECKING:

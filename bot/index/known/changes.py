@@ -6,7 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from bot.failures.key import failure_key
-from bot.index.records import KnownChange, KnownIssue
+from bot.index.known.records import KnownChange, KnownIssue
 
 if TYPE_CHECKING:
     from bot.store.database import Database

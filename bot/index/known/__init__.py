@@ -1,0 +1,1 @@
+"""The known issues: which bug each failure is, and how a run stands to its fix."""
