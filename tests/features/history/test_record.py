@@ -7,7 +7,7 @@ import pytest
 from bot.features.history.answer import triage_history
 from bot.runs.history.regressions import job_history
 from tests.features.history.test_history import grid
-from tests.features.run import samples as s
+from tests.runs import samples as s
 
 TEST = "[sig-network] routes reach their pods"
 RUNS = {

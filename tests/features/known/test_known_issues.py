@@ -17,7 +17,7 @@ from handlers.demo.standins.slack_requests import CHANNEL, USER
 from handlers.demo.transcript import words_of
 from testbed.slack_requests import click, submission
 from tests.features.known.samples import BUG, COMPILE_ERROR, ERROR
-from tests.features.run import samples as s
+from tests.runs import samples as s
 
 DAY = 86_400
 RESTRICTED = {"name": "Red Hat Employee"}

@@ -5,7 +5,7 @@ import pytest
 from bot.formats.links import PayloadLink
 from bot.payloads.triage import payload_triage, stream_health
 from handlers.demo.sample_payload import ERROR, JOBS, PULLS, STREAM, failed_step
-from tests.features.run.samples import case, suite
+from tests.runs.samples import case, suite
 
 CULPRIT = "sample-org/sample-tests#310"
 TITLES = {pull: title for pull, (title, _, _) in PULLS.items()}

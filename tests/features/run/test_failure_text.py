@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from bot.config.policy import Policy
 from bot.features.run.pasted import analyze_failure_text
-from tests.features.run import samples as s
-from tests.features.run.samples import case, quotes, suite
+from tests.runs import samples as s
+from tests.runs.samples import case, quotes, suite
 
 GO = "=== RUN   TestSync\n    sync_test.go:31: got 2 widgets, want 0\n--- FAIL: TestSync (0.01s)\nFAIL"
 GINKGO = """• [FAILED] [3.1 seconds]

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from bot.text.cleaning import from_slack
-from tests.features.run.samples import quotes
+from tests.runs.samples import quotes
 
 ERROR = "the widget volume has no free inodes and cannot be mounted"
 AROUND = "The job failed with an error: it could not start because the deploy was denied."

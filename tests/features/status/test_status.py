@@ -10,7 +10,7 @@ from bot.messages.run.report import run_report
 from bot.render.slack import verdict_message
 from bot.routing.answerers import answer
 from handlers.demo.transcript import words_of
-from tests.features.run import samples as s
+from tests.runs import samples as s
 
 OTHER_JOB = "pull-ci-openshift-widget-main-e2e-gcp"
 DNS_LOG = s.container_log("unit", "error: lookup mirror.example.com on 10.0.0.2:53: no such host")

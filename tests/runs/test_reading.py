@@ -7,8 +7,8 @@ import pytest
 
 from bot.model.errors import Unavailable
 from bot.runs.diagnose import diagnose_run
-from tests.features.run import samples as s
-from tests.features.run.samples import case, failed_with, info, quotes, records, steps_log, suite
+from tests.runs import samples as s
+from tests.runs.samples import case, failed_with, info, quotes, records, steps_log, suite
 
 REDACTED = "This file contained potentially sensitive information and has been removed."
 STARTED = "\n".join([info("Running multi-stage test e2e-aws"), info("Running step e2e-aws-ipi-install-install.")])

@@ -1,7 +1,7 @@
 import pytest
 
 from testbed.github import GitHubStandIn
-from tests.features.run.samples import pull_path
+from tests.runs.samples import pull_path
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.features.run import samples as s
-from tests.features.run.samples import failed_with, quotes, steps_log
+from tests.runs import samples as s
+from tests.runs.samples import failed_with, quotes, steps_log
 
 pytestmark = pytest.mark.usefixtures("no_signatures")
 

@@ -2,7 +2,7 @@ import pytest
 
 from tests.routing.pastes.conftest import slack_file  # noqa: F401
 from tests.running_bot import *
-from tests.second_reader.samples import CAUSE
+from tests.runs.second_reader.samples import CAUSE
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from handlers.demo.sample_payload import JOBS
 from handlers.demo.transcript import words_of
 from testbed.slack_requests import CHANNEL, USER, command, mention
 from tests.features.payload.conftest import Stream
-from tests.second_reader.samples import CAUSE, LOUD, OUTPUT, put_run, readings
+from tests.runs.second_reader.samples import CAUSE, LOUD, OUTPUT, put_run, readings
 
 
 def roots(slack):

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from tests.features.run import samples as s
-from tests.features.run.samples import failed_with, finding
+from tests.runs import samples as s
+from tests.runs.samples import failed_with, finding
 
 PANIC = """panic: assignment to entry in nil map
 goroutine 1 [running]:

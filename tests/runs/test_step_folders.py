@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.features.run.samples import case, quotes, suite
+from tests.runs.samples import case, quotes, suite
 
 WRAPPER = (
     '{"component":"entrypoint","error":"wrapped process failed: exit status 1","level":"error",'

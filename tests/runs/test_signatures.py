@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from bot.runs.analysis.signatures import builtin_signatures
-from tests.features.run import samples as s
-from tests.features.run.samples import failed_with, quotes, steps_log
+from tests.runs import samples as s
+from tests.runs.samples import failed_with, quotes, steps_log
 
 # A step whose name the signature's `step` pattern accepts.
 STEPS = {"": "deploy", "^$": "", "^(?:src|bin|test-bin|rpms)$": "bin"}
@@ -191,7 +191,7 @@ def test_a_signatures_bug_is_named_without_a_database(configure, analyze):
 
 
 def test_the_example_in_the_manual_works(configure, analyze):
-    manual = (Path(__file__).parents[3] / "docs/signatures.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/signatures.md").read_text()
     configure(manual.partition("```toml\n")[2].partition("```")[0])
     report = analyze("-", "--offline", stdin="reserve: lab north is closed for maintenance")
     assert report["verdict"]["summary"] == "Lab north is closed, so the job got no hardware."

@@ -1,6 +1,6 @@
 from prometheus_client import REGISTRY
 
-from tests.features.run import samples as s
+from tests.runs import samples as s
 
 CAUSE = "the mirror sent a stale index"
 REASON = f"note from mirror-7: {CAUSE}, connection reset by peer"

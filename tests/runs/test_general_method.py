@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.features.run import samples as s
-from tests.features.run.samples import case, failed_with, finding, quotes, steps_log, suite
+from tests.runs import samples as s
+from tests.runs.samples import case, failed_with, finding, quotes, steps_log, suite
 
 pytestmark = pytest.mark.usefixtures("no_signatures")
 

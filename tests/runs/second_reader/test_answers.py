@@ -12,9 +12,9 @@ from benchmarks.accuracy import at_the_ceiling
 from benchmarks.labelled import labelled
 from bot.formats.model_exchange import BadAnswer, read_pick
 from bot.model.explanation import ExcerptLine, Explanation
-from tests.features.run import samples as s
-from tests.features.run.samples import finding, quotes
-from tests.second_reader.samples import CAUSE, LOUD, OUTPUT, REASON, put_run, readings
+from tests.runs import samples as s
+from tests.runs.samples import finding, quotes
+from tests.runs.second_reader.samples import CAUSE, LOUD, OUTPUT, REASON, put_run, readings
 
 
 @pytest.fixture

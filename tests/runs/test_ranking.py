@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.failures.sentences import cause_words
-from tests.features.run import samples as s
-from tests.features.run.samples import case, failed_with, quotes, records, steps_log, suite
+from tests.runs import samples as s
+from tests.runs.samples import case, failed_with, quotes, records, steps_log, suite
 
 CHART = "error: the widget chart has two values files"
 

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from tests.features.run import samples as s
-from tests.features.run.samples import case, failed_tests, finding, steps_log, suite
-from tests.features.run.test_change import BROKEN_STEP, THE_FAULT
+from tests.context.test_change import BROKEN_STEP, THE_FAULT
+from tests.runs import samples as s
+from tests.runs.samples import case, failed_tests, finding, steps_log, suite
 
 TEST = "[sig-network] routes reach their pods"
 FAILURES = {TEST: "no route to host 10.9.9.1 from pod client-b4q8z"}

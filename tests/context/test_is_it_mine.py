@@ -9,8 +9,8 @@ from bot.context.analysis.repeats import Repeat, repeats
 from bot.failures.build import failure_from_line
 from bot.features.run.answer import triage_run
 from bot.runs.diagnose import diagnose_run
-from tests.features.run import samples as s
-from tests.features.run.samples import failed_tests, failed_with, finding, records
+from tests.runs import samples as s
+from tests.runs.samples import failed_tests, failed_with, finding, records
 
 TEST = "[sig-network] routes reach their pods"
 ERROR = "no route to host 10.0.0.4 from pod client-x7k2p"

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from bot.features.run.answer import triage_run
-from tests.features.run import samples as s
-from tests.features.run.samples import case, failed_with, quotes, records, steps_log, suite
+from tests.runs import samples as s
+from tests.runs.samples import case, failed_with, quotes, records, steps_log, suite
 
 STEP = "artifacts/e2e-aws/ipi-install-install"
 INSTALLER_LOG = f"{STEP}/artifacts/.openshift_install-1790000000.log"

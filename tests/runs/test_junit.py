@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from bot.formats.junit import parse_junit
 from bot.model.errors import Unreadable
-from tests.features.run import samples as s
-from tests.features.run.samples import case, suite
+from tests.runs import samples as s
+from tests.runs.samples import case, suite
 
 FAILED, PASSED = case("a", "boom"), case("a")
 

@@ -1,0 +1,1 @@
+from tests.runs.conftest import github, triage  # noqa: F401
