@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from bot.changes.fetch import read_change
 from bot.clients.artifacts import RunFiles, in_parallel
@@ -15,6 +15,9 @@ from bot.model.run import Pull
 from bot.runs import unread
 from bot.runs.records import DiagnosedRun, RunCause
 
+if TYPE_CHECKING:
+    from bot.clients.github import GitHub
+
 MOST_TESTS = 3
 MOST_OTHER_PULLS = 5
 
@@ -22,9 +25,9 @@ _RUNS_THE_CHANGE = ("build", "pre", "test", "job")
 _GITHUB, _SIPPY = "GitHub", "Sippy"
 
 
-def read_context(files: RunFiles, reading: DiagnosedRun, sources: Sources) -> RunContext:
-    """Never raises Unreadable: what could not be read is in `unread`."""
-    run, found = reading.run, reading.found
+def read_context(files: RunFiles, diagnosed: DiagnosedRun, sources: Sources) -> RunContext:
+    """Reads the PR's state and change, other runs and Sippy at once. What could not be read is in `unread`."""
+    run, found = diagnosed.run, diagnosed.found
     if sources.offline or not files.bucket or found.diagnosis.cause.kind in (RunCause.PASSED, RunCause.RUNNING):
         return RunContext()
     failures = found.diagnosis.failures if found.has_failed else ()
@@ -32,7 +35,7 @@ def read_context(files: RunFiles, reading: DiagnosedRun, sources: Sources) -> Ru
     further = run.other_pulls[:MOST_OTHER_PULLS]
     reads: dict[str, Callable[[], Any]] = {}
     if run.pull:
-        reads[_GITHUB] = partial(_present_state, run.pull, sources)
+        reads[_GITHUB] = partial(_present_state, run.pull, sources.github)
         # An evicted pod or an empty pool of accounts is nobody's change. An outside service's error can be.
         if failures and (found.diagnosis.category != "infrastructure" or found.place.phase in _RUNS_THE_CHANGE):
             reads[unread.CHANGE] = partial(read_change, run.pull.name, sources, run.pull.sha)
@@ -42,7 +45,7 @@ def read_context(files: RunFiles, reading: DiagnosedRun, sources: Sources) -> Ru
         reads |= {unread.OTHER_RUNS: neighbours.of_the_job} if failures and run.type != "batch" else {}
     tests = [(test, failure) for failure in failures for test in failure.tests][:MOST_TESTS]
     if tests and sources.policy.prows.pick(files.bucket).sippy:
-        reads[_SIPPY] = partial(track_records, tests, run, sources)
+        reads[_SIPPY] = partial(track_records, tests, run, sources.sippy)
     results = dict(zip(reads, in_parallel(lambda read: read(), reads.values()), strict=True))
     # GitHub being down is said once, and a commit that it no longer has was replaced by a newer one.
     if isinstance(results.get(_GITHUB), Unreadable) or isinstance(results.get(unread.CHANGE), Missing):
@@ -59,6 +62,6 @@ def read_context(files: RunFiles, reading: DiagnosedRun, sources: Sources) -> Ru
     return RunContext(failures, closed, head_sha, own, others, (), records, change, unread_all, other_changes)
 
 
-def _present_state(pull: Pull, sources: Sources) -> tuple[Literal["", "merged", "closed"], str]:
-    now = sources.github.pull(pull.org, pull.repo, pull.number)
+def _present_state(pull: Pull, github: "GitHub") -> tuple[Literal["", "merged", "closed"], str]:
+    now = github.pull(pull.org, pull.repo, pull.number)
     return "merged" if now.merged else "closed" if now.state == "closed" else "", now.head_sha

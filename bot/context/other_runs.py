@@ -26,8 +26,10 @@ _STATES: dict[str, OtherState] = {RunCause.PASSED: "passed", RunCause.RUNNING: "
 
 
 class Neighbours:
+    """The other runs of a run's PR and of its job, each with how it ended and its failures."""
+
     def __init__(self, files: RunFiles, run: Run, sources: Sources) -> None:
-        self._listing = JobListing(files, run, sources)
+        self._listing = JobListing(files, run, sources.gcs)
         self._bucket, self._run, self._sources = files.bucket, run, sources
 
     @property
@@ -52,11 +54,11 @@ class Neighbours:
         if not self._run.pull:  # back to where the job's failures began, and through the passes before them
             failures = len(list(takewhile(lambda run: not run.passed, before[:LONGEST_STREAK])))
             wanted = max(wanted, failures + len(list(takewhile(lambda run: run.passed, before[failures:]))))
-        others = self._each(self._judged, chosen + before[:wanted])
+        others = self._each(self._summarized, chosen + before[:wanted])
         # An aggregate's folder holds this PR's other runs, which must not vouch for it.
         return tuple(other for other in others if not (self._run.pull and other.pull == self._run.pull.name))
 
-    def _judged(self, run: EndedRun) -> OtherRun:
+    def _summarized(self, run: EndedRun) -> OtherRun:
         if not run.passed:
             return self._read(run.path)
         url = self._sources.gcs.run(self._bucket, run.path).url()
@@ -64,8 +66,8 @@ class Neighbours:
 
     def _read(self, path: str) -> OtherRun:
         files = self._sources.gcs.run(self._bucket, path)
-        reading = diagnose_other_run(files, self._sources, self._run.failed_step)
-        found, pull = reading.found, reading.run.pull
+        diagnosed = diagnose_other_run(files, self._sources, self._run.failed_step)
+        found, pull = diagnosed.found, diagnosed.run.pull
         return OtherRun(
             path.rpartition("/")[2],
             files.url(),
@@ -73,7 +75,7 @@ class Neighbours:
             pull.name if pull else "",
             pull.sha if pull else "",
             found.diagnosis.failures if found.has_failed else (),
-            reading.run.started,
+            diagnosed.run.started,
         )
 
     def _each(self, read: Callable[[T], OtherRun], items: Sequence[T]) -> tuple[OtherRun, ...]:

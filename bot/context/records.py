@@ -14,7 +14,7 @@ OtherState = Literal["passed", "failed", "running", "void"]
 
 
 class OtherRun(Struct, frozen=True):
-    """`pull` is `org/repo#number`, or empty."""
+    """A run that this one is compared with. `pull` is `org/repo#number`, or empty."""
 
     id: str
     url: str
@@ -40,10 +40,11 @@ class TrackRecord(Struct, frozen=True):
 
 
 class RunContext(Struct, frozen=True):
-    """Runs are newest first. `own` are of this PR; `others` are of other PRs or, for a job with no PR, of the job.
+    """What other runs, GitHub and Sippy say about a run's failure.
 
-    `seen` are runs of any job in which the bot met the same failure. `failures` are this run's, as its first verdict
-    has them, since other runs are read no deeper than that. `change` is the PR as this run tested it.
+    Runs are newest first. `own` are of this PR; `others` are of other PRs or, for a job with no PR, of the job. `seen`
+    are runs of any job in which the bot met the same failure. `failures` are this run's, as its first verdict has them,
+    since other runs are read no deeper than that. `change` is the PR as this run tested it.
     """
 
     failures: tuple[Failure, ...] = ()

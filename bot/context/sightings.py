@@ -17,17 +17,18 @@ SIGHTING_SECONDS = 2 * 86400
 MOST_TESTS_KEPT = 5
 
 
-def with_sightings(context: RunContext, reading: DiagnosedRun, sources: Sources) -> RunContext:
-    """Remembers this run and its neighbours. Runs of the same PR are not recalled, since they may share its change.
+def with_sightings(context: RunContext, diagnosed: DiagnosedRun, sources: Sources) -> RunContext:
+    """Adds the remembered runs with this run's failure to the context, and remembers this run and its neighbours.
 
-    The context that comes back holds only the other PRs' runs that the audience may see.
+    Runs of the same PR are not recalled, since they may share its change. The context that comes back holds only the
+    other PRs' runs that the audience may see.
     """
     if not context.failures:
         return context
-    run, key = reading.run, failure_key(reading.found.failure)
+    run, key = diagnosed.run, failure_key(diagnosed.found.failure)
     at, pull = run.started or time.time(), run.pull.name if run.pull else ""
-    is_deeper = not same_failure(reading.found.failure, context.failures[0])
-    own = Sighting(reading.found.failure, run.job, run.id, pull, reading.url or "", at, is_deeper)
+    is_deeper = not same_failure(diagnosed.found.failure, context.failures[0])
+    own = Sighting(diagnosed.found.failure, run.job, run.id, pull, diagnosed.url or "", at, is_deeper)
     for sighting in (own, *_first_verdicts(own, context)):
         if sighting.key:
             sources.memory.remember(replace(sighting, failure=_trimmed(sighting.failure)))
@@ -47,7 +48,7 @@ def with_sightings(context: RunContext, reading: DiagnosedRun, sources: Sources)
 
 
 def _first_verdicts(own: Sighting, context: RunContext) -> Iterator[Sighting]:
-    """Neighbours are read no deeper than a first verdict, so this run's first verdict is what joins it to them."""
+    """Sightings of this run and its neighbours by their first verdicts, the only depth at which they all compare."""
     if own.is_deeper:
         yield replace(own, failure=context.failures[0], is_deeper=False)
     for other in context.others:

@@ -4,12 +4,11 @@ import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
 from bot.clients.artifacts import in_parallel
-from bot.clients.sources import Sources
 from bot.context.records import TrackRecord
 from bot.failures.build import failure_in
 from bot.failures.key import failure_key
@@ -18,6 +17,9 @@ from bot.model.errors import Unread, Unreadable
 from bot.model.evidence import Link
 from bot.model.failure import Failure
 from bot.model.run import Run
+
+if TYPE_CHECKING:
+    from bot.clients.sippy import Sippy
 
 SIPPY = "Sippy"
 MOST_OUTPUTS = 10
@@ -29,7 +31,10 @@ _LEFT_OUT = ("never-stable", "Aggregation:aggregated", "aggregated")
 
 
 class _Rates(Struct):
-    """The pass percentage leaves flakes out, so a test that always passes on its retry has one of zero."""
+    """A test's row in Sippy's report.
+
+    The pass percentage leaves flakes out, so a test that always passes on its retry has one of zero.
+    """
 
     name: str = ""
     jira_component: str = ""
@@ -50,17 +55,18 @@ class _Bug(Struct):
 
 
 def track_records(
-    tests: Sequence[tuple[str, Failure]], run: Run, sources: Sources
+    tests: Sequence[tuple[str, Failure]], run: Run, sippy: "Sippy"
 ) -> tuple[tuple[TrackRecord, ...], tuple[Unread, ...]]:
-    if not (release := _release_of(run.job, sources)):
+    """Each test's record in the run's release, and the first thing that Sippy could not answer."""
+    if not (release := _release_of(run.job, sippy)):
         return (), ()
-    get: Callable[..., Any] = sources.sippy.get
+    get: Callable[..., Any] = sippy.get
     asks = [
         ask
         for test, _ in tests
         for ask in (
             partial(get, "/tests", list[_Rates] | None, {"release": release, "filter": _in_stable_jobs(test)}),
-            partial(sources.sippy.outputs, release, test),
+            partial(sippy.outputs, release, test),
             partial(get, "/tests/bugs", list[_Bug] | None, {"test": test}),
         )
     ]
@@ -71,12 +77,12 @@ def track_records(
     return tuple(records), tuple(errors[:1])
 
 
-def _release_of(job: str, sources: Sources) -> str:
+def _release_of(job: str, sippy: "Sippy") -> str:
     """The highest of Sippy's releases in the job's name. A job with none tests main, and so the active release."""
     named = sorted(_RELEASE.findall(job), key=tag_order, reverse=True)
     if named and all(name.startswith("4.") for name in named):
         return str(named[0])
-    known = sources.sippy.releases()
+    known = sippy.releases()
     return next((name for name in (*named, *known) if name in known), "")
 
 

@@ -12,7 +12,7 @@ from bot.clients.artifacts import RunFiles
 from bot.clients.sources import Sources
 from bot.cluster.assess import assess_run
 from bot.cluster.records import RunCluster
-from bot.context.analysis.judgement import RunTriage, judged
+from bot.context.analysis.judgement import RunTriage, final_triage
 from bot.context.fetch import read_context
 from bot.context.sightings import with_sightings
 from bot.formats.links import RunLink
@@ -22,6 +22,7 @@ from bot.runs.second_reader import origins_of_run, read_again
 
 
 def triage_stages(files: RunFiles, sources: Sources) -> Iterator[RunTriage]:
+    """Each stage improves on the one before, and the last is the whole triage."""
     diagnoser = RunDiagnoser(files, sources)
     first = diagnoser.first
     with ThreadPoolExecutor(3) as pool:
@@ -32,7 +33,9 @@ def triage_stages(files: RunFiles, sources: Sources) -> Iterator[RunTriage]:
         diagnosed = deep.result()
         origins = origins_of_run(diagnosed.run, bool(files.bucket), sources)
         again = pool.submit(copy_context().run, read_again, diagnosed.found, origins, sources)
-        finish = partial(judged, diagnosed, cluster.result(), with_sightings(context.result(), diagnosed, sources))
+        finish = partial(
+            final_triage, diagnosed, cluster.result(), with_sightings(context.result(), diagnosed, sources)
+        )
         if sources.has_model and not again.done():
             yield finish(diagnosed.found)
         yield finish(again.result())
@@ -44,4 +47,4 @@ def brief_triage(link: RunLink, sources: Sources) -> RunTriage:
     diagnoser = RunDiagnoser(files, sources)
     context, diagnosed = read_context(files, diagnoser.first, sources), diagnoser.deepened()
     found = read_again(diagnosed.found, (), sources, may_ask=False)
-    return judged(diagnosed, RunCluster(), with_sightings(context, diagnosed, sources), found)
+    return final_triage(diagnosed, RunCluster(), with_sightings(context, diagnosed, sources), found)

@@ -134,7 +134,7 @@ class RunDiagnoser:
             return NO_BASELINE
         if sources.baseline:
             return baseline_of(given_log(sources.baseline, failed.step))
-        read = partial(latest_baseline, self._files, first.run, failed.step, sources)
+        read = partial(latest_baseline, self._files, first.run, failed.step, sources.gcs, sources.memory)
         baseline: Baseline = self._fetcher.all({unread.PASSING_RUN: read}).get(unread.PASSING_RUN, NO_BASELINE)
         return baseline
 

@@ -13,27 +13,31 @@ from bot.runs.records import RunDiagnosis
 
 
 class ClusterEffect(NamedTuple):
-    """The conclusion to tell, and where: as the cause, in the summary after it, or on a line of its own."""
+    """The conclusion to show, and where: as the cause, in the summary after it, or on a line of its own."""
 
     conclusion: Conclusion
-    told_as: Literal["cause", "summary", "context"]
+    shown_as: Literal["cause", "summary", "context"]
 
 
 def with_conclusions(
     found: RunDiagnosis, conclusions: Sequence[Conclusion]
 ) -> tuple[RunDiagnosis, ClusterEffect | None]:
+    """The diagnosis as the first conclusion that bears on the run leaves it, and how that conclusion is shown."""
     sure = [conclusion for conclusion in conclusions if conclusion.bears_on_a_run]
     failed = set(found.tests.names)
     for conclusion in sure:
         if explained := failed & conclusion.tests:
             return _explained(found, conclusion, len(explained) / len(failed))
     is_unknown = found.diagnosis.confidence == "unknown"
-    told = (one for one in sure if one.concerns_any_run or (is_unknown and one.shows_broken_cluster))
-    return found, next((ClusterEffect(conclusion, "context") for conclusion in told), None)
+    relevant = (one for one in sure if one.concerns_any_run or (is_unknown and one.shows_broken_cluster))
+    return found, next((ClusterEffect(conclusion, "context") for conclusion in relevant), None)
 
 
 def _explained(found: RunDiagnosis, conclusion: Conclusion, share: float) -> tuple[RunDiagnosis, ClusterEffect]:
-    """An overlap never replaces a known cause, and gives the advice only if it covers every failed test."""
+    """The diagnosis after a conclusion that explains a `share` of its failed tests.
+
+    An overlap never replaces a known cause, and gives the advice only if it covers every failed test.
+    """
     own, theirs = found.diagnosis, conclusion.diagnosis
     is_open = own.category == "test" and not found.match and not found.operator and share >= 0.5
     is_cause = share == 1 and conclusion.explains_its_tests

@@ -24,10 +24,11 @@ class BrokenSince(NamedTuple):
 
 
 class RunComparison(NamedTuple):
-    """`alike` are other runs with this run's first failure. `streak` are those of them that no pass has followed.
+    """What the other runs and the PR's change say about a run's failure.
 
-    `judged` are the nearby runs that passed or failed. `unexplained` counts this run's other failures that none has.
-    `match` is what the failure has in common with the PR's change.
+    `alike` are other runs with this run's first failure. `streak` are those of them that no pass has followed. `judged`
+    are the nearby runs that passed or failed. `unexplained` counts this run's other failures that none has. `match` is
+    what the failure has in common with the PR's change.
     """
 
     alike: list[OtherRun]
@@ -42,7 +43,7 @@ class RunComparison(NamedTuple):
 
     @property
     def blames_the_change(self) -> bool:
-        """The same error without this change clears it, however well the two match."""
+        """Whether the PR caused it. The same error without this change clears it, however well the two match."""
         return bool(self.match and self.match.is_strong and not self.alike)
 
     @property
@@ -89,7 +90,10 @@ def seconds_spanned(run: Run, others: Sequence[OtherRun]) -> float:
 
 
 def _breakage(run: Run, judged: Sequence[OtherRun], same: Sequence[OtherRun]) -> BrokenSince | None:
-    """None if the job has passed since, or if no other run since its last pass has this failure."""
+    """Since when the job has failed this way.
+
+    None if the job has passed since, or if no other run since its last pass has this failure.
+    """
     own = OtherRun(run.id, "", "failed", started=run.started)
     runs = sorted([*judged, own], key=lambda other: (len(other.id), other.id), reverse=True)
     failed = list(takewhile(lambda other: other.state == "failed", runs))
@@ -101,7 +105,10 @@ def _breakage(run: Run, judged: Sequence[OtherRun], same: Sequence[OtherRun]) ->
 
 
 def _repeat(run: Run, context: RunContext) -> Repeat | None:
-    """Counted since the job last passed on this PR, and again on this commit alone, which may have broken it."""
+    """The PR's most repeated failure.
+
+    Counted since the job last passed on this PR, and again on this commit alone, which may have broken it.
+    """
     earlier = list(takewhile(lambda o: o.state != "passed", (o for o in context.own if not is_newer(o, run))))
     commit = [other for other in earlier if run.pull and other.sha == run.pull.sha]
     found = []

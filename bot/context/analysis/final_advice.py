@@ -42,7 +42,7 @@ def final_advice(found: RunDiagnosis, run: Run, context: RunContext, compared: R
 
 
 def newest_commit(run: Run, context: RunContext) -> str:
-    """If GitHub cannot be read, a newer run shows it."""
+    """The PR's head. If GitHub cannot be read, a newer run shows it."""
     return context.head_sha or next((other.sha for other in context.own if is_newer(other, run)), "")
 
 
@@ -53,7 +53,7 @@ def _without_pull(first: Advice, compared: RunComparison) -> Advice:
 
 
 def _moot(run: Run, context: RunContext) -> Advice | None:
-    """This run no longer decides anything."""
+    """Advice to do nothing, if the PR has closed or moved on so that this run no longer decides anything."""
     if context.closed:
         return Advice("none", RunReason.PULL_MERGED if context.closed == "merged" else RunReason.PULL_CLOSED)
     if run.pull and run.pull.sha and newest_commit(run, context) not in ("", run.pull.sha):

@@ -28,7 +28,7 @@ class RunTriage(Struct, frozen=True):
     newest_commit: str = ""
 
 
-def judged(diagnosed: DiagnosedRun, cluster: RunCluster, context: RunContext, found: RunDiagnosis) -> RunTriage:
+def final_triage(diagnosed: DiagnosedRun, cluster: RunCluster, context: RunContext, found: RunDiagnosis) -> RunTriage:
     """The triage with its final advice and owner. `found` is the diagnosis as the second reader left it."""
     run, ranked, conclusions = diagnosed.run, diagnosed.found, cluster.found.conclusions
     found, effect = with_conclusions(found, conclusions)

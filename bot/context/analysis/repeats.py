@@ -19,7 +19,7 @@ class Repeat(NamedTuple):
 
     @property
     def permanent(self) -> bool:
-        """All of 2 or 3 runs, 4 of 4 or 5, or 70% of more."""
+        """Whether a rerun would fail too: it came in all of 2 or 3 runs, 4 of 4 or 5, or 70% of more."""
         if self.runs <= 5:
             return self.times >= max(2, min(self.runs, 4))
         return 10 * self.times >= 7 * self.runs
@@ -29,7 +29,10 @@ class Repeat(NamedTuple):
         return bool(failure_key(self.failure))
 
     def is_in(self, failures: Sequence[Failure]) -> bool:
-        """A test counts whatever its error says. So does a step, when neither error says anything."""
+        """Whether it is among these failures.
+
+        A test counts whatever its error says. So does a step, when neither error says anything.
+        """
         if self.test:
             return any(self.test in failure.tests for failure in failures)
         return any(failure_identity(other) == failure_identity(self.failure) for other in failures if not other.tests)

@@ -73,7 +73,9 @@ class _CauseChecker:
             folder, run = "pr-logs/directory", Run(seen.job, seen.run_id, "presubmit", Pull("", "", 0))
         else:
             folder, run = "logs", Run(seen.job, seen.run_id, "periodic")
-        return JobListing(self._sources.gcs.run(files.bucket, f"{folder}/{seen.job}/{seen.run_id}"), run, self._sources)
+        return JobListing(
+            self._sources.gcs.run(files.bucket, f"{folder}/{seen.job}/{seen.run_id}"), run, self._sources.gcs
+        )
 
     def _diagnosis(self, seen: Sighting) -> RunDiagnosis | None:
         try:

@@ -90,9 +90,9 @@ def _diagnosis_report(
     found: RunDiagnosis, run: Run | None, effect: ClusterEffect | None = None, commit: str = ""
 ) -> Report:
     cause, place = cause_and_place(found)
-    aside, told_as = (cluster.aside(effect.conclusion), effect.told_as) if effect else ("", "")
-    cause = aside if told_as == "cause" else cause
-    place = f"{place} {aside}".strip() if told_as == "summary" else place
+    aside, shown_as = (cluster.aside(effect.conclusion), effect.shown_as) if effect else ("", "")
+    cause = aside if shown_as == "cause" else cause
+    place = f"{place} {aside}".strip() if shown_as == "summary" else place
     advice = fitted(found.diagnosis.advice, run)
     reason = next_step(found, run, commit, cluster.next_step(effect.conclusion) if effect else "")
     diagnosis, other_errors = found.diagnosis, _other_errors(found)
@@ -109,13 +109,13 @@ def _diagnosis_report(
         Retest(advice.action, command_for(advice, run), reason),
         names,
         tuple(_findings(found, other_errors)),
-        context=(aside,) if told_as == "context" else (),
+        context=(aside,) if shown_as == "context" else (),
         run=run,
         cause=cause,
         place=place,
         tests_named=min(len(names), 1 + len(other_errors)) if found.tests.is_telling else len(names),
         diagnosis=replace(diagnosis, advice=advice),
-        quotes="proof" if told_as == "cause" else quotes_are(found),
+        quotes="proof" if shown_as == "cause" else quotes_are(found),
         explanation=found.explanation,
     )
 

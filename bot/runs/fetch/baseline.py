@@ -1,11 +1,11 @@
 """What the failed step printed in a run that passed: the job's latest pass, or one given on the command line."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from bot.clients.artifacts import FolderRun, RunFiles
-from bot.clients.sources import Sources
 from bot.failures.output import NO_BASELINE, Baseline, baseline_of
 from bot.formats.ci_operator import BUILD_LOG, Step
 from bot.model.errors import Missing, Unreadable
@@ -14,20 +14,23 @@ from bot.runs import unread
 from bot.runs.fetch.facts import LOG_TAIL, logs_of
 from bot.runs.fetch.files import log_tail
 from bot.runs.fetch.listing import JobListing
-from bot.store.memory import recall
+from bot.store.memory import Memory, recall
+
+if TYPE_CHECKING:
+    from bot.clients.gcs import Gcs
 
 CACHE_SECONDS = 6 * 3600
 
 
-def latest_baseline(files: RunFiles, run: Run, step: Step, sources: Sources) -> Baseline:
-    """Empty if the job has no recent pass."""
+def latest_baseline(files: RunFiles, run: Run, step: Step, gcs: "Gcs", memory: Memory) -> Baseline:
+    """What the step printed in the job's latest pass. Empty if the job has no recent pass."""
     key = f"baseline:{files.bucket}/{run.job}/{step.pod}"
-    if (kept := recall(sources.memory, key, Baseline)) is not None:
+    if (kept := recall(memory, key, Baseline)) is not None:
         return kept
-    if not (path := JobListing(files, run, sources).latest_pass()):
+    if not (path := JobListing(files, run, gcs).latest_pass()):
         return NO_BASELINE
-    baseline = baseline_of(_step_log(sources.gcs.run(files.bucket, path), logs_of(step) if step.name else [BUILD_LOG]))
-    sources.memory.cache(key, msgspec.json.encode(baseline), CACHE_SECONDS)
+    baseline = baseline_of(_step_log(gcs.run(files.bucket, path), logs_of(step) if step.name else [BUILD_LOG]))
+    memory.cache(key, msgspec.json.encode(baseline), CACHE_SECONDS)
     return baseline
 
 

@@ -1,16 +1,18 @@
 """Finds a run's neighbours in the bucket, and how each ended."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from bot.clients.artifacts import RunFiles, in_parallel
-from bot.clients.sources import Sources
 from bot.formats.links import RunLink, created_at, first_id_at, parse_link
 from bot.formats.prowjob import Finished, parse_record
 from bot.model.errors import Missing, Unreadable
 from bot.model.run import Run
 from bot.runs.fetch.facts import FINISHED, RECORD_LIMIT
 from bot.text.cleaning import decode
+
+if TYPE_CHECKING:
+    from bot.clients.gcs import Gcs
 
 DAYS_BACK = {"presubmit": 3, "periodic": 30, "postsubmit": 30}
 # On a busy job the newest runs are all still going, so more are looked at than are compared.
@@ -25,22 +27,25 @@ class EndedRun(NamedTuple):
 
 
 class JobListing:
-    """`errors` collects what could not be read, so that a short list is not taken for a clean record."""
+    """Lists the runs around one run.
 
-    def __init__(self, files: RunFiles, run: Run, sources: Sources) -> None:
+    `errors` collects what could not be read, so that a short list is not taken for a clean record.
+    """
+
+    def __init__(self, files: RunFiles, run: Run, gcs: "Gcs") -> None:
         self.errors: list[Unreadable] = []
         self.folder = files.path.rpartition("/")[0]
-        self._bucket, self._run, self._sources = files.bucket, run, sources
+        self._bucket, self._run, self._gcs = files.bucket, run, gcs
         self._is_presubmit = bool(run.pull) and run.type == "presubmit"
         # A PR's payload run is stored under a name of its own, and is compared with the periodic job that it copies.
         self._job_folder = f"logs/{run.job}" if run.pull and not self._is_presubmit else self.folder
 
     def of_this_pull(self) -> tuple[list[str], list[str]]:
         """The ids of the newer runs and of the older ones, each newest first."""
-        return self._split(self._sources.gcs.folders(self._bucket, self.folder))
+        return self._split(self._gcs.folders(self._bucket, self.folder))
 
     def of_the_job(self) -> tuple[list[str], list[str]]:
-        gcs, created = self._sources.gcs, created_at(self._run.id)
+        gcs, created = self._gcs, created_at(self._run.id)
         start = first_id_at(created - DAYS_BACK.get(self._run.type, 3) * 86400) if created else ""
         if not self._is_presubmit:
             return self._split(gcs.folders(self._bucket, self._job_folder, start))
@@ -48,13 +53,13 @@ class JobListing:
         return self._split([file.path.rpartition("/")[2].removesuffix(".txt") for file in pointers])
 
     def ended(self, ids: Sequence[str]) -> list[EndedRun]:
-        """Those that passed or failed, leaving out this PR's own."""
+        """The runs with these ids that passed or failed, leaving out this PR's own."""
         results = in_parallel(self._glance, ids, MOST_GLANCED)
         self.errors += [r for r in results if isinstance(r, Unreadable) and not isinstance(r, Missing)]
         return [result for result in results if isinstance(result, EndedRun)]
 
     def latest_pass(self) -> str:
-        """Its path, or nothing if none of the newest runs passed."""
+        """The path of the job's latest passing run, or nothing if none of the newest runs passed."""
         newer, older = self.of_the_job()
         ids = [*newer, *older][:MOST_GLANCED]
         for start in range(0, len(ids), GLANCED_AT_ONCE):
@@ -68,7 +73,7 @@ class JobListing:
         return [i for i in ordered if int(i) > own], [i for i in ordered if int(i) < own]
 
     def _glance(self, run_id: str) -> EndedRun | None:
-        gcs, path = self._sources.gcs, f"{self._job_folder}/{run_id}"
+        gcs, path = self._gcs, f"{self._job_folder}/{run_id}"
         if self._is_presubmit:
             pointers = gcs.run(self._bucket, f"pr-logs/directory/{self._run.job}")
             link = parse_link(decode(pointers.read(f"{run_id}.txt", RECORD_LIMIT)).strip())
