@@ -230,7 +230,11 @@ def test_sippy_is_asked_only_about_a_prow_that_has_one(configure, gcs, sippy, an
     assert bool(sippy.calls) == is_asked
 
 
-@pytest.mark.parametrize("target", ["5.0.0-0.nightly", ID, TEST, "https://sippy.example/sippy-ng/component_readiness"])
+@pytest.mark.parametrize(
+    "target",
+    ["5.0.0-0.nightly", ID, TEST, "https://sippy.example/sippy-ng/component_readiness"],
+    ids=["stream", "run", "test", "page"],
+)
 def test_a_bot_whose_prows_lack_a_service_says_so_and_asks_none(configure, sippy, releases, cli, target):
     configure('[[prows]]\nname = "openshift"\nbuckets = []')
 
@@ -293,6 +297,7 @@ def bug_offer(bot, slack, gcs, github):
         ("kubernetes-ci-logs", f"logs/ci-kubernetes-e2e-gci-gce/{ID}", "kubernetes/kubernetes"),
         ("knative-prow", f"logs/nightly_eventing_main_periodic/{ID}", "knative/eventing"),
     ],
+    ids=["kubevirt", "kubernetes", "knative"],
 )
 def test_another_prows_bug_is_offered_as_a_github_issue(bug_offer, jira, sippy, bucket, path, repo):
     said, form = bug_offer(bucket, path)
