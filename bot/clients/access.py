@@ -8,6 +8,7 @@ import msgspec
 
 from bot.clients.artifacts import in_parallel
 from bot.clients.sources import Sources
+from bot.config.policy import Policy
 from bot.failures.sighting import Sighting
 from bot.formats.github import Repository
 from bot.formats.jira_issue import JiraIssue
@@ -55,17 +56,17 @@ def showable(
 
 
 def showable_sightings(seen: Iterable[Sighting], sources: Sources) -> list[Sighting]:
-    return showable(seen, lambda one: [run_origin(one.job, one.pull, sources)], sources)
+    return showable(seen, lambda one: [run_origin(one.job, one.pull, sources.policy)], sources)
 
 
-def run_origin(job: str, pull: str, sources: Sources) -> TextOrigin:
+def run_origin(job: str, pull: str, policy: Policy) -> TextOrigin:
     """The origin of a run in an open bucket. `pull` is `org/repo#number`, or empty for a run that tested no PR.
 
     Prow names such a run's job after its repository, which is all that tells a private one's from the rest.
     """
     if pull:
         return TextOrigin("repository", pull.partition("#")[0])
-    listed = sources.policy.github.private_repos
+    listed = policy.github.private_repos
     named = (name for name in listed if f"-{name.replace('/', '-')}-".lower() in f"-{job.lower()}-")
     return next((TextOrigin("repository", name) for name in named), PUBLIC)
 
@@ -73,32 +74,32 @@ def run_origin(job: str, pull: str, sources: Sources) -> TextOrigin:
 def openness(origin: TextOrigin, sources: Sources) -> Openness:
     """Of a repository, which may have an old name, or of a bug. Raises Unreadable if GitHub or Jira cannot say."""
     if origin.kind == "repository":
-        return repository_openness(_described(origin.name, sources), sources)
+        return repository_openness(_described(origin.name, sources), sources.policy)
     try:
-        return bug_openness(sources.jira.issue(origin.name), sources)
+        return bug_openness(sources.jira.issue(origin.name), sources.policy)
     except (Missing, Denied):
         return "closed"
 
 
-def repository_openness(repository: Repository, sources: Sources) -> Openness:
+def repository_openness(repository: Repository, policy: Policy) -> Openness:
     if not repository.private:
         return "open"
-    return "listed" if _is_listed(repository.full_name, sources) else "closed"
+    return "listed" if _is_listed(repository.full_name, policy) else "closed"
 
 
-def bug_openness(issue: JiraIssue, sources: Sources) -> Openness:
+def bug_openness(issue: JiraIssue, policy: Policy) -> Openness:
     """Another project may be closed as a whole, which no field of its issues shows."""
-    return "closed" if issue.restricted or issue.project not in sources.policy.jira.projects else "open"
+    return "closed" if issue.restricted or issue.project not in policy.jira.projects else "open"
 
 
 def may_show_bug(issue: JiraIssue, sources: Sources) -> bool:
-    return may_see(sources.audience, TextOrigin("bug", issue.key), bug_openness(issue, sources))
+    return may_see(sources.audience, TextOrigin("bug", issue.key), bug_openness(issue, sources.policy))
 
 
 def _described(name: str, sources: Sources) -> Repository:
     """Without a token GitHub tells nothing of private repositories, so the config's list is all there is to go by."""
     if not sources.settings.github_token:
-        return Repository(name, private=_is_listed(name, sources))
+        return Repository(name, private=_is_listed(name, sources.policy))
     if kept := recall(sources.memory, key := f"repository:{name.lower()}", Repository):
         return kept
     org, _, repo = name.partition("/")
@@ -110,5 +111,5 @@ def _described(name: str, sources: Sources) -> Repository:
     return found
 
 
-def _is_listed(name: str, sources: Sources) -> bool:
-    return name.lower() in map(str.lower, sources.policy.github.private_repos)
+def _is_listed(name: str, policy: Policy) -> bool:
+    return name.lower() in map(str.lower, policy.github.private_repos)

@@ -26,7 +26,7 @@ def read_issue(link: IssueLink, sources: Sources) -> Issue:
 def refuse_unless_allowed(repository: Repository, asked_as: str, sources: Sources) -> None:
     """The refusal has the name that was asked about, since a new name is private too."""
     origin = TextOrigin("repository", repository.full_name)
-    if not may_see(sources.audience, origin, repository_openness(repository, sources)):
+    if not may_see(sources.audience, origin, repository_openness(repository, sources.policy)):
         raise Denied(
             f"{asked_as} is private. The bot repeats its content only in Slack and in restricted Jira "
             "comments, and only if github.private_repos in the config file has its present name."

@@ -41,7 +41,7 @@ def with_sightings(context: RunContext, diagnosed: DiagnosedRun, sources: Source
     return replace(
         context,
         others=tuple(
-            showable(context.others, lambda other: [run_origin(run.job, other.pull or pull, sources)], sources)
+            showable(context.others, lambda other: [run_origin(run.job, other.pull or pull, sources.policy)], sources)
         ),
         seen=tuple(OtherRun(seen.run_id, seen.url, "failed", seen.pull, started=seen.at) for seen in shown),
     )

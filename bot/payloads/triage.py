@@ -75,7 +75,7 @@ def _stages(link: PayloadLink, sources: Sources) -> Iterator[PayloadTriage]:
 def _read_again(cause: PayloadCause, sources: Sources) -> PayloadCause:
     if not cause.found:
         return cause
-    found = read_again(cause.found, [run_origin(cause.found.place.job, "", sources)], sources)
+    found = read_again(cause.found, [run_origin(cause.found.place.job, "", sources.policy)], sources)
     return replace(cause, runs=(replace(cause.runs[0], found=found), *cause.runs[1:]))
 
 

@@ -18,10 +18,10 @@ def origins_of(report: Report, question: Question, sources: Sources) -> tuple[Te
     if isinstance(link := parse_link(subject.url or ""), PullLink | IssueLink):
         found.append(TextOrigin("repository", f"{link.org}/{link.repo}"))
     if run:
-        found.append(run_origin(run.job, run.pull.name if run.pull else "", sources))
-        found += [run_origin(run.job, pull.name, sources) for pull in run.other_pulls]
+        found.append(run_origin(run.job, run.pull.name if run.pull else "", sources.policy))
+        found += [run_origin(run.job, pull.name, sources.policy) for pull in run.other_pulls]
     elif subject.kind == "history":
-        found.append(run_origin(subject.title, "", sources))
+        found.append(run_origin(subject.title, "", sources.policy))
     is_of_linked_run = subject.kind == "run" and subject.url is not None
     if not (report.bug or is_of_linked_run or (question.only_names_a_target and subject.kind in _SELF_CONTAINED)):
         found.append(sources.given)

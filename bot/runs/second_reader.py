@@ -55,7 +55,10 @@ def reader_of_text(sources: Sources) -> SecondReader | None:
 
 def origins_of_run(run: Run, is_from_bucket: bool, sources: Sources) -> list[TextOrigin]:
     pulls = [pull.name for pull in (run.pull, *run.other_pulls) if pull] or [""]
-    return [*(run_origin(run.job, pull, sources) for pull in pulls), *([] if is_from_bucket else [sources.given])]
+    return [
+        *(run_origin(run.job, pull, sources.policy) for pull in pulls),
+        *([] if is_from_bucket else [sources.given]),
+    ]
 
 
 def read_again(

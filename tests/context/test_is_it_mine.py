@@ -247,7 +247,7 @@ def test_a_busy_job_costs_a_bounded_number_of_reads(world):
 
 
 def test_the_first_verdict_asks_neither_sippy_nor_github(world):
-    assert diagnose_run(world.sources.gcs.run("", s.pull_path()), world.sources).report.failed_tests == (TEST,)
+    assert diagnose_run(world.sources.gcs.run("", s.pull_path()), world.sources).found.tests.names == (TEST,)
     assert not world.sippy.calls + world.github.calls
 
 
