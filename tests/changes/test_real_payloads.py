@@ -1,4 +1,4 @@
-"""The matcher on archived payloads. `pytest -s` prints the figures that docs/suspects.md quotes."""
+"""The matcher on archived payloads. `pytest -s` prints the figures that docs/figures.md quotes."""
 
 import json
 import runpy
