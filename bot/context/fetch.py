@@ -9,7 +9,7 @@ from bot.clients.artifacts import RunFiles, in_parallel
 from bot.clients.sources import Sources
 from bot.context.other_runs import Neighbours
 from bot.context.records import RunContext
-from bot.context.sippy import track_records
+from bot.context.sippy import SIPPY, track_records
 from bot.model.errors import Missing, Unread, Unreadable
 from bot.model.run import Pull
 from bot.runs import unread
@@ -22,7 +22,7 @@ MOST_TESTS = 3
 MOST_OTHER_PULLS = 5
 
 _RUNS_THE_CHANGE = ("build", "pre", "test", "job")
-_GITHUB, _SIPPY = "GitHub", "Sippy"
+_GITHUB = "GitHub"
 
 
 def read_context(files: RunFiles, diagnosed: DiagnosedRun, sources: Sources) -> RunContext:
@@ -45,7 +45,7 @@ def read_context(files: RunFiles, diagnosed: DiagnosedRun, sources: Sources) -> 
         reads |= {unread.OTHER_RUNS: neighbours.of_the_job} if failures and run.type != "batch" else {}
     tests = [(test, failure) for failure in failures for test in failure.tests][:MOST_TESTS]
     if tests and sources.policy.prows.pick(files.bucket).sippy:
-        reads[_SIPPY] = partial(track_records, tests, run, sources.sippy)
+        reads[SIPPY] = partial(track_records, tests, run, sources.sippy)
     results = dict(zip(reads, in_parallel(lambda read: read(), reads.values()), strict=True))
     # GitHub being down is said once, and a commit that it no longer has was replaced by a newer one.
     if isinstance(results.get(_GITHUB), Unreadable) or isinstance(results.get(unread.CHANGE), Missing):
@@ -54,7 +54,7 @@ def read_context(files: RunFiles, diagnosed: DiagnosedRun, sources: Sources) -> 
     missed += [unread.other_runs(neighbours.errors)] if neighbours.errors else []
     answers: dict[str, Any] = {name: result for name, result in results.items() if not isinstance(result, Unreadable)}
     closed, head_sha = answers.get(_GITHUB, ("", ""))
-    records, sippy_unread = answers.get(_SIPPY, ((), ()))
+    records, sippy_unread = answers.get(SIPPY, ((), ()))
     own, others = answers.get(unread.OWN_RUNS, ()), answers.get(unread.OTHER_RUNS, ())
     change = answers.get(unread.CHANGE)
     other_changes = tuple(answers[pull.name] for pull in further if pull.name in answers)

@@ -68,10 +68,11 @@ _NO_COMMENT_RERUNS = ("periodic", "postsubmit", "batch")
 def first_advice(
     workload: Workload, line: LineKind | None, kind: ErrorKind | None, has_tests: bool, is_definite: bool
 ) -> Advice:
-    """`line` is how the cause's line reports its error, and `kind` what its words say.
+    """Whether to rerun, by the run's own error.
 
-    Only time, the network, capacity or a cluster make a rerun differ. An error `is_definite` if it is specific and
-    comes from a tool that needs none of those.
+    `line` is how the cause's line reports its error, and `kind` what its words say. Only time, the network, capacity or
+    a cluster make a rerun differ. An error `is_definite` if it is specific and comes from a tool that needs none of
+    those.
     """
     if workload == "clean-up":
         return Advice("retest", RunReason.ONLY_CLEAN_UP)
@@ -95,12 +96,15 @@ def first_advice(
 
 
 def can_be_rerun(run: Run | None) -> bool:
-    """Only a PR's run can be rerun by a comment. A failure whose run is not known is taken for one."""
+    """Whether a comment can rerun it, as it can only a PR's run. A run that is not known is taken for one."""
     return not run or bool(run.pull) or run.type not in _NO_COMMENT_RERUNS
 
 
 def fitted(advice: Advice, run: Run | None) -> Advice:
-    """A run with no PR has nobody to retest it or to fix it, though its reason still holds."""
+    """The advice as it applies to this run.
+
+    A run with no PR has nobody to retest it or to fix it, though its reason still holds.
+    """
     return advice if can_be_rerun(run) or advice.action == "wait" else Advice("none", advice.reason)
 
 

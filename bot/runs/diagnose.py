@@ -13,6 +13,7 @@ from bot.failures.key import KEY_VERSION, failure_key
 from bot.failures.output import NO_BASELINE, Baseline, baseline_of
 from bot.failures.ranking import Candidate
 from bot.formats.links import RunLink
+from bot.formats.prowjob import is_pull_aggregate
 from bot.model.evidence import Evidence
 from bot.runs import unread
 from bot.runs.analysis.children import child_runs, with_children
@@ -20,7 +21,7 @@ from bot.runs.analysis.owner import with_owner
 from bot.runs.analysis.verdict import RunFacts, diagnose
 from bot.runs.fetch.aggregate import with_childs_pulls
 from bot.runs.fetch.baseline import given_log, latest_baseline
-from bot.runs.fetch.facts import gather
+from bot.runs.fetch.facts import read_facts
 from bot.runs.fetch.files import FileFetcher, label
 from bot.runs.fetch.trail import follow_trail
 from bot.runs.records import ChildRun, DiagnosedRun, RunCause, RunDiagnosis
@@ -35,17 +36,20 @@ CACHE_SECONDS = 24 * 3600
 
 
 def diagnose_run(files: RunFiles, sources: Sources) -> DiagnosedRun:
-    """From the run's own records, JUnit and logs."""
+    """A run's first diagnosis, from its own records, JUnit and logs."""
     return RunDiagnoser(files, sources).first
 
 
 def diagnose_run_deeply(files: RunFiles, sources: Sources) -> DiagnosedRun:
-    """Also from the files that the failure points to."""
+    """A run's diagnosis from its own files and from those that the failure points to."""
     return RunDiagnoser(files, sources).deepened()
 
 
 def diagnose_other_run(files: RunFiles, sources: Sources, step: str) -> DiagnosedRun:
-    """For comparison with a failed `step`. If the run failed in another, its JUnit and step's log are not read."""
+    """A first diagnosis to compare with a failed `step`.
+
+    If the run failed in another step, its JUnit and that step's log are not read.
+    """
     return RunDiagnoser(files, sources, step).first
 
 
@@ -81,9 +85,12 @@ class RunDiagnoser:
             if facts.failed and found.tests.names
             else []
         )
+        run = facts.job.run
+        if is_pull_aggregate(run) and children and not self._sources.offline:
+            run = with_childs_pulls(run, children[0], self._fetcher, self._sources.gcs)
         diagnosed = DiagnosedRun(
             found,
-            with_childs_pulls(facts.job.run, children, self._fetcher, self._sources),
+            run,
             self._files.path,
             self._files.url(),
             failure_texts={mask(name): _bounded(texts[name], size) for name, size in sizes},
@@ -94,7 +101,7 @@ class RunDiagnoser:
         return self._kept(diagnosed, found, "" if is_whole else partly)
 
     def deepened(self) -> DiagnosedRun:
-        """After a passing run's log, the installer's and pods' logs, or an aggregated job's children."""
+        """The diagnosis after a passing run's log, the installer's and pods' logs, or an aggregate's children."""
         first, sources = self.first, self._sources
         if not first.found.has_failed:
             return first
@@ -112,7 +119,7 @@ class RunDiagnoser:
 
     @property
     def _facts(self) -> RunFacts:
-        self._gathered = self._gathered or gather(self._fetcher, self._sources.policy.prows, self._only_step)
+        self._gathered = self._gathered or read_facts(self._fetcher, self._sources.policy.prows, self._only_step)
         return self._gathered
 
     def _ranked_again(self, first: RunDiagnosis, baseline: Baseline, elsewhere: Sequence[Candidate]) -> RunDiagnosis:
@@ -141,8 +148,8 @@ class RunDiagnoser:
     def _children(self, links: tuple[RunLink, ...]) -> list[ChildRun]:
         def read(link: RunLink) -> ChildRun:
             files = self._sources.gcs.run(link.bucket or self._files.bucket, link.path)
-            reader = RunDiagnoser(files, self._sources)
-            child = reader.first if reader.first.children else reader.deepened()
+            diagnoser = RunDiagnoser(files, self._sources)
+            child = diagnoser.first if diagnoser.first.children else diagnoser.deepened()
             if child.found.diagnosis.category == "unknown":
                 raise unread.expired()
             return ChildRun(link.id, child.url, child.found)
@@ -181,7 +188,7 @@ class RunDiagnoser:
 
 
 def _masked(found: RunDiagnosis) -> RunDiagnosis:
-    """Tests' names can hold credentials too. A signature's own pattern and example are left as they are."""
+    """Masks the tests' names, which can hold credentials too. A signature's own pattern and example stay."""
     tests = msgspec.convert(mask_all(msgspec.to_builtins(found.tests)), type(found.tests))
     return replace(found, tests=tests)
 
@@ -194,6 +201,9 @@ def _excerpt(facts: RunFacts, found: RunDiagnosis) -> str:
 
 
 def _bounded(text: str, size: int) -> str:
-    """The message is at the start. Pod tables and intervals are at the end. Masked, since diagnoses are stored."""
+    """A failure text cut to its start and its end.
+
+    The message is at the start. Pod tables and intervals are at the end. Masked, since diagnoses are stored.
+    """
     text = mask(text)
     return text if len(text) <= size else f"{text[: size // 8]}\n...\n{text[size // 8 - size + 5 :]}"

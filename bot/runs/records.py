@@ -39,7 +39,10 @@ class RunCause(StrEnum):
 
 
 class SignatureMatch(Struct, frozen=True):
-    """`groups` are what the pattern's named groups matched in `line`. `focus` is the part that a quote must keep."""
+    """A known failure that a line matched.
+
+    `groups` are what the pattern's named groups matched in `line`. `focus` is the part that a quote must keep.
+    """
 
     signature: Signature
     line: str
@@ -57,7 +60,7 @@ class SharedError(Struct, frozen=True):
 
 
 class FailedTests(Struct, frozen=True):
-    """`errors` are the different errors among the `examined` tests, the leading one first.
+    """A run's failed tests. `errors` are the different errors among the `examined` tests, the leading one first.
 
     An aggregated job counts the child runs in which its leading test passed and failed.
     """
@@ -72,8 +75,11 @@ class FailedTests(Struct, frozen=True):
     informing: int = 0
 
     @property
-    def is_telling(self) -> bool:
-        """When too few child runs report, hundreds of tests fail without having run, and their names say nothing."""
+    def names_say_something(self) -> bool:
+        """Whether the tests' names point at the failure.
+
+        When too few child runs report, hundreds of tests fail without having run, and their names say nothing.
+        """
         return not self.of_child_runs or self.child_failures > 0
 
 
@@ -84,7 +90,10 @@ class ChildRun(Struct, frozen=True):
 
 
 class ChildRuns(Struct, frozen=True):
-    """`failed` are those of the `read` ones that failed. The first `alike` of them have the leading cause."""
+    """An aggregated job's child runs.
+
+    `failed` are those of the `read` ones that failed. The first `alike` of them have the leading cause.
+    """
 
     total: int
     read: int

@@ -2,9 +2,10 @@
 
 import logging
 import threading
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import partial
 from hashlib import sha256
+from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
 import msgspec
@@ -23,7 +24,11 @@ from bot.model.run import Run
 from bot.runs.analysis.second_reading import SecondReader, is_open, with_pick
 from bot.runs.analysis.signatures import Catalog
 from bot.runs.records import RunDiagnosis
-from bot.store.memory import recall
+from bot.store.memory import Memory, recall
+
+if TYPE_CHECKING:
+    from bot.clients.model import Model
+    from bot.store.database import Database
 
 log = logging.getLogger(__name__)
 log.addHandler(logging.NullHandler())
@@ -49,11 +54,12 @@ class _OverAllowance(Unreadable):
 
 
 def reader_of_text(sources: Sources) -> SecondReader | None:
-    """For what the asker pasted or attached. None if there is no model to ask."""
+    """The second reader for what the asker pasted or attached. None if there is no model to ask."""
     return partial(read_again, origins=[sources.given], sources=sources) if sources.has_model else None
 
 
 def origins_of_run(run: Run, is_from_bucket: bool, sources: Sources) -> list[TextOrigin]:
+    """Where a run's text came from, which decides whether the model may see it."""
     pulls = [pull.name for pull in (run.pull, *run.other_pulls) if pull] or [""]
     return [
         *(run_origin(run.job, pull, sources.policy) for pull in pulls),
@@ -71,7 +77,7 @@ def read_again(
     if not sources.has_model or not is_open(found):
         return found
     keys = _cache_keys(found, sources.settings.model_name)
-    kept = _recalled(found, keys, sources)
+    kept = _recalled(found, keys, sources.memory)
     if not kept and may_ask:
         kept = _asked_once(found, keys, origins, sources)
     elif kept:
@@ -84,7 +90,10 @@ def read_again(
 def _asked_once(
     found: RunDiagnosis, keys: list[str], origins: Collection[TextOrigin], sources: Sources
 ) -> _KeptPick | None:
-    """Analyses of one failure take turns, so that the first one's answer serves the rest."""
+    """Asks the model and keeps its pick.
+
+    Analyses of one failure take turns, so that the first one's answer serves the rest.
+    """
     if seconds_left() <= 0:
         note_missed()
         return None
@@ -97,10 +106,11 @@ def _asked_once(
         _count("unavailable")
         return None
     try:
-        if kept := _recalled(found, keys, sources):
+        if kept := _recalled(found, keys, sources.memory):
             _count("cached")
             return kept
-        if kept := _asked(found, sources):
+        spend = partial(_spend, sources.database, sources.policy.model.daily_calls)
+        if kept := _asked(found, sources.model, spend):
             # The failure's own key keeps its first pick. A run that lacks that line is known by its lines instead.
             key = keys[-1] if sources.memory.cached(keys[0]) else keys[0]
             sources.memory.cache(key, msgspec.json.encode(kept), KEPT_SECONDS if kept.pick else BAD_ANSWER_SECONDS)
@@ -109,10 +119,10 @@ def _asked_once(
         turn.release()
 
 
-def _asked(found: RunDiagnosis, sources: Sources) -> _KeptPick | None:
+def _asked(found: RunDiagnosis, model: "Model", spend: Callable[[], None]) -> _KeptPick | None:
     explanation = found.explanation
     try:
-        content = sources.model.ask(question(explanation, found.place, found.tests.names), partial(_spend, sources))
+        content = model.ask(question(explanation, found.place, found.tests.names), spend)
         pick = read_pick(content, explanation)
     except BadAnswer as answer:
         log.warning("The second reader's answer was not used: %s", answer.fault)
@@ -126,9 +136,9 @@ def _asked(found: RunDiagnosis, sources: Sources) -> _KeptPick | None:
     return _KeptPick(pick, *_hashes(explanation.excerpt[pick.n - 1].text)) if pick.n else _KeptPick(pick)
 
 
-def _recalled(found: RunDiagnosis, keys: list[str], sources: Sources) -> _KeptPick | None:
+def _recalled(found: RunDiagnosis, keys: list[str], memory: Memory) -> _KeptPick | None:
     """A kept pick, pointing at the same line in this failure's own excerpt."""
-    for kept in filter(None, (recall(sources.memory, key, _KeptPick) for key in keys)):
+    for kept in filter(None, (recall(memory, key, _KeptPick) for key in keys)):
         if not kept.pick or not kept.pick.n:
             return kept
         hashed = [(line.n, *_hashes(line.text)) for line in found.explanation.excerpt]
@@ -141,7 +151,7 @@ def _recalled(found: RunDiagnosis, keys: list[str], sources: Sources) -> _KeptPi
 
 
 def _cache_keys(found: RunDiagnosis, model: str) -> list[str]:
-    """By the failure's key if it has one, and then by its step, its leading test and its best lines."""
+    """Where a pick is kept: by the failure's key if it has one, then by its step, leading test and best lines."""
     lines = [fingerprint(one.text) for one in found.explanation.candidates]
     names = [failure_key(found.failure), _hash([found.place.step, *found.tests.names[:1], *lines])]
     return [f"pick:{model}:{name}" for name in names if name]
@@ -155,12 +165,15 @@ def _hash(parts: list[str]) -> str:
     return sha256("\n".join(parts).encode(errors="replace")).hexdigest()[:24]
 
 
-def _spend(sources: Sources) -> None:
-    """Without a database there is nothing to count in, and one command makes only a few calls."""
-    if sources.database:
+def _spend(database: "Database | None", daily_calls: int) -> None:
+    """Counts a call against the day's allowance.
+
+    Without a database there is nothing to count in, and one command makes only a few calls.
+    """
+    if database:
         from bot.store.model_calls import spend_call
 
-        if not spend_call(sources.database, sources.policy.model.daily_calls):
+        if not spend_call(database, daily_calls):
             raise _OverAllowance("Today's calls are used up; model.daily_calls sets their number.")
 
 

@@ -18,7 +18,10 @@ LOG_TAIL = 4_000_000
 def diagnose_text(
     text: str, policy: Policy, passing_log: str = "", step: Step | None = None, reader: SecondReader | None = None
 ) -> DiagnosedText | None:
-    """None when the text shows no failure. Raises Unreadable for a JUnit document that is broken beyond use."""
+    """The diagnosis of a log or a JUnit document.
+
+    None when the text shows no failure. Raises Unreadable for a JUnit document that is broken beyond use.
+    """
     if "testsuite" in text[:20_000] and (document := junit_document(text) or junit_document(clean_log(text))):
         return _of_junit(document, policy, reader)
     baseline = baseline_of(passing_log[-LOG_TAIL:]) if passing_log else NO_BASELINE

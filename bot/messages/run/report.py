@@ -113,7 +113,7 @@ def _diagnosis_report(
         run=run,
         cause=cause,
         place=place,
-        tests_named=min(len(names), 1 + len(other_errors)) if found.tests.is_telling else len(names),
+        tests_named=min(len(names), 1 + len(other_errors)) if found.tests.names_say_something else len(names),
         diagnosis=replace(diagnosis, advice=advice),
         quotes="proof" if shown_as == "cause" else quotes_are(found),
         explanation=found.explanation,

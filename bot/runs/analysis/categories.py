@@ -38,7 +38,7 @@ def suite_verdict(step: Step) -> str:
 
 
 def step_kind(step: Step, job: str, install_stage: str, lines: Sequence[Candidate]) -> StepKind:
-    """`lines` are those that explain the failure, best first."""
+    """What kind of failure the step's is. `lines` are those that explain the failure, best first."""
     decisive = lines[0] if lines else Candidate("", "last-words", {})
     lines = [line for line in lines[:5] if line is decisive or line.having(vague=0, follows=0).score > HINT]
     if ERRORS.has("never-ran", step.error):
@@ -69,13 +69,16 @@ def _failed_target(output: str) -> str:
 
 
 def _is_outside(line: Candidate) -> bool:
-    """A finding quotes source text, which may speak of any error."""
+    """Whether the line blames an outside service. A finding quotes source text, which may speak of any error."""
     kind = kind_of(line.text)
     return line.kind != "finding" and bool(kind and kind.outside) and not is_about_the_cluster(line.text)
 
 
 def _is_install(step: Step, stage: str, lines: Sequence[Candidate], failed_download: bool) -> bool:
-    """The step's name counts least: it may have stopped before it got to the install."""
+    """Whether the step failed at installing a cluster.
+
+    The step's name counts least: it may have stopped before it got to the install.
+    """
     if (stage and not STEPS.has("acquires", step.name)) or any(ERRORS.has("no-cluster", line.text) for line in lines):
         return True
     if (
@@ -121,7 +124,10 @@ def _without_multi_stage(step: Step, name: str, decisive: Candidate) -> StepKind
 
 
 def workload_of_tests(step: Step, name: str, text: str) -> Workload:
-    """A unit test fails alike on every run. `name` is the step's or the job's, and `text` is what the tests said."""
+    """What the failed tests ran against.
+
+    A unit test fails alike on every run. `name` is the step's or the job's, and `text` is what the tests said.
+    """
     if STEPS.has("unit", name):
         return "change"
     last = step.output[-2000:]

@@ -23,7 +23,10 @@ _FETCHED = re.compile(r"from gcs: (logs/([\w.-]+)/([0-9]{1,20}))/")
 
 
 def as_aggregate(found: RunDiagnosis) -> RunDiagnosis:
-    """An aggregator's message is a count, and the tests' names say what failed."""
+    """The diagnosis as an aggregated job's.
+
+    An aggregator's message is a count, and the tests' names say what failed.
+    """
     counts = _COUNTS.search(found.failure.error)
     passes, failures = map(int, counts.groups()) if counts else (0, 0)
     found = replace(found, tests=replace(found.tests, of_child_runs=True, child_passes=passes, child_failures=failures))
@@ -56,7 +59,7 @@ def _listed(section: re.Pattern[str], tests: Sequence[FailedTest]) -> list[RunLi
 
 
 def with_children(found: RunDiagnosis, children: Sequence[ChildRun], total: int) -> RunDiagnosis:
-    """The cause that most of the children share becomes the job's own."""
+    """The diagnosis with those of the child runs. The cause that most of the children share becomes the job's own."""
     failed = [child for child in children if child.found.has_failed]
     if not failed:
         return found

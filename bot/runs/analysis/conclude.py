@@ -40,7 +40,10 @@ def conclude(
     tests: FailedTests = _NO_TESTS,
     where: Where = "log",
 ) -> RunDiagnosis:
-    """`noticed` are the tests that failed with the leading error, among all the failed `tests`."""
+    """The diagnosis that the best of the ranked lines leads to.
+
+    `noticed` are the tests that failed with the leading error, among all the failed `tests`.
+    """
     quoted = _worth_quoting(ranked)
     # A check of the change prints its findings last, in whatever words.
     is_said = bool(ranked) and (
@@ -101,7 +104,7 @@ def _keys_of(lines: Iterable[Candidate]) -> tuple[str, ...]:
 
 
 def _worth_quoting(ranked: Sequence[Candidate]) -> list[Candidate]:
-    """Beside the message of the operator at fault, those of the others are only its effects."""
+    """The lines to quote. Beside the message of the operator at fault, those of the others are only its effects."""
     best = ranked[0] if ranked else Candidate("", "last-words", {})
     return [
         one
@@ -158,7 +161,10 @@ def _signature(
 
 
 def _workload(assumed: Workload, category: str, lead: Candidate | None, kind: ErrorKind | None) -> Workload:
-    """What a live cluster answers may differ on a rerun, unless it refuses the request itself."""
+    """What the failed step ran against.
+
+    What a live cluster answers may differ on a rerun, unless it refuses the request itself.
+    """
     if assumed == "cluster" and lead and not lead.operator and ERRORS.has("on-any-cluster", lead.text):
         return "script"
     is_refusal = kind and kind.name in _REFUSALS and lead and not lead.operator
@@ -197,7 +203,10 @@ def _is_about_the_cluster(lead: Candidate | None) -> bool:
 
 
 def _kind_of_error(quoted: Sequence[Candidate], has_tests: bool) -> ErrorKind | None:
-    """A tool may sum up in words of no kind, just after the line that says which service failed it."""
+    """The kind of error that the quoted lines report.
+
+    A tool may sum up in words of no kind, just after the line that says which service failed it.
+    """
     own = innermost(quoted[0].text).kind or kind_of(quoted[0].text)
     if quoted[0].kind == "finding" and not (own and own.rerun == "fails" and not own.outside):
         return None  # a diff or a linter quotes source text, which may speak of any error

@@ -17,9 +17,10 @@ _CONTINUED = re.compile(r"[A-Z]\w+(?:Degraded|Available): \S")
 def offered_by_operators(
     ranked: Sequence[Candidate], texts: Sequence[tuple[str, str]], is_install: bool
 ) -> Iterator[Candidate]:
-    """`ranked` are the other candidates, whose best may name operators. `texts` are given as (text, source).
+    """Candidates from the operators' conditions in the texts.
 
-    The installer lists the operators that are unwell at one moment, so there one may be blamed for another's trouble.
+    `ranked` are the other candidates, whose best may name operators. `texts` are given as (text, source). The installer
+    lists the operators that are unwell at one moment, so there one may be blamed for another's trouble.
     """
     naming = [one for one in ranked[:MOST_SEARCHED] if not (is_install and any(operator_messages(one.text)))][:2]
     named = next(filter(None, (operators_named(one.text) for one in naming)), [])
@@ -42,7 +43,10 @@ def offered_by_operators(
 
 
 def operators_message(operator: str, condition: str, text: str, source: str) -> Candidate:
-    """Degraded gives the reason, where the other conditions give the effect, unless it is only a lost race."""
+    """An operator's condition as a candidate.
+
+    Degraded gives the reason, where the other conditions give the effect, unless it is only a lost race.
+    """
     reason = reason_in(text)
     is_reason = (condition == "Degraded" and not (reason and reason.name == "race")) or (reason and reason.outside)
     follows = 0 if is_reason else 0.5 if condition == "Available" else 1.2

@@ -29,16 +29,20 @@ _SIGNAL_STATUS = re.compile(
 
 
 def time_limit(step: Step) -> re.Match[str] | None:
-    """Only Prow's and ci-operator's own words count: a tool in the step may time out and recover.
+    """The words that say that the step ran out of time.
 
-    A step that is told to stop may print for minutes more. Its grace period ending shows the same thing.
+    Only Prow's and ci-operator's own words count: a tool in the step may time out and recover. A step that is told to
+    stop may print for minutes more. Its grace period ending shows the same thing.
     """
     found = _TIME_LIMIT.search(step.output) or _TIME_LIMIT.search(step.error) or _OWN_TIME_LIMIT.search(step.error)
     return found or (None if "received interrupt" in step.output else _GRACE_PERIOD.search(step.output))
 
 
 def timed_out(step: Step, limit: re.Match[str], place: Place, tests: Sequence[str]) -> RunDiagnosis:
-    """The limit is the cause, and the best of the last lines says what the step was stuck at."""
+    """The diagnosis of a step that ran out of time.
+
+    The limit is the cause, and the best of the last lines says what the step was stuck at.
+    """
     before = step.output.partition(limit[0])[0].rpartition("\n")[0]
     last = before[-100_000:].rstrip().split("\n")[-LAST_LINES:]
     running = _STARTED_TEST.findall("\n".join(last[-3:]))[-1:]

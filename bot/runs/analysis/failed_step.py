@@ -130,7 +130,10 @@ def _reported(step: Step, has_output: bool) -> list[Candidate]:
 
 
 def _beside_tests(printed: Sequence[Candidate], step: Step, is_own: bool, has_messages: bool) -> list[Candidate]:
-    """A suite's output is full of errors that failed nothing, unless they are its own assertions or crashes."""
+    """The printed lines that compete with the failed tests' own.
+
+    A suite's output is full of errors that failed nothing, unless they are its own assertions or crashes.
+    """
     offered = [
         one.having(aside=one.parts.get("aside", 0) + (1.3 * (not is_own) if one.kind in ("assertion", "crash") else 2))
         for one in printed

@@ -35,12 +35,15 @@ class FailedTest(NamedTuple):
 
     @property
     def name(self) -> str:
-        """go-junit-report names every package that did not build alike."""
+        """The name to show. go-junit-report names every package that did not build alike."""
         return f"{self.case.classname} {self.case.name}" if self.case.name.endswith(" failed]") else self.case.name
 
     @property
     def is_phase(self) -> bool:
-        """kubetest records its own phases, such as bringing a cluster up, as if they were tests."""
+        """Whether it is no real test.
+
+        kubetest records its own phases, such as bringing a cluster up, as if they were tests.
+        """
         return self.source.endswith("junit_runner.xml")
 
     @property
@@ -68,9 +71,10 @@ class TestGroup(NamedTuple):
 
 
 def without_parents(tests: Sequence[FailedTest]) -> list[FailedTest]:
-    """A Go test fails whenever one of its subtests does. Each name is kept once.
+    """The failed tests without those that only hold subtests.
 
-    A parent with an error of its own stays if only its teardown failed below it, since that came afterwards.
+    A Go test fails whenever one of its subtests does. Each name is kept once. A parent with an error of its own stays
+    if only its teardown failed below it, since that came afterwards.
     """
     children = [(test.name, test.name[: slash.start()]) for test in tests for slash in re.finditer("/", test.name)]
     parents = {parent for name, parent in children if not name.endswith(_TEARDOWN)}
@@ -83,7 +87,10 @@ def without_parents(tests: Sequence[FailedTest]) -> list[FailedTest]:
 
 
 def grouped_tests(tests: Sequence[FailedTest], catalog: Catalog) -> list[TestGroup]:
-    """The group with the best line first. Of a long list, only a sample is examined."""
+    """The tests grouped by their error.
+
+    The group with the best line first. Of a long list, only a sample is examined.
+    """
     examined = [TestGroup([test], _offered(test, catalog)) for test in _sample(tests)]
     groups = [
         TestGroup([one.tests[0] for one in group.members], group.members[0].offered)
@@ -100,7 +107,7 @@ def grouped_tests(tests: Sequence[FailedTest], catalog: Catalog) -> list[TestGro
 
 
 def summary_of(groups: Sequence[TestGroup], tests: Sequence[FailedTest]) -> FailedTests:
-    """One test of each error is named first."""
+    """The record of a step's failed tests. One test of each error is named first."""
     ordered = [*(group.tests[0] for group in groups), *(test for group in groups for test in group.tests), *tests]
     errors = tuple(SharedError(group.tests[0].name, len(group.tests), group.failure.error) for group in groups)
     return FailedTests(tuple(dict.fromkeys(test.name for test in ordered)), errors, sum(one.count for one in errors))
@@ -120,7 +127,10 @@ def _standing(group: TestGroup, catalog: Catalog, is_crowded: bool) -> float:
 
 
 def _sample(tests: Sequence[FailedTest]) -> list[FailedTest]:
-    """From all over a long list, since neighbours tend to fail alike, and with the monitors, which may say why."""
+    """The tests to examine.
+
+    From all over a long list, since neighbours tend to fail alike, and with the monitors, which may say why.
+    """
     # Of a very long list only the first tests keep their text, and the others show nothing.
     ordered = sorted(tests, key=lambda test: (not test.text, test.standing))
     monitors = [test for test in ordered if test.text and test.standing == _MONITOR][:10]
@@ -129,7 +139,10 @@ def _sample(tests: Sequence[FailedTest]) -> list[FailedTest]:
 
 
 def _ties(examined: Sequence[TestGroup]) -> Iterator[Tie]:
-    """Within one run, even a vague error is shared if its words are the same. So is an outage, whatever its host."""
+    """Ties between tests that share an error.
+
+    Within one run, even a vague error is shared if its words are the same. So is an outage, whatever its host.
+    """
     first_with: dict[tuple[str, bool], int] = {}
     for index, one in enumerate(examined):
         cause = innermost(error := one.failure.error)

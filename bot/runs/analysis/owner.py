@@ -16,7 +16,7 @@ def with_owner(found: RunDiagnosis, in_sippy: str = "") -> RunDiagnosis:
     side = "ci" if diagnosis.category in ("infrastructure", "config") else side
     side = "change" if diagnosis.advice.action == "fix" else "unknown" if side == "change" else side
     name, source = "", ""
-    if side != "ci" and found.has_failed and found.tests.is_telling:
+    if side != "ci" and found.has_failed and found.tests.names_say_something:
         if tagged := component_of(found.failure):
             name, source = tagged.name, tagged.source
         if in_sippy and source in ("", "sig-tag"):

@@ -46,7 +46,10 @@ def junit_document(text: str) -> str:
 def diagnose_paste(
     text: str, baseline: Baseline, policy: Policy, step: Step | None = None, reader: SecondReader | None = None
 ) -> RunDiagnosis | None:
-    """None for prose, unless a signature matches it or it fills in an issue template. `step` is what ran it."""
+    """The diagnosis of pasted text.
+
+    None for prose, unless a signature matches it or it fills in an issue template. `step` is what ran it.
+    """
     output, remarks, is_quoted = read_paste(text)
     found = _diagnose_log(output, baseline, policy, step, is_quoted)
     if not found and remarks:
@@ -74,7 +77,7 @@ def _diagnose_log(
 
 
 def _from_a_signature(prose: str, policy: Policy) -> RunDiagnosis | None:
-    """People quote a well-known error in mid-sentence."""
+    """The diagnosis of prose that has a known failure in it. People quote a well-known error in mid-sentence."""
     found = _diagnose_log(prose, NO_BASELINE, policy, None, False)
     return found if found and found.match else None
 

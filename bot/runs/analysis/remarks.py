@@ -17,7 +17,10 @@ _NO_ANSWER = ("_no response_", "n/a", "none", "unknown", "not sure", "-")
 
 
 def stated_advice(remarks: Sequence[str], own: Advice) -> Advice:
-    """`own` is what the quoted output suggests. A question states nothing, and a template's heading very little."""
+    """The advice, given what the author states.
+
+    `own` is what the quoted output suggests. A question states nothing, and a template's heading very little.
+    """
     headings = [heading for line in remarks if (heading := heading_of(line))]
     prose = _NEW_SENTENCE.sub(". ", "\n".join(remarks)).replace("\n", " ")
     stated = {name for text in _SENTENCE.findall(prose) if not text.endswith("?") for name in REMARKS.names(text)}

@@ -42,7 +42,7 @@ def tests_having(outcome: Outcome, results: Mapping[str, JUnit]) -> list[FailedT
 
 
 def blocking_failures(results: Mapping[str, JUnit], step: Step) -> list[FailedTest]:
-    """From JUnit, and from the step's output where the files leave the suite's own tests out."""
+    """The tests that failed the step: from JUnit, and from its output where the files leave the suite's own out."""
     failed = tests_having("failed", results)
     tests = [test for test in failed if test.source.endswith(_AGGREGATED) or not test.name.startswith(INSTALL_TEST)]
     real = [test for test in tests if not test.is_phase]

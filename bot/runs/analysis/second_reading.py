@@ -56,7 +56,7 @@ def with_pick(found: RunDiagnosis, pick: Pick, model: str, catalog: Catalog) -> 
 
 
 def _doubted(found: RunDiagnosis, reading: SecondReading) -> RunDiagnosis:
-    """An aggregator's count is a fact, though it is no cause."""
+    """The diagnosis after the model found no cause. An aggregator's count is a fact, though it is no cause."""
     own = found.diagnosis
     if own.confidence != "likely" or found.error_kind == "other-runs":
         return found

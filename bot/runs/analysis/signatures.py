@@ -29,7 +29,7 @@ CLOSE_TO_BEST = 1.5
 
 @cache
 def builtin_signatures() -> tuple[Signature, ...]:
-    """In the order of the files' names and of their entries, which is the order in which they are tried."""
+    """The data files' signatures, in the order in which they are tried: by file name, then as written."""
     files = (tomllib.loads(path.read_text("utf-8")) for path in sorted(KNOWN.glob("*.toml")))
     return tuple(msgspec.convert(entry, Signature) for file in files for entry in file["signatures"])
 
@@ -85,7 +85,7 @@ def _builtin_match(pattern: str, lines: Sequence[str]) -> re.Match[str] | None:
 
 
 def _teams_match(pattern: str, lines: Sequence[str]) -> "regex.Match[str] | None":
-    """The same under a time limit."""
+    """The first match of a team's pattern that is not in what a test expected, under a time limit."""
     from bot.config.patterns import first_match, matches
 
     for match in matches(pattern, lines):

@@ -36,7 +36,7 @@ def is_open_install(found: RunDiagnosis) -> bool:
 
 
 def offered_by_installer(log: str, source: str) -> list[Candidate]:
-    """The step often prints only the end of the installer's own log."""
+    """Candidates from the installer's log. The step often prints only the end of the installer's own log."""
     ranked = rank(offered_by_output(log, source))
     return [*ranked[:MOST_OFFERED], *offered_by_operators(ranked, [(log, source)], is_install=True)]
 
@@ -51,7 +51,10 @@ def offered_by_state(unwell: Sequence[UnwellOperator], source: str) -> list[Cand
 
 
 def offered_by_pod_log(log: str, source: str, pod: str, operator: str) -> list[Candidate]:
-    """A container that exited says why at its end. One that runs on logs many errors, so only a fault counts much."""
+    """Candidates from a pod's log.
+
+    A container that exited says why at its end. One that runs on logs many errors, so only a fault counts much.
+    """
     has_exited = bool(_PREVIOUS.search(source))
     return [
         one.having(trail=2 if has_exited or "reason" in one.parts else 1)._replace(pod=pod, operator=operator)

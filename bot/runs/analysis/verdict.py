@@ -51,7 +51,10 @@ class RunFacts(Struct, frozen=True):
 
 
 def step_to_blame(job: Job, graph: StepGraph, log: str) -> Step | None:
-    """None when the job's state says it all. Without ci-operator, the whole log is one step."""
+    """The step whose failure is the run's.
+
+    None when the job's state says it all. Without ci-operator, the whole log is one step.
+    """
     if job.state in ("success", "running", "aborted") or (not job.state and graph.state == "succeeded"):
         return None
     if graph.failed:
@@ -89,7 +92,7 @@ def diagnose(facts: RunFacts, policy: Policy) -> RunDiagnosis:
 
 
 def plain_diagnosis(cause: RunCause, place: Place, lines: Sequence[SourceLine] = ()) -> RunDiagnosis:
-    """For a cause that is a state of the run, or the lack of anything to read."""
+    """The diagnosis for a cause that is a state of the run, or the lack of anything to read."""
     category, advice = _PLAIN.get(cause, ("unknown", Advice("none", RunReason.NOT_ENOUGH_READ)))
     failure, evidence = failure_from_line("", (), place), distinct_quotes(line for line in lines if line.text)
     sure = cause in _PLAIN
@@ -119,7 +122,7 @@ def _from_state(facts: RunFacts, catalog: Catalog) -> RunDiagnosis:
 
 
 def _pod_lost(facts: RunFacts, said: Sequence[SourceLine], catalog: Catalog) -> RunDiagnosis:
-    """Prow says what became of the pod, and the pod's own record says why."""
+    """The diagnosis of a run that lost its pod. Prow says what became of the pod, and the pod's own record says why."""
     described = [candidate(line.text, "error", line.source, wording=STATED_ERROR, stated=1) for line in said]
     ranked = rank([*offered_by_pod(facts.pod_troubles), *described])
     found = conclude(ranked, catalog, StepKind("infrastructure", "cluster"), Place(facts.job.run.job), where="job")

@@ -35,7 +35,7 @@ def latest_baseline(files: RunFiles, run: Run, step: Step, gcs: "Gcs", memory: M
 
 
 def given_log(path: Path, step: Step | None = None) -> str:
-    """The file, or from a run's folder the step's log or else the build log."""
+    """The text of `--baseline`: the file, or from a run's folder the step's log or else the build log."""
     try:
         if path.is_dir():
             return _step_log(FolderRun(path), logs_of(step) if step else []) or log_tail(

@@ -33,52 +33,55 @@ _JUNIT_GLOB = "**{junit,JUnit,TEST-,xunit,report,result,e2e-monitor-tests}**.xml
 _CLONE_RECORDS = "clone-records.json"
 
 
-def gather(reads: FileFetcher, prows: Prows, only_step: str = "") -> RunFacts:
-    """Given `only_step`, a run that failed in another step is judged without its JUnit and its step's log."""
-    files = reads.files
+def read_facts(fetcher: FileFetcher, prows: Prows, only_step: str = "") -> RunFacts:
+    """Reads a run's records, its log, and the failed step's JUnit and output.
+
+    Given `only_step`, a run that failed in another step is judged without its JUnit and its step's log.
+    """
+    files = fetcher.files
 
     def record(path: str, shape: type[Any]) -> Any:
         return parse_record(files.read(path, RECORD_LIMIT), shape)
 
-    found = reads.all(
+    found = fetcher.all(
         {
             PROWJOB: partial(record, PROWJOB, ProwJob),
             _STARTED: partial(record, _STARTED, Started),
             FINISHED: partial(record, FINISHED, Finished),
-            BUILD_LOG: partial(reads.log, BUILD_LOG, LOG_TAIL),
+            BUILD_LOG: partial(fetcher.log, BUILD_LOG, LOG_TAIL),
             OPERATOR_JUNIT: partial(files.scan, OPERATOR_JUNIT, parse_junit),
             unread.LISTING: partial(files.find, _JUNIT_GLOB),
         }
     )
-    _note_damage(reads, found)
+    _note_damage(fetcher, found)
     stored_at = f"{files.bucket}/{files.path}"
     job = describe_job(stored_at, prows, found.get(PROWJOB), found.get(_STARTED), found.get(FINISHED))
     log = found.get(BUILD_LOG, "")
     graph = read_step_graph(log, found.get(OPERATOR_JUNIT))
     if not job.state and not log and not graph.failed:
-        if not found and not reads.final:
-            raise Unavailable(reads.unread[0].reason)
-        if _STARTED in found and not reads.unread:
+        if not found and not fetcher.final:
+            raise Unavailable(fetcher.unread[0].reason)
+        if _STARTED in found and not fetcher.unread:
             job = replace(job, state="running")
     if not log and not graph.failed and job.state in ("", "failure"):
-        graph = graph_from_steps(reads)
-    reads.final &= FINISHED in found and job.state != "running"
+        graph = graph_from_steps(fetcher)
+    fetcher.final &= FINISHED in found and job.state != "running"
     if not (step := step_to_blame(job, graph, log)):
         is_cut_off = job.state not in ("success", "running", "aborted") and not graph.interruption
-        return RunFacts(job, graph, pod_troubles=_pod_troubles(reads) if is_cut_off else ())
+        return RunFacts(job, graph, pod_troubles=_pod_troubles(fetcher) if is_cut_off else ())
     results: dict[str, JUnit] = {}
     if only_step in ("", step.name):
         sizes = dict(found.get(unread.LISTING, ()))
         wanted = [File(path, sizes[path]) for path in relevant_files(list(sizes), step, graph)]
-        step, results = _second_round(reads, step, wanted)
+        step, results = _second_round(fetcher, step, wanted)
     failed = StepFacts(step, job.run.job, results, blocking_failures(results, step))
     # A test container that exited by itself leaves Prow's word for that in the log.
     is_cut_off = step.phase == "job" and not failed.tests and "wrapped process failed" not in log[-5000:]
-    return RunFacts(job, graph, failed, _pod_troubles(reads) if is_cut_off else ())
+    return RunFacts(job, graph, failed, _pod_troubles(fetcher) if is_cut_off else ())
 
 
-def _pod_troubles(reads: FileFetcher) -> list[str]:
-    found = reads.all({POD_INFO: lambda: parse_record(reads.files.read(POD_INFO, RECORD_LIMIT), PodInfo)})
+def _pod_troubles(fetcher: FileFetcher) -> list[str]:
+    found = fetcher.all({POD_INFO: lambda: parse_record(fetcher.files.read(POD_INFO, RECORD_LIMIT), PodInfo)})
     return found[POD_INFO].troubles if found else []
 
 
@@ -95,19 +98,19 @@ def logs_of(step: Step) -> list[str]:
     return [f"artifacts/test/{BUILD_LOG}"] if step.phase == "test" else []
 
 
-def _second_round(reads: FileFetcher, step: Step, wanted: list[File]) -> tuple[Step, dict[str, JUnit]]:
-    files = reads.files
-    kept = _within_budget(reads, wanted)
+def _second_round(fetcher: FileFetcher, step: Step, wanted: list[File]) -> tuple[Step, dict[str, JUnit]]:
+    files = fetcher.files
+    kept = _within_budget(fetcher, wanted)
     parse, sizes = partial(parse_junit, budget=text_share(len(kept))), [file.size for file in kept]
     parsers = {
         path: partial(parse, room=room_share(size, sizes), longest=size_share(size, sizes, JUNIT_BUDGET))
         for path, size in kept
     }
     junit = {path: partial(files.scan, path, parser) for path, parser in parsers.items()}
-    logs = {path: partial(reads.log, path, STEP_LOG_TAIL) for path in logs_of(step)}
+    logs = {path: partial(fetcher.log, path, STEP_LOG_TAIL) for path in logs_of(step)}
     clone = {} if step.name else {_CLONE_RECORDS: lambda: clone_failure(files.read(_CLONE_RECORDS, RECORD_LIMIT))}
-    found = reads.all({**junit, **logs, **clone})
-    _note_damage(reads, found)
+    found = fetcher.all({**junit, **logs, **clone})
+    _note_damage(fetcher, found)
     for path in logs:
         # Its own log is the better link, even where the echo in the root log is a few characters longer.
         if len(output := found.get(path, "")) > len(step.output) / 2:
@@ -117,7 +120,7 @@ def _second_round(reads: FileFetcher, step: Step, wanted: list[File]) -> tuple[S
     return step, {path: found[path] for path in junit if path in found}
 
 
-def _within_budget(reads: FileFetcher, wanted: list[File]) -> list[File]:
+def _within_budget(fetcher: FileFetcher, wanted: list[File]) -> list[File]:
     kept: list[File] = []
     total = 0
     for file in wanted:
@@ -125,11 +128,11 @@ def _within_budget(reads: FileFetcher, wanted: list[File]) -> list[File]:
             kept.append(file)
             total += file.size
     if len(kept) < len(wanted):
-        reads.unread.append(unread.too_many_junit_files(len(wanted) - len(kept), MOST_JUNIT_FILES, JUNIT_BUDGET))
+        fetcher.unread.append(unread.too_many_junit_files(len(wanted) - len(kept), MOST_JUNIT_FILES, JUNIT_BUDGET))
     return kept
 
 
-def _note_damage(reads: FileFetcher, found: dict[str, Any]) -> None:
+def _note_damage(fetcher: FileFetcher, found: dict[str, Any]) -> None:
     for path, result in found.items():
         if isinstance(result, JUnit) and result.damage:
-            reads.unread.append(unread.damaged_junit(label(path), result.damage))
+            fetcher.unread.append(unread.damaged_junit(label(path), result.damage))

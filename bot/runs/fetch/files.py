@@ -11,7 +11,10 @@ from bot.text.cleaning import decode, printable
 
 
 class FileFetcher:
-    """`final` is whether reading again would give the same."""
+    """Reads one run's files, and notes in `unread` what it could not.
+
+    `final` is whether reading again would give the same.
+    """
 
     def __init__(self, files: RunFiles) -> None:
         self.files = files
@@ -38,5 +41,5 @@ def log_tail(files: RunFiles, path: str, size: int) -> str:
 
 
 def label(path: str) -> str:
-    """Every step's log has the same name, so its folder is shown too."""
+    """A file's name as a reply shows it. Every step's log has the same name, so its folder is shown too."""
     return "/".join(path.split("/")[-2 if path.endswith(BUILD_LOG) else -1 :])

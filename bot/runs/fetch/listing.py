@@ -54,7 +54,7 @@ class JobListing:
 
     def ended(self, ids: Sequence[str]) -> list[EndedRun]:
         """The runs with these ids that passed or failed, leaving out this PR's own."""
-        results = in_parallel(self._glance, ids, MOST_GLANCED)
+        results = in_parallel(self._ending, ids, MOST_GLANCED)
         self.errors += [r for r in results if isinstance(r, Unreadable) and not isinstance(r, Missing)]
         return [result for result in results if isinstance(result, EndedRun)]
 
@@ -72,7 +72,7 @@ class JobListing:
         own = int(self._run.id)
         return [i for i in ordered if int(i) > own], [i for i in ordered if int(i) < own]
 
-    def _glance(self, run_id: str) -> EndedRun | None:
+    def _ending(self, run_id: str) -> EndedRun | None:
         gcs, path = self._gcs, f"{self._job_folder}/{run_id}"
         if self._is_presubmit:
             pointers = gcs.run(self._bucket, f"pr-logs/directory/{self._run.job}")

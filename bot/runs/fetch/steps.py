@@ -16,16 +16,18 @@ MOST_STEPS = 200
 END_OF_LOG = 4000
 
 
-def graph_from_steps(reads: FileFetcher) -> StepGraph:
-    listed = reads.all({unread.LISTING: partial(reads.files.find, STEP_FILES)}).get(unread.LISTING, ())
+def graph_from_steps(fetcher: FileFetcher) -> StepGraph:
+    listed = fetcher.all({unread.LISTING: partial(fetcher.files.find, STEP_FILES)}).get(unread.LISTING, ())
     folders = step_folders(file.path for file in listed)
     if len(folders) > MOST_STEPS:
-        reads.unread.append(unread.too_many_steps(len(folders) - MOST_STEPS, MOST_STEPS))
+        fetcher.unread.append(unread.too_many_steps(len(folders) - MOST_STEPS, MOST_STEPS))
     folders = folders[:MOST_STEPS]
-    endings = reads.all({one: partial(_ending, reads.files, one, TAIL_SCAN_LIMIT // len(folders)) for one in folders})
+    endings = fetcher.all(
+        {one: partial(_ending, fetcher.files, one, TAIL_SCAN_LIMIT // len(folders)) for one in folders}
+    )
     graph = graph_of(list(endings.values()))
     if endings and not graph.failed:
-        reads.unread.append(unread.no_failed_step(len(endings)))
+        fetcher.unread.append(unread.no_failed_step(len(endings)))
     return graph
 
 

@@ -31,13 +31,19 @@ _TROUBLE = {("Degraded", "True"), ("Available", "False")}
 
 
 def follow_trail(
-    found: RunDiagnosis, failure_text: str, reads: FileFetcher, rank_with: Callable[[Sequence[Candidate]], RunDiagnosis]
+    found: RunDiagnosis,
+    failure_text: str,
+    fetcher: FileFetcher,
+    rank_with: Callable[[Sequence[Candidate]], RunDiagnosis],
 ) -> RunDiagnosis:
-    """`failure_text` is the leading test's, in which pods are looked for. `rank_with` diagnoses with more lines."""
+    """The diagnosis again, with the lines of the installer's log, the operators' state and pods' logs.
+
+    `failure_text` is the leading test's, in which pods are looked for. `rank_with` diagnoses with more lines.
+    """
     is_install, has_restarts = trail.is_open_install(found), trail.mentions_restarts(found)
     if not (is_install or found.operator or has_restarts):
         return found
-    files = _TrailFiles(reads)
+    files = _TrailFiles(fetcher)
     offered: list[Candidate] = []
     if is_install:
         own = [path for path in files.sizes if _INSTALLER_LOG in basename(path) and f"/{found.place.step}/" in path]
@@ -60,24 +66,24 @@ def follow_trail(
 
 
 class _TrailFiles:
-    def __init__(self, reads: FileFetcher) -> None:
-        self._reads = reads
+    def __init__(self, fetcher: FileFetcher) -> None:
+        self._fetcher = fetcher
         self._spent = 0
-        listed: list[File] = reads.all({unread.LISTING: partial(reads.files.find, _GLOB)}).get(unread.LISTING, [])
+        listed: list[File] = fetcher.all({unread.LISTING: partial(fetcher.files.find, _GLOB)}).get(unread.LISTING, [])
         self.sizes = {file.path: file.size for file in listed if file.size > EMPTY_GZIP}
 
     def logs(self, paths: list[str], tail: int) -> Iterator[tuple[str, str]]:
         def read(path: str) -> str:
             self._spend(path)
-            return self._reads.log(path, tail)
+            return self._fetcher.log(path, tail)
 
         for path in paths:
-            yield from self._reads.all({path: partial(read, path)}).items()
+            yield from self._fetcher.all({path: partial(read, path)}).items()
 
     def unwell_operators(self, path: str) -> list[UnwellOperator]:
         def read() -> list[UnwellOperator]:
             self._spend(path)
-            text = decode(self._reads.files.read(path, STATE_LIMIT))
+            text = decode(self._fetcher.files.read(path, STATE_LIMIT))
             return [
                 UnwellOperator(operator.name, condition.type, condition.message, condition.since)
                 for operator in components(text, QuoteOrigin(path), "ClusterOperator")
@@ -85,7 +91,7 @@ class _TrailFiles:
                 if (condition.type, condition.status) in _TROUBLE and condition.message
             ]
 
-        return list(self._reads.all({path: read}).get(path, []))
+        return list(self._fetcher.all({path: read}).get(path, []))
 
     def _spend(self, path: str) -> None:
         if self._spent + self.sizes[path] > TRAIL_BUDGET:

@@ -2,22 +2,26 @@
 
 import time
 from functools import lru_cache, partial
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec.structs import replace
 
 from bot.clients.artifacts import File, RunFiles, in_parallel
-from bot.clients.sources import Sources
 from bot.formats.junit import parse_junit
 from bot.formats.links import RunLink, created_at, first_id_at
 from bot.formats.prowjob import Finished, parse_record
 from bot.formats.streams import MEGABYTE
 from bot.formats.testgrid import FAIL, FLAKE, OVERALL, PASS, RunColumn
 from bot.model.errors import Missing, Unavailable, Unreadable
+from bot.runs.fetch.facts import FINISHED
 from bot.runs.history.table import MOST_FILES_A_RUN, REQUEST_BUDGET, RUN_BUDGET, ReadFault, RunMarks, worst
 from bot.runs.history.unread import no_runs
-from bot.store.memory import recall
+from bot.store.memory import Memory, recall
 from bot.text.masking import mask
+
+if TYPE_CHECKING:
+    from bot.clients.gcs import Gcs
 
 MOST_RUNS = 60
 RECENT_SECONDS = 60 * 86_400
@@ -26,16 +30,15 @@ CACHE_SECONDS = 30 * 86_400
 
 # The marks are cached, and every run has much the same names.
 _masked_name = lru_cache(maxsize=20_000)(mask)
-_FINISHED = "finished.json"
 _WANTED = "{finished.json,**junit**.xml,**e2e-monitor-tests*.xml}"
 # A non-blocking failure is left out, like a skip.
 _MARKS = {"passed": PASS, "flaky": FLAKE, "failed": FAIL}
 
 
-def read_runs(job: str, sources: Sources, bucket: str) -> tuple[list[RunMarks], list[ReadFault | Unreadable]]:
+def read_runs(job: str, bucket: str, gcs: "Gcs", memory: Memory) -> tuple[list[RunMarks], list[ReadFault | Unreadable]]:
     """The runs, newest first, and each fault once for every run that it affected."""
-    links = _recent_runs(job, sources, sources.gcs.bucket_of(job, bucket))
-    reader = _RunReader(sources)
+    links = _recent_runs(job, gcs.bucket_of(job, bucket), gcs)
+    reader = _RunReader(gcs, memory)
     read: list[RunMarks] = []
     faults: list[ReadFault | Unreadable] = []
     for start in range(0, len(links), BATCH):
@@ -54,9 +57,8 @@ def read_runs(job: str, sources: Sources, bucket: str) -> tuple[list[RunMarks], 
     return read, [*faults, *(fault for results in read for fault in results.faults)]
 
 
-def _recent_runs(job: str, sources: Sources, bucket: str) -> list[RunLink]:
-    """Newest first. A busy job's full listing is long, so it is asked for only if there are few recent runs."""
-    gcs = sources.gcs
+def _recent_runs(job: str, bucket: str, gcs: "Gcs") -> list[RunLink]:
+    """The job's runs, newest first. A busy job's full listing is long, so it is read only if few runs are recent."""
     for start in (first_id_at(time.time() - RECENT_SECONDS), ""):
         links = [RunLink(run, job, bucket, f"logs/{job}/{run}") for run in gcs.folders(bucket, f"logs/{job}", start)]
         if not links:
@@ -70,31 +72,30 @@ def _recent_runs(job: str, sources: Sources, bucket: str) -> list[RunLink]:
 
 
 class _RunReader:
-    def __init__(self, sources: Sources) -> None:
+    def __init__(self, gcs: "Gcs", memory: Memory) -> None:
         self.downloaded: list[int] = []
-        self._sources = sources
+        self._gcs, self._memory = gcs, memory
 
     def results(self, link: RunLink) -> RunMarks:
-        memory, gcs = self._sources.memory, self._sources.gcs
         key = f"results:{link.bucket}/{link.job}/{link.id}"
-        if kept := recall(memory, key, RunMarks):
+        if kept := recall(self._memory, key, RunMarks):
             return kept
-        files = gcs.run(link.bucket, link.path) if link.path else gcs.locate(link)
+        files = self._gcs.run(link.bucket, link.path) if link.path else self._gcs.locate(link)
         listing = files.find(_WANTED)
         path = f"{files.bucket}/{files.path}"
-        if not any(file.path == _FINISHED for file in listing):
+        if not any(file.path == FINISHED for file in listing):
             return RunMarks(RunColumn(link.id, 0, path))
-        finished = parse_record(files.read(_FINISHED, MEGABYTE), Finished)
+        finished = parse_record(files.read(FINISHED, MEGABYTE), Finished)
         results = RunMarks(RunColumn(link.id, created_at(link.id) or finished.timestamp or 0, path))
         if finished.state != "aborted":
             overall = {"": {OVERALL: PASS if finished.state == "success" else FAIL}}
             results = self._with_tests(replace(results, suites=overall), files, listing)
-        memory.cache(key, msgspec.json.encode(results), CACHE_SECONDS)
+        self._memory.cache(key, msgspec.json.encode(results), CACHE_SECONDS)
         return results
 
     def _with_tests(self, results: RunMarks, files: RunFiles, listing: list[File]) -> RunMarks:
         # What gather-extra writes describes the cluster afterwards. An aggregator may hold its children's files.
-        junit = [file for file in listing if file.path != _FINISHED and "/gather-extra/" not in file.path]
+        junit = [file for file in listing if file.path != FINISHED and "/gather-extra/" not in file.path]
         junit = [file for file in junit if file.path.endswith("junit-aggregated.xml")] or junit
         suites, spent = dict(results.suites), 0
         faults: set[ReadFault] = set()

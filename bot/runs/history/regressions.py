@@ -15,5 +15,5 @@ def job_history(
     """The job's typed regressions, and what could not be read. Raises Unreadable if no run could."""
     if not is_name(job):
         raise BadRequest(NOT_A_JOB)
-    runs, faults = read_runs(job, sources, bucket)
+    runs, faults = read_runs(job, bucket, sources.gcs, sources.memory)
     return find_regressions(result_table(job, runs), sample), unread_runs(faults)

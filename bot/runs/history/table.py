@@ -29,12 +29,15 @@ def worst(*marks: str) -> str:
 
 
 def change_of(run: RunColumn) -> str:
-    """Equal for the runs of one PR, and different for any others."""
+    """What a run tested, as a key. Equal for the runs of one PR, and different for any others."""
     return run.path.rsplit("/", 2)[0] if "/pr-logs/" in run.path else run.path or run.id
 
 
 def result_table(job: str, newest_first: list[RunMarks]) -> ResultTable:
-    """A PR counts once, by its newest run, or one broken change that was retested would look like a regression."""
+    """The job's tests by its runs.
+
+    A PR counts once, by its newest run, or one broken change that was retested would look like a regression.
+    """
     by_change: dict[str, RunMarks] = {}
     for results in newest_first:
         if results.suites:
