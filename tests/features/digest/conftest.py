@@ -18,7 +18,7 @@ def utc(day, hour=0, minute=0, month=3):
 @pytest.fixture
 def view(sippy, releases, bot, monkeypatch):
     # Known issues lapse by the wall clock, and these tests live by the worker's.
-    monkeypatch.setattr("bot.features.known.answer.time", SimpleNamespace(time=lambda: bot.now))
+    monkeypatch.setattr("bot.index.known.recall.time", SimpleNamespace(time=lambda: bot.now))
     bot.now = utc(24, 6)
     return SampleView(sippy, bot.now)
 
