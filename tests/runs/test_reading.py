@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from bot.messages.run.report import first_report
 from bot.model.errors import Unavailable
 from bot.runs.diagnose import diagnose_run
 from tests.runs import samples as s
@@ -118,7 +119,7 @@ def test_a_prow_that_is_not_openshifts(configure, gcs, make_sources):
     }
     gcs.put_run(path, files, "other-ci")
     sources = make_sources()
-    report = diagnose_run(sources.gcs.run("other-ci", path), sources).report
+    report = first_report(diagnose_run(sources.gcs.run("other-ci", path), sources))
     assert (report.subject.title, report.failed_tests) == ("pull-rocket-e2e on rocket#12", ("launches",))
     assert report.subject.url.startswith("https://prow.example.com/")
     assert (report.run.pull.sha, report.retest.command) == ("def", None)
@@ -135,7 +136,7 @@ def test_only_the_failed_steps_files_are_fetched_and_only_once(gcs, read):
     other = {"artifacts/e2e-aws/gather-extra/artifacts/junit/junit_other.xml": suite()}
     gcs.put_run(s.pull_path(), s.failed_tests({"real": "no route"}) | bulk | other)
     first = read(s.pull_path())
-    assert first.report.verdict.evidence[0].url.endswith(s.E2E_JUNIT)
+    assert first_report(first).verdict.evidence[0].url.endswith(s.E2E_JUNIT)
     assert not [name for name in gcs.downloads if "gather-extra" in name]
     assert len(gcs.calls) == 8
     assert read(s.pull_path()) == first
@@ -145,7 +146,7 @@ def test_only_the_failed_steps_files_are_fetched_and_only_once(gcs, read):
 def test_a_reading_cut_short_by_an_outage_is_not_kept(gcs, read):
     gcs.put_run(s.pull_path(), s.failed_tests({"real": "no route"}))
     gcs.fail("junit_e2e", *[503] * 99)
-    assert [item.source for item in read(s.pull_path()).report.unread] == [s.E2E_JUNIT.rpartition("/")[2]]
+    assert [item.source for item in read(s.pull_path()).unread] == [s.E2E_JUNIT.rpartition("/")[2]]
     gcs.calls.clear()
     read(s.pull_path())
     assert gcs.calls
@@ -153,9 +154,9 @@ def test_a_reading_cut_short_by_an_outage_is_not_kept(gcs, read):
 
 def test_a_running_run_is_read_again(gcs, read):
     gcs.put_run(s.pull_path(), records("pending"))
-    assert read(s.pull_path()).report.verdict.category == "running"
+    assert read(s.pull_path()).found.diagnosis.category == "running"
     gcs.put_run(s.pull_path(), records("success"))
-    assert read(s.pull_path()).report.verdict.category == "passed"
+    assert read(s.pull_path()).found.diagnosis.category == "passed"
 
 
 def test_a_bucket_that_is_down_is_not_called_an_empty_run(gcs, read):
