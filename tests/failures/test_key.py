@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from bot.failures.build import failure_from_line
 from bot.failures.fingerprint import fingerprint
-from bot.failures.key import failure_key
+from bot.failures.key import failure_key, same_failure
 from bot.model.failure import Failure
 
 
@@ -109,3 +109,12 @@ def test_an_operator_s_outage_has_one_key_unless_its_message_names_a_host():
     assert failure_key(Failure(condition.format("the gateway gave error code: 500"), operator="insights")) == down
     named = condition.format("Post https://gateway.example.com/upload: status code: 500")
     assert failure_key(Failure(named, operator="insights")) != down
+
+
+def test_two_vague_failures_are_not_the_same_even_in_the_same_words():
+    vague, specific = failure_from_line("exit status 1"), failure_from_line("the route was never admitted")
+
+    assert same_failure(specific, specific)
+    assert not same_failure(vague, vague)
+    assert not same_failure(vague, failure_from_line("error: timed out waiting for the condition"))
+    assert not same_failure(None, None)

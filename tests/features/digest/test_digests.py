@@ -94,6 +94,17 @@ def test_ten_days(bot, slack, sippy, view, at, shapes, database_url):
     ]
 
 
+def test_a_rate_that_falls_because_passes_aged_out_is_not_worse_until_two_more_runs_fail(bot, view, at):
+    view.regressed = [test := Regressed("the router reloads", 12, utc(22))]
+    bot.ask("digest subscribe 5.0-main 09:00 UTC")
+    assert "passes 70%" in at(utc(24, 9))[0]
+
+    test.runs, test.failures = 20, 13
+    assert "no change" in at(utc(25, 9))[0]
+    test.failures = 14
+    assert "Worse: the router reloads on aws ovn: passes 30%, last reported as 70%" in at(utc(26, 9))[0]
+
+
 @pytest.mark.parametrize("runs", [0, 5])
 def test_a_test_that_hardly_runs_any_more_is_not_called_recovered(bot, view, at, runs):
     view.regressed = [test := Regressed("the router reloads", 12, utc(22))]

@@ -149,6 +149,18 @@ def test_a_job_speaks_of_new_causes_and_recovery_and_does_not_flap(database_url,
     assert "is failing again, for a cause already reported" in later()[0]
 
 
+def test_a_slow_pass_that_began_before_the_last_failure_is_no_recovery(job, watch, later):
+    job.run()
+    watch(job.name)
+    job.run(SPREAD)
+    assert "replica spread is invalid" in later()[0]
+
+    job.run(started=job.started - 60)
+    assert later() == []
+    job.run()
+    assert "has recovered" in later()[0]
+
+
 def test_a_vague_failure_is_told_once_for_each_place_and_an_outage_only_delays_it(gcs, job, watch, later):
     job.run()
     watch(job.name)
