@@ -38,7 +38,6 @@ def start(question: Question, request_id: str, shared: bool = True) -> str:
     key = short_hash(release(), identity(question)) if shared else request_id
     answer_id = runtime().answers.claim(key, f"{request_id}-analysis")
     runtime().inbox.submit(ANALYSIS, answer_id, question, partition=DBOS.authenticated_user or NOBODY)
-    DBOS.wake_queue(FAIR_ANALYSES)
     return answer_id
 
 

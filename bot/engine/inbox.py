@@ -3,11 +3,12 @@
 import hashlib
 import re
 import time
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 import msgspec
-from dbos import DBOS, DBOSClient, EnqueueOptions
+from dbos import DBOS, DBOSClient, EnqueueOptions, error
 from sqlalchemy.exc import SQLAlchemyError
 
 from bot.formats.links import parse_link
@@ -69,6 +70,12 @@ def _without_login(link: re.Match[str]) -> str:
     return link[1] + link[2] if parse_link(link[1] + link[2]) else link[0]
 
 
+def wake(queue: str) -> None:
+    """Has this process's worker look at the queue now, and not at its next poll."""
+    with suppress(error.DBOSException):  # no worker is running here
+        DBOS.wake_queue(queue)
+
+
 class Inbox:
     def __init__(self, database: Database, patient: bool = False) -> None:
         DBOS.migrate(database.url)
@@ -96,6 +103,7 @@ class Inbox:
         if user := getattr(getattr(order, "origin", None), "user", None):
             options["authenticated_user"] = user
         self.client.enqueue(options, _masked(msgspec.to_builtins(order)))
+        wake(work.queue)
 
     def requests_from(self, user: str, since: float, besides: Work) -> int:
         """How many requests a user has had saved, by any replica.

@@ -5,6 +5,7 @@ import threading
 import time
 import uuid
 from collections.abc import Callable
+from typing import Any
 
 from dbos import DBOS
 from filelock import FileLock, Timeout
@@ -31,12 +32,17 @@ class Worker:
         routes: Routes,
         clock: Callable[[], float] = time.time,
         analyst: Analyzes | None = None,
+        poll_seconds: float | None = None,
     ) -> None:
-        """Prepares a worker. Without an `analyst`, analyses run in this process."""
+        """Prepares a worker. Without an `analyst`, analyses run in this process.
+
+        `poll_seconds` replaces the interval at which each queue is looked at.
+        """
         self.runtime = Runtime(settings, routes, clock, analyst)
         workflows = [ENGINE_WORKFLOWS, *(feature.workflows() for feature in routes.features)]
         self._schedules = [schedule for declared in workflows for schedule in declared.schedules]
         self._limits = settings.policy.limits
+        self._poll_seconds = poll_seconds
         file = self.runtime.database.file
         # A SQLite file has one worker, which resumes its own work. On PostgreSQL any worker resumes a dead one's.
         self._only_worker = FileLock(f"{file}.worker-lock", thread_local=False) if file else None
@@ -61,24 +67,11 @@ class Worker:
                 "system_database_engine": self.runtime.database.transactions,
                 "run_migrations": False,  # the inbox has run them
                 "use_listen_notify": False,  # no workflow waits for a message, and listening takes a connection
+                "notification_listener_polling_interval_sec": 0.05,  # it has nothing to read, but a stop waits for it
             }
         )
+        self._register_queues()
         DBOS.launch()
-        DBOS.register_queue(inbox.QUICK, worker_concurrency=8, polling_interval_sec=0.1)
-        # Replies mostly wait, for an analysis or for Slack.
-        DBOS.register_queue(inbox.REPLIES, worker_concurrency=48, polling_interval_sec=0.1)
-        slots = self._limits.analyses_per_worker
-        DBOS.register_queue(inbox.ANALYSES, worker_concurrency=slots, polling_interval_sec=0.5)
-        DBOS.register_queue(
-            inbox.FAIR_ANALYSES,
-            worker_concurrency=slots,
-            partition_worker_concurrency=max(1, slots * 3 // 4),
-            polling_interval_sec=0.1,
-        )
-        DBOS.register_queue(inbox.JIRA, worker_concurrency=4, partition_concurrency=1, polling_interval_sec=0.2)
-        DBOS.register_queue(inbox.DIGESTS, worker_concurrency=4, partition_concurrency=1, polling_interval_sec=0.2)
-        DBOS.register_queue(inbox.CHORES, worker_concurrency=8, polling_interval_sec=0.2)
-        DBOS.register_queue(inbox.BACKGROUND, worker_concurrency=8, partition_concurrency=1, polling_interval_sec=0.2)
         self._repeat(self.submit_due, TICK_SECONDS, self._stopping)
         if not self._only_worker:
             self._repeat(self._take_over, min(TICK_SECONDS, self._limits.takeover_seconds / 4), self._stopping)
@@ -102,6 +95,24 @@ class Worker:
         for request_id in due.keys() - self._submitted:
             self.runtime.inbox.submit(*due[request_id])
         self._submitted = set(due)
+
+    def _register_queues(self) -> None:
+        """Comes before the launch, after which DBOS looks for new queues only once a second."""
+
+        def register(name: str, poll_seconds: float, **limits: Any) -> None:
+            seconds = self._poll_seconds or poll_seconds
+            self.runtime.inbox.client.register_queue(name, polling_interval_sec=seconds, **limits)
+
+        slots = self._limits.analyses_per_worker
+        share = max(1, slots * 3 // 4)
+        register(inbox.QUICK, 0.1, worker_concurrency=8)
+        register(inbox.REPLIES, 0.1, worker_concurrency=48)  # they mostly wait, for an analysis or for Slack
+        register(inbox.ANALYSES, 0.5, worker_concurrency=slots)
+        register(inbox.FAIR_ANALYSES, 0.1, worker_concurrency=slots, partition_worker_concurrency=share)
+        register(inbox.JIRA, 0.2, worker_concurrency=4, partition_concurrency=1)
+        register(inbox.DIGESTS, 0.2, worker_concurrency=4, partition_concurrency=1)
+        register(inbox.CHORES, 0.2, worker_concurrency=8)
+        register(inbox.BACKGROUND, 0.2, worker_concurrency=8, partition_concurrency=1)
 
     def _announce(self) -> None:
         if not self._only_worker:

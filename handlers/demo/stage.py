@@ -7,6 +7,7 @@ from typing import Any, Self
 from werkzeug.test import TestResponse
 
 from bot.config.settings import Settings
+from bot.engine.inbox import wake
 from bot.engine.worker import Worker
 from bot.model.errors import Unavailable
 from bot.routing.answerers import routes
@@ -15,11 +16,13 @@ from handlers.demo.standins.slack_requests import signed
 from handlers.web import web_app
 
 PATIENCE_SECONDS = 120
+# Work is submitted in the worker's own process, which wakes its queue, so polls are only a fallback.
+POLL_SECONDS = 1
 
 
 class Stage:
     def __init__(self, settings: Settings, clock: Callable[[], float] = time.time) -> None:
-        self.worker = Worker(settings, routes(), clock)
+        self.worker = Worker(settings, routes(), clock, poll_seconds=POLL_SECONDS)
         self.inbox = self.worker.runtime.inbox
         app, _ = web_app(settings, self.inbox, {})
         self.http = app.test_client()
@@ -42,8 +45,10 @@ class Stage:
     def settle(self) -> None:
         """Submits whatever the clock has made due, and waits until no work is left."""
         self.worker.submit_due()
-        deadline = time.monotonic() + PATIENCE_SECONDS
-        while self.inbox.client.list_queued_workflows(limit=1, load_input=False, load_output=False):
-            if time.monotonic() > deadline:
+        began = time.monotonic()
+        while left := self.inbox.client.list_queued_workflows(limit=16, load_input=False, load_output=False):
+            if (waited := time.monotonic() - began) > PATIENCE_SECONDS:
                 raise Unavailable(f"The worker had not finished after {PATIENCE_SECONDS} seconds.")
-            time.sleep(0.02)
+            time.sleep(min(0.02 + waited / 8, 0.1))  # each look takes the interpreter from the worker
+            for queue in {work.queue_name for work in left if work.queue_name and work.status == "ENQUEUED"}:
+                wake(queue)  # the place that it waits for may have come free

@@ -4,7 +4,6 @@ import logging
 import time
 from typing import Any
 
-from dbos import DBOS
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -74,7 +73,6 @@ def _reply(request_id: str, remark: Remark, given: GivenVerdict | None) -> None:
         outcome = render.notice(str(error))
     if isinstance(outcome, Order):
         runtime().inbox.submit(outcome.work, f"{request_id}-next", outcome.details)
-        DBOS.wake_queue(outcome.work.queue)
     elif outcome:
         tell(remark.origin, outcome, request_id)
 
