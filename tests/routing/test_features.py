@@ -60,7 +60,8 @@ def test_a_listed_features_own_target_works_on_the_command_line(with_lamps, anal
 
 
 def test_every_kind_of_link_has_a_feature():
-    assert {kind for feature in features() for kind in feature.targets} >= set(get_args(Target)) - {DeadLink}
+    answered = {kind for feature in features() for kind in (*feature.targets, *feature.documents)}
+    assert answered >= set(get_args(Target)) - {DeadLink}
 
 
 @pytest.mark.parametrize(

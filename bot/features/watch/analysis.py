@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from bot.failures.key import KEY_VERSION, failure_identity, failure_key
-from bot.features.watch.records import MarkedCause, News, NewsKind, Snapshot, WatchedEnding, WatchKind, WatchState
+from bot.features.watch.records import MarkedCause, News, NewsKind, WatchedEnding, WatchKind, WatchSnapshot, WatchState
 from bot.model.diagnosis import Diagnosis
 
 HOUR, DAY = 3600, 86_400
@@ -38,13 +38,13 @@ def marked(diagnosis: Diagnosis | None, jobs: Sequence[str], words: str) -> Mark
     return MarkedCause("|".join([*sorted(jobs), identity]), words, tuple(jobs), is_vague=True)
 
 
-def current_results(kind: WatchKind, snapshot: Snapshot) -> list[WatchedEnding]:
+def current_results(kind: WatchKind, snapshot: WatchSnapshot) -> list[WatchedEnding]:
     """What a new watch says: a PR's failed jobs, or else the newest result."""
     results = [ending for ending in snapshot.endings if ending.state != "void"]
     return results if kind == "pull" else results[-1:]
 
 
-def initial_state(kind: WatchKind, snapshot: Snapshot, now: float) -> WatchState:
+def initial_state(kind: WatchKind, snapshot: WatchSnapshot, now: float) -> WatchState:
     """The state of a new watch.
 
     Everything so far is old news, but only the causes that a new watch names count as reported.
@@ -79,7 +79,7 @@ def _to_mark_again(state: WatchState) -> tuple[str, ...]:
     return (*state.seen[-MOST_MARKED_AGAIN:], state.last_failure) if is_outdated else ()
 
 
-def _marked_again(kind: WatchKind, state: WatchState, snapshot: Snapshot) -> WatchState:
+def _marked_again(kind: WatchKind, state: WatchState, snapshot: WatchSnapshot) -> WatchState:
     """The state with today's marks for the causes that the channel has heard of."""
     heard = _to_mark_again(state)
     marks: dict[str, float] = {}
@@ -90,7 +90,7 @@ def _marked_again(kind: WatchKind, state: WatchState, snapshot: Snapshot) -> Wat
     return replace(state, causes=state.causes | marks, key_version=KEY_VERSION)
 
 
-def news_of(kind: WatchKind, state: WatchState, snapshot: Snapshot, now: float) -> tuple[list[News], WatchState]:
+def news_of(kind: WatchKind, state: WatchState, snapshot: WatchSnapshot, now: float) -> tuple[list[News], WatchState]:
     """What to tell the channel of a snapshot, and its state once it has been told."""
     state = _marked_again(kind, state, snapshot)
     fresh = [ending for ending in snapshot.endings if ending.id not in state.seen]
@@ -128,7 +128,7 @@ def news_of_trouble(state: WatchState, trouble: str, now: float) -> tuple[list[N
 
 
 def _of_pull(
-    state: WatchState, snapshot: Snapshot, fresh: Sequence[WatchedEnding], now: float
+    state: WatchState, snapshot: WatchSnapshot, fresh: Sequence[WatchedEnding], now: float
 ) -> tuple[list[News], WatchState]:
     if snapshot.closed:
         return [News(NewsKind.MERGED if snapshot.closed == "merged" else NewsKind.CLOSED)], state

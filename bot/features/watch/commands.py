@@ -15,7 +15,7 @@ from bot.features.watch.analysis import current_results, initial_state
 from bot.features.watch.delivery import with_how_to_stop
 from bot.features.watch.fetch import take_snapshot
 from bot.features.watch.polling import seconds_between_polls
-from bot.features.watch.records import Snapshot, Watched, WatchRequest
+from bot.features.watch.records import Watched, WatchRequest, WatchSnapshot
 from bot.features.watch.store import Watch, Watches
 from bot.model.errors import BadRequest, TriageError
 from bot.render import slack as render
@@ -89,7 +89,7 @@ def _starting(watch_id: str, origin: SlackOrigin, watched: Watched, here: list[W
     is_new_pull = watched.kind == "pull" and watched.name not in pulls
     if is_new_pull and not services.settings.github_token and len(pulls) >= MOST_ANONYMOUS_PULLS:
         raise BadRequest(messages.too_many(MOST_ANONYMOUS_PULLS, "anonymous"))
-    snapshot = Snapshot() if watched.kind == "here" else services.analyst.call(take_snapshot, watched, None)
+    snapshot = WatchSnapshot() if watched.kind == "here" else services.analyst.call(take_snapshot, watched, None)
     if snapshot.closed:
         raise BadRequest(messages.already_closed(watched, snapshot.closed))
     now, seconds = services.clock(), seconds_between_polls(watched.kind, is_new_pull)

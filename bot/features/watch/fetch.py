@@ -17,7 +17,7 @@ from bot.features.pull.analysis.state import PullState
 from bot.features.pull.fetch import read_jobs
 from bot.features.watch import messages
 from bot.features.watch.analysis import DAY, marked
-from bot.features.watch.records import Snapshot, Watched, WatchedEnding
+from bot.features.watch.records import Watched, WatchedEnding, WatchSnapshot
 from bot.formats import releases
 from bot.formats.links import PullLink, created_at, first_id_at
 from bot.formats.prowjob import Finished, parse_record
@@ -43,7 +43,7 @@ RESERVE, ANONYMOUS_RESERVE = 1000, 20
 AT_ONCE = 4
 
 
-def take_snapshot(watched: Watched, handled: frozenset[str] | None, sources: Sources) -> Snapshot:
+def take_snapshot(watched: Watched, handled: frozenset[str] | None, sources: Sources) -> WatchSnapshot:
     """Reads how the watched thing stands now.
 
     It leaves out the `handled` endings, and any that cannot be read just now. A watch's first snapshot has None.
@@ -51,7 +51,7 @@ def take_snapshot(watched: Watched, handled: frozenset[str] | None, sources: Sou
     return {"pull": _pull, "job": _job, "stream": _stream}[watched.kind](watched, handled, sources)
 
 
-def _pull(watched: Watched, handled: frozenset[str] | None, sources: Sources) -> Snapshot:
+def _pull(watched: Watched, handled: frozenset[str] | None, sources: Sources) -> WatchSnapshot:
     sources = sources.for_one_report()
     github, left = sources.github, sources.github.requests_left
     if handled is not None and left is not None and left < (ANONYMOUS_RESERVE if github.is_anonymous else RESERVE):
@@ -60,7 +60,7 @@ def _pull(watched: Watched, handled: frozenset[str] | None, sources: Sources) ->
     org, _, repo = name.partition("/")
     pull = read_pull(PullLink(org, repo, int(number)), sources)
     if pull.state != "open":
-        return Snapshot(closed="merged" if pull.merged else "closed")
+        return WatchSnapshot(closed="merged" if pull.merged else "closed")
     org, _, repo = pull.base.repo.full_name.partition("/")
     policy, statuses = sources.policy.github, tuple(github.statuses(org, repo, pull.head_sha))
     link, rules = PullLink(org, repo, int(number)), policy.rules_for(org, repo, pull.base.ref)
@@ -70,7 +70,7 @@ def _pull(watched: Watched, handled: frozenset[str] | None, sources: Sources) ->
     most = MOST_RUNS if handled is None else len(jobs)
     endings = _read_each(partial(_failed_job, sources=sources), jobs[:most], handled)
     endings += map(_unread_job, jobs[most:])
-    return Snapshot(tuple(endings), sha=pull.head_sha, running=len(state.pending))
+    return WatchSnapshot(tuple(endings), sha=pull.head_sha, running=len(state.pending))
 
 
 def _id(job: FailedJob) -> str:
@@ -109,7 +109,7 @@ def _unread_job(job: FailedJob) -> WatchedEnding:
     return replace(ending, advice=job.action, command=job.command, is_readable=False)
 
 
-def _job(watched: Watched, handled: frozenset[str] | None, sources: Sources) -> Snapshot:
+def _job(watched: Watched, handled: frozenset[str] | None, sources: Sources) -> WatchSnapshot:
     gcs, job = sources.gcs, watched.name
     bucket, start = gcs.bucket_of(job, watched.bucket), first_id_at(time.time() - RECENT_SECONDS)
     ids = sorted(filter(str.isdecimal, gcs.folders(bucket, f"logs/{job}", start)), key=int)[-NEWEST:]
@@ -136,10 +136,10 @@ def _job(watched: Watched, handled: frozenset[str] | None, sources: Sources) -> 
         return replace(ending, causes=(cause,))
 
     endings = _read_each(read_result, [run_id for run_id in ids if run_id not in (handled or ())], handled)
-    return Snapshot(_explained(endings, explain, handled), oldest=ids[0] if ids else "")
+    return WatchSnapshot(_explained(endings, explain, handled), oldest=ids[0] if ids else "")
 
 
-def _stream(watched: Watched, handled: frozenset[str] | None, sources: Sources) -> Snapshot:
+def _stream(watched: Watched, handled: frozenset[str] | None, sources: Sources) -> WatchSnapshot:
     stream = watched.name
     tags = sources.releases.tags(stream)[:NEWEST][::-1]
     page = f"{sources.releases.url(stream)}/releasestream/{stream}/release"
@@ -162,7 +162,7 @@ def _stream(watched: Watched, handled: frozenset[str] | None, sources: Sources) 
         )
         return replace(ending, causes=tuple(causes))
 
-    return Snapshot(_explained(endings, explain, handled), oldest=tags[0].name if tags else "")
+    return WatchSnapshot(_explained(endings, explain, handled), oldest=tags[0].name if tags else "")
 
 
 def _explained(

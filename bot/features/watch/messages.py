@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from bot.features.watch.analysis import GIVE_UP_SECONDS, MOST_CAUSES_NAMED, WARN_SECONDS
-from bot.features.watch.records import MarkedCause, News, NewsKind, Snapshot, Watched, WatchedEnding, WatchState
+from bot.features.watch.records import MarkedCause, News, NewsKind, Watched, WatchedEnding, WatchSnapshot, WatchState
 from bot.render.outline import OutlineLine, Paragraph, Span, bullet, line
 from bot.text.wording import clip, counted, duration, listed, sentence
 
@@ -60,7 +60,7 @@ def how_to_stop(watched: Watched, command: str) -> str:
     return f"To stop: {command} unwatch {watched.name or 'here'}"
 
 
-def started(watched: Watched, snapshot: Snapshot, shown: Sequence[WatchedEnding], seconds: float) -> Paragraph:
+def started(watched: Watched, snapshot: WatchSnapshot, shown: Sequence[WatchedEnding], seconds: float) -> Paragraph:
     if watched.kind == "here":
         return [line("From now on, links to job runs that people post in this channel are answered in their thread.")]
     causes = {cause.mark: cause for ending in shown for cause in ending.causes}
@@ -144,7 +144,7 @@ def _next(ending: WatchedEnding) -> Paragraph:
     return [line(Span("Next: ", "bold"), Span(ending.command, "code"))] if ending.command else []
 
 
-def _current_status(watched: Watched, snapshot: Snapshot, shown: Sequence[WatchedEnding]) -> list[Span | str]:
+def _current_status(watched: Watched, snapshot: WatchSnapshot, shown: Sequence[WatchedEnding]) -> list[Span | str]:
     if watched.kind == "pull":
         running = f", and {snapshot.running} still running" if snapshot.running else ""
         failed = f"{counted(len(shown), 'required job')} failing ({listed([ending.name for ending in shown])})"

@@ -57,7 +57,7 @@ class WatchedEnding(Struct, frozen=True):
     is_readable: bool = True
 
 
-class Snapshot(Struct, frozen=True):
+class WatchSnapshot(Struct, frozen=True):
     """What one poll found.
 
     `endings` are oldest first, and nothing older than `oldest` was read. The other fields are a PR's.

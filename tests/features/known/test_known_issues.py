@@ -140,7 +140,7 @@ def test_a_new_key_version_keys_the_stored_failure_again(database_url, bot, jira
     runtime = bot.stage.worker.runtime
     runtime.database.run("UPDATE triage_known SET failure_key = '1-old', key_version = 1")
 
-    found = known_issues_of([Failure(ERROR), Failure("error: the gadget chart is invalid")], runtime.sources)
+    found = known_issues_of([Failure(ERROR), Failure("error: the gadget chart is invalid")], runtime.database)
     bot.at(time.time() + 1000)
 
     assert {failure.error: issue.bug.key for failure, issue in found.items()} == {ERROR: BUG}

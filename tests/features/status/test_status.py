@@ -4,9 +4,9 @@ import time
 
 import pytest
 
+from bot.context.triage import brief_triage
 from bot.engine.question import Question
 from bot.formats.links import parse_link
-from bot.messages.run.report import run_report
 from bot.render.slack import verdict_message
 from bot.routing.answerers import answer
 from handlers.demo.transcript import words_of
@@ -30,7 +30,7 @@ class Ci:
         return self.gcs.put_run(path, s.failed_with(log, **options) if log else s.records("success", **options))
 
     def asked(self, *args, **options):
-        run_report(parse_link(self.run(*args, **options)), self.sources)
+        brief_triage(parse_link(self.run(*args, **options)), self.sources)
 
     def status(self, text=""):
         *_, report = answer(Question("status", text), self.sources)
