@@ -8,7 +8,7 @@ from bot.cluster.analysis.failed_tests import read_output
 from bot.cluster.analysis.observations import Reason
 from bot.cluster.parsers.conditions import ClusterObject, components, deletions
 from bot.cluster.parsers.leases import lease_lines
-from bot.cluster.parsers.log_text import without_markup
+from bot.cluster.parsers.log_text import as_printed
 from bot.cluster.parsers.origin import PASTED, Excerpt
 from bot.cluster.records import ClusterInText
 from bot.cluster.unread import gaps_in
@@ -79,7 +79,7 @@ def _has_job_lines(text: str) -> bool:
 
 
 def _observed(text: str, in_full: bool) -> ClusterInputs:
-    text = without_markup(text)
+    text = as_printed(text)
     clock = clock_for(text)
     log, rest = output = read_output(text, clock, PASTED)
     unread = list(gaps_in([log]))

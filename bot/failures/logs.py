@@ -3,14 +3,12 @@
 import re
 
 from bot.failures.prefixes import without_shared_prefix
+from bot.text.markup import without_markup
 
 MOST_LAYERS = 8
+# npm, Gradle and pytest begin a few lines with `>`. It marks a quote only if more than this share have it.
+QUOTED_SHARE = 0.33
 
-_FENCE = re.compile(
-    r"\{(?:code|noformat|quote)(?::[^}\n]{0,60})?\}|^ {0,8}(?:```|~~~)[\w-]{0,20} ?$|^```|``` ?$", re.MULTILINE
-)
-_QUOTE_MARKS = re.compile(r"\n {0,8}(?:>(?: |(?=\n)|\Z))++")
-_MONOSPACE = re.compile(r"\n( {0,8})(?:\{\{(.*)\}\}|`([^`\n]*)`) *$", re.MULTILINE)
 _ESCAPES = ("\ufffd", "␛", "^[", "\\x1b", "\\x1B", "\\033", "\\u001b", "\\u001B", "\\e", "ESC", "<0x1b>", "#033", "←")
 _COLOUR = r"\[[\d;]{0,30}[mK]"
 # Not PromQL's `rate(x[5m])`, nor a duration such as `[1m30s]`.
@@ -24,7 +22,7 @@ def clean_log(text: str) -> str:
     # The patterns find a line by the break before it, which is several times faster than `^`.
     text = "\n" + text
     for _ in range(MOST_LAYERS):
-        cleaned = _without_wrapper(without_shared_prefix(_without_markup(_without_colours(text))))
+        cleaned = _without_wrapper(without_shared_prefix(without_markup(_without_colours(text), QUOTED_SHARE)))
         if cleaned == text:
             break
         text = cleaned
@@ -36,16 +34,6 @@ def _without_colours(text: str) -> str:
         if f"{escape}[" in text:
             text = re.sub(re.escape(escape) + _COLOUR, "", text)
     return _BARE_COLOUR.sub("", text) if _SURE_COLOUR.search(text) else text
-
-
-def _without_markup(text: str) -> str:
-    if any(mark in text for mark in ("{code", "{noformat", "{quote", "```", "~~~")):
-        text = _FENCE.sub("\n", text)
-    text = _MONOSPACE.sub(lambda match: f"\n{match[1]}{match[2] or match[3] or ''}", text)
-    # npm, Gradle and pytest begin a few lines with the same mark.
-    if 3 * len(_QUOTE_MARKS.findall(text)) >= text.strip().count("\n") + 1:
-        text = _QUOTE_MARKS.sub("\n", text)
-    return text
 
 
 def _without_wrapper(text: str) -> str:

@@ -9,6 +9,7 @@ from bot.failures.cues import POSITION, STATED_ERROR, cue_of
 from bot.failures.innermost import innermost
 from bot.failures.lines import STRUCTURE, Statement, read_line
 from bot.failures.logs import clean_log
+from bot.text.markup import unquoted
 
 # More lines than this that are not sentences make a log, even one that reports no trouble.
 FEW_LINES = 4
@@ -45,7 +46,7 @@ def read_paste(text: str) -> Paste:
     """Fenced or quoted output outranks everything around it, provided that it reports some trouble."""
     blocks = list(_BLOCK.finditer(text)) if text.count("\n") < 25 * MOST_LINES_JUDGED else []
     quoted = [
-        _unwrapped(clean_log(block["fenced"] or block["wiki"] or _unquoted(block["quoted"] or ""))) for block in blocks
+        _unwrapped(clean_log(block["fenced"] or block["wiki"] or unquoted(block["quoted"] or ""))) for block in blocks
     ]
     around = _lines(_BLOCK.sub("\n", text)) if blocks else []
     if _is_a_report(around) and any(map(_reports_trouble, quoted)):
@@ -137,10 +138,6 @@ def _goes_on(above: str, line: Statement) -> bool:
         return False
     is_open = above.replace('\\"', "").count('"') % 2 or _UNFINISHED.search(above)
     return bool(is_open or re.match(r"(?:of|in|on|to|for|with|from|and|but|is|was|not|the|because) ", line.text))
-
-
-def _unquoted(block: str) -> str:
-    return re.sub(r"(?m)^> ?", "", block)
 
 
 def _lines(text: str) -> list[str]:

@@ -1,30 +1,22 @@
 """Log lines out of what surrounds them: quoting and markup in a paste, or the bulk of a large log."""
 
-import html
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 
 from bot.text.cleaning import decode, printable
+from bot.text.markup import unescaped, without_markup
 
 LONGEST_LINE = 4000
 MOST_LINES = 5000
 
-_ENTITY = re.compile(r"&(?:#\d{1,4}|#x[0-9A-Fa-f]{1,4}|quot|apos|amp|lt|gt|nbsp);")
-_QUOTE_MARKS = re.compile(r"^[ \t]{0,16}(?:> ?)+", re.MULTILINE)
-_BLOCK_MARKS = re.compile(r"\{(?:code|noformat|quote|panel)(?::[^{}\n]{0,80})?\}|```(?:[a-z]{1,10}$)?", re.MULTILINE)
-_MONOSPACED_LINE = re.compile(r"^\{\{(.*)\}\}$", re.MULTILINE)
 # The stamp of a new record is not the rest of a wrapped name.
 _BROKEN_AT_HYPHEN = re.compile(r"-\n(?<=[a-z0-9]-\n)(?=[a-z0-9])(?!20\d\d-\d\d-)")
-_ESCAPED_MARK = re.compile(r"\\\\|\\([][{}_*|!-])")
 
 
-def without_markup(text: str) -> str:
-    """Undoes what XML, mail, Markdown and Jira do to quoted output. Indentation stays, for YAML."""
-    text = _ENTITY.sub(lambda entity: html.unescape(entity[0]).replace("\xa0", " "), text)
-    text = _BLOCK_MARKS.sub("\n", _QUOTE_MARKS.sub("", text))
-    text = _BROKEN_AT_HYPHEN.sub("-", _MONOSPACED_LINE.sub(r"\1", text))
-    return _ESCAPED_MARK.sub(lambda escape: escape[1] or escape[0], text)
+def as_printed(text: str) -> str:
+    """Pasted output as its tool printed it: without markup or escapes, and with its wrapped names rejoined."""
+    return _BROKEN_AT_HYPHEN.sub("-", without_markup(unescaped(text)))
 
 
 def lines_with(chunks: Iterable[bytes], needles: Sequence[bytes]) -> str:

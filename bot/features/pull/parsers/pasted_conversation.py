@@ -3,21 +3,17 @@
 import re
 
 from bot.features.pull.parsers.prow_commands import LONGEST_LINE, command_on
+from bot.text.markup import without_markup
 
 LONGEST_ECHO = 200
 MOST_JOINED = 8
 
-_QUOTE_MARK = re.compile(r"^\s*+> ?")
-_WRAPPER = re.compile(r"\{(?:code|noformat|quote)(?::[^{}]{0,50})?\}|^\s*+(?:```|~~~)\w*|^\{\{|\}\}$")
-
 
 def conversation_lines(text: str) -> list[str]:
     """The lines that people and robots wrote, each command on its own, without what robots quote back."""
-    lines = [line for raw in text.split("\n") if (line := _WRAPPER.sub("", raw[:LONGEST_LINE]).strip())]
     # A few quoted lines are someone's reply, and inert. When most are, the whole paste was quoted.
-    for _ in range(3):
-        if sum(line.startswith(">") for line in lines) > len(lines) / 2:
-            lines = [_QUOTE_MARK.sub("", line).strip() for line in lines]
+    rows = without_markup(text, quoted_share=0.5).split("\n")
+    lines = [line for row in rows if (line := row[:LONGEST_LINE].strip())]
     # Each comment is a table cell on the page, which some tools copy with its borders.
     return [part for line in _without_echoes(lines) for part in _separated(line.strip("| "))]
 

@@ -5,19 +5,18 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from bot.text.markup import unescaped, unquoted, without_markup
+
 LONGEST_LINE = 4000
 
 _URL = re.compile(r"(?:blob:)?https?://[^\s<>|\"`{}]+", re.IGNORECASE)
-_QUOTING = re.compile(r"^[ \t]*(?:>[ \t]?)+", re.MULTILINE)
 _SET_OFF = re.compile(
     r"(?:\{(?:code|noformat)(?::[^{}\n]{0,80})?\}|```(?:\w{1,10}(?=\n))?)\s{0,20}"
     r"((?:(?!\{code|\{noformat|```)[^\n]){1,2000}+)\s{0,20}(?:\{(?:code|noformat)\}|```)",
     re.IGNORECASE,
 )
 _PANEL = re.compile(r"\{panel:[^{}\n]{0,80}?title=([^|{}\n]{0,200})[^{}\n]{0,200}\}", re.IGNORECASE)
-_BLOCK = re.compile(r"\{(?:code|noformat|panel|quote)(?::[^{}\n]{0,200})?\}|```\w{0,10}", re.IGNORECASE)
 _INLINE = re.compile(r"\{color(?::[^{}\n]{0,20})?\}|\{[*_]?\}|\\\\$", re.IGNORECASE)
-_ESCAPE = re.compile(r"\\([\[\]{}|*_+^~!?#()-])")
 _HEADING = re.compile(r"(?:h[1-6]\.|#{2,6} )\s*", re.IGNORECASE)
 _BULLET = re.compile(r"[-*#•]{1,3}\s+")
 _WRAPPERS = (("{{", "}}"), ("`", "`"), ("*", "*"), ("_", "_"), ('"', '"'))
@@ -32,13 +31,13 @@ class MarkupLine(NamedTuple):
 
 
 def plain_lines(text: str) -> list[MarkupLine]:
-    text = _URL.sub("", _QUOTING.sub("", text))
+    text = _URL.sub("", unquoted(text))
     lines: list[MarkupLine] = []
     for index, part in enumerate(_SET_OFF.split(text)):
         if index % 2:
             lines += [MarkupLine(""), MarkupLine(part.strip(), code=True), MarkupLine("")]
             continue
-        rows = [row[:LONGEST_LINE].strip() for row in _BLOCK.sub("\n\n", _PANEL.sub("\n\n\\1\n", part)).split("\n")]
+        rows = [row[:LONGEST_LINE].strip() for row in without_markup(_PANEL.sub("\n\n\\1\n", part)).split("\n")]
         for is_table, block in groupby(rows, key=lambda row: row.startswith("|") or row.count("\t") > 1):
             together = list(block)
             lines += map(_line, _table(together) if is_table else together)
@@ -54,7 +53,7 @@ def unwrapped(text: str) -> str:
 
 
 def _line(row: str) -> MarkupLine:
-    row = _ESCAPE.sub(r"\1", _INLINE.sub("", row)).strip()
+    row = unescaped(_INLINE.sub("", row)).strip()
     prefix = (heading := _HEADING.match(row)) or _BULLET.match(row)
     return MarkupLine(row[prefix.end() :] if prefix else row, heading=bool(heading))
 
