@@ -11,7 +11,9 @@ from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 from sqlalchemy.exc import SQLAlchemyError
 
+from bot.config.index import IndexPolicy
 from bot.engine.inbox import QUEUES, Inbox
+from handlers.index_metrics import IndexMetrics
 
 # Named conditions for being ready.
 Checks = Mapping[str, Callable[[], bool]]
@@ -29,9 +31,10 @@ class _QueueDepths(Collector):
         yield gauge
 
 
-def add_health_routes(app: Flask, inbox: Inbox, checks: Checks) -> None:
+def add_health_routes(app: Flask, inbox: Inbox, checks: Checks, index: IndexPolicy) -> None:
     registry = CollectorRegistry()
     registry.register(_QueueDepths(inbox))
+    registry.register(IndexMetrics(inbox.database, index))
     if "PROMETHEUS_MULTIPROC_DIR" in os.environ:  # our child processes have no ports of their own
         MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
     else:

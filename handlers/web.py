@@ -16,7 +16,7 @@ from handlers.slack.app import slack_app
 BODY_LIMIT = 5 * MEGABYTE
 
 
-def health_app(inbox: Inbox, checks: Checks) -> Flask:
+def health_app(settings: Settings, inbox: Inbox, checks: Checks) -> Flask:
     app = Flask("ci-triage", static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = BODY_LIMIT
 
@@ -24,13 +24,13 @@ def health_app(inbox: Inbox, checks: Checks) -> Flask:
     def forget_request_id(_error: BaseException | None) -> None:
         request_id.set(None)  # threads are reused
 
-    add_health_routes(app, inbox, checks)
+    add_health_routes(app, inbox, checks, settings.policy.index)
     return app
 
 
 def web_app(settings: Settings, inbox: Inbox, checks: Checks) -> tuple[Flask, App | None]:
     """The routes, and the Slack app, which Socket Mode needs too."""
-    app, admission = health_app(inbox, checks), Admission(settings.policy.limits, inbox)
+    app, admission = health_app(settings, inbox, checks), Admission(settings.policy.limits, inbox)
     slack = slack_app(settings, inbox, admission) if settings.slack_bot_token else None
 
     if slack and settings.slack_signing_secret:

@@ -9,7 +9,7 @@ import msgspec
 from bot.clients.artifacts import in_parallel
 from bot.clients.sources import Sources
 from bot.config.policy import Policy
-from bot.failures.sighting import Sighting
+from bot.config.prow import BUILT_IN
 from bot.formats.github import Repository
 from bot.formats.jira_issue import JiraIssue
 from bot.model.errors import Denied, Missing, Unreadable
@@ -53,10 +53,6 @@ def showable(
             for origin in origins
         )
     ]
-
-
-def showable_sightings(seen: Iterable[Sighting], sources: Sources) -> list[Sighting]:
-    return showable(seen, lambda one: [run_origin(one.job, one.pull, sources.policy)], sources)
 
 
 def run_origin(job: str, pull: str, policy: Policy) -> TextOrigin:
@@ -106,7 +102,8 @@ def _described(name: str, sources: Sources) -> Repository:
     try:
         found = sources.github.repository(org, repo)
     except Missing:
-        found = Repository(name, private=True)
+        # A token may be confined to other organisations. The built-in Prows' repositories are known to be public.
+        found = Repository(name, private=not any(name.lower() in prow.repos for prow in BUILT_IN.prows))
     sources.memory.cache(key, msgspec.json.encode(found), CACHE_SECONDS)
     return found
 

@@ -11,6 +11,7 @@ import urllib3
 from requests.adapters import HTTPAdapter
 
 from bot.clients.deadline import seconds_left
+from bot.clients.meter import count_request
 from bot.clients.retry import TRANSIENT_STATUSES, Retry, Transient
 from bot.clients.trouble import note_refused_credential
 from bot.formats.streams import MEGABYTE, content
@@ -122,7 +123,10 @@ class Http:
                     if response.status_code == 401:
                         note_refused_credential(self.service)
                     if not response.is_redirect or method != "GET":
-                        yield response
+                        try:
+                            yield response
+                        finally:
+                            count_request(response.raw.tell())
                         return
                     url = urljoin(url, response.headers["Location"])
                     options.pop("params", None)

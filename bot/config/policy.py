@@ -11,6 +11,7 @@ import msgspec
 
 from bot.config.digests import Subscription
 from bot.config.github import GitHubPolicy
+from bot.config.index import IndexPolicy
 from bot.config.jira import JiraPolicy
 from bot.config.limits import Limits
 from bot.config.model import ModelPolicy
@@ -39,6 +40,7 @@ class Policy(Section, frozen=True, dict=True):
     slack: SlackPolicy = SlackPolicy()
     jira: JiraPolicy = JiraPolicy()
     github: GitHubPolicy = GitHubPolicy()
+    index: IndexPolicy = IndexPolicy()
     limits: Limits = Limits()
     model: ModelPolicy = ModelPolicy()
     digests: tuple[Subscription, ...] = ()

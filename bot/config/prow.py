@@ -103,6 +103,14 @@ class Prows(Struct, frozen=True):
         fitting = [(len(glob), prow) for prow in self.prows for glob in prow.jobs if fnmatchcase(job, glob)]
         return max(fitting, key=lambda fit: fit[0])[1] if fitting else None
 
+    def of_repo(self, repo: str) -> Prow:
+        """The installation that lists an `org/repo`, or else one of its organisation, or else the default."""
+        listed = [(name.lower(), prow) for prow in self.prows for name in (prow.default_repo, *prow.repos)]
+        listed += [(f"{prow.default_org}/", prow) for prow in self.prows]
+        org = f"{repo.partition('/')[0]}/".lower()
+        same_org = next((prow for name, prow in listed if name.startswith(org)), self.default)
+        return next((prow for name, prow in listed if name == repo.lower()), same_org)
+
     def org_of(self, repo: str, pull: int) -> str:
         """The organisation that `repo#pull` means: that of a listed repository, or else the default one."""
         for prow in self.prows:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from bot.changes.fetch import read_change
 from bot.clients.artifacts import RunFiles, in_parallel
 from bot.clients.sources import Sources
+from bot.context.from_index import IndexedJob
 from bot.context.other_runs import Neighbours
 from bot.context.records import RunContext
 from bot.context.sippy import SIPPY, track_records
@@ -25,8 +26,11 @@ _RUNS_THE_CHANGE = ("build", "pre", "test", "job")
 _GITHUB = "GitHub"
 
 
-def read_context(files: RunFiles, diagnosed: DiagnosedRun, sources: Sources) -> RunContext:
-    """Reads the PR's state and change, other runs and Sippy at once. What could not be read is in `unread`."""
+def read_context(files: RunFiles, diagnosed: DiagnosedRun, job: IndexedJob | None, sources: Sources) -> RunContext:
+    """Reads the PR's state and change, other runs and Sippy at once. What could not be read is in `unread`.
+
+    Where the index has the `job`, its other runs are not read.
+    """
     run, found = diagnosed.run, diagnosed.found
     if sources.offline or not files.bucket or found.diagnosis.cause.kind in (RunCause.PASSED, RunCause.RUNNING):
         return RunContext()
@@ -40,9 +44,10 @@ def read_context(files: RunFiles, diagnosed: DiagnosedRun, sources: Sources) -> 
         if failures and (found.diagnosis.category != "infrastructure" or found.place.phase in _RUNS_THE_CHANGE):
             reads[unread.CHANGE] = partial(read_change, run.pull.name, sources, run.pull.sha)
             reads |= {pull.name: partial(read_change, pull.name, sources, pull.sha) for pull in further}
+    compares = failures and run.type != "batch"
     if run.id.isdecimal():
         reads |= {unread.OWN_RUNS: neighbours.of_this_pull} if run.pull else {}
-        reads |= {unread.OTHER_RUNS: neighbours.of_the_job} if failures and run.type != "batch" else {}
+        reads |= {unread.OTHER_RUNS: neighbours.of_the_job} if compares and not job else {}
     tests = [(test, failure) for failure in failures for test in failure.tests][:MOST_TESTS]
     if tests and sources.policy.prows.pick(files.bucket).sippy:
         reads[SIPPY] = partial(track_records, tests, run, sources.sippy)
@@ -56,6 +61,8 @@ def read_context(files: RunFiles, diagnosed: DiagnosedRun, sources: Sources) -> 
     closed, head_sha = answers.get(_GITHUB, ("", ""))
     records, sippy_unread = answers.get(SIPPY, ((), ()))
     own, others = answers.get(unread.OWN_RUNS, ()), answers.get(unread.OTHER_RUNS, ())
+    if job and compares:
+        others = tuple(other for other in job.others if not (run.pull and other.pull == run.pull.name))
     change = answers.get(unread.CHANGE)
     other_changes = tuple(answers[pull.name] for pull in further if pull.name in answers)
     unread_all = (*missed, *sippy_unread)

@@ -5,6 +5,8 @@ from typing import Literal
 from msgspec import Struct
 
 from bot.changes.matching import Change
+from bot.index.records import CoveredScope, Reruns
+from bot.index.standing import SharedCause
 from bot.model.errors import Unread
 from bot.model.evidence import Link
 from bot.model.failure import Failure
@@ -39,6 +41,18 @@ class TrackRecord(Struct, frozen=True):
     component: str = ""
 
 
+class IndexContext(Struct, frozen=True):
+    """What the index says of a failure in a job that it covers, as of `now`.
+
+    `shared` is how its cause stands in all jobs, if the run is recent. `reruns` are those on other PRs.
+    """
+
+    covered: CoveredScope
+    now: float
+    shared: SharedCause | None = None
+    reruns: Reruns = Reruns()
+
+
 class RunContext(Struct, frozen=True):
     """What other runs, GitHub and Sippy say about a run's failure.
 
@@ -58,3 +72,6 @@ class RunContext(Struct, frozen=True):
     unread: tuple[Unread, ...] = ()
     # Of the further PRs that a payload run tested.
     other_changes: tuple[Change, ...] = ()
+    # The open bug that the failure is known under.
+    bug: Link | None = None
+    index: IndexContext | None = None

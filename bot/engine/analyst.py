@@ -21,6 +21,8 @@ from bot.engine.feature import Routes
 from bot.engine.metrics import VERDICTS, count_upstream_error
 from bot.engine.question import Question
 from bot.formats.streams import MEGABYTE
+from bot.index.outcomes import note_advice
+from bot.index.records import indexed_run
 from bot.model.errors import TriageError, Unavailable, Unread
 from bot.model.report import Report, fit_to_share
 from bot.store.answers import Answer, Answers
@@ -50,15 +52,20 @@ class Analyzes(Protocol):
         Unavailable if it does not finish.
         """
 
+    def call_in_background(self, function: Callable[..., T], *arguments: object, seconds: float) -> T:
+        """The same for work that nobody waits for. It runs apart from the analyses, with no database."""
+
 
 class Analyst:
     def __init__(self, settings: Settings, database: Database, routes: Routes) -> None:
         self._answer = routes.answer
         self._fresh = {kind: seconds for feature in routes.features for kind, seconds in feature.fresh_seconds.items()}
         self._seconds = settings.policy.limits.analysis_seconds
+        self._database = database
         self.answers = Answers(database)
         self.memory = ReleaseMemory(database, settings.policy.limits.cache_megabytes * MEGABYTE)
         self.sources = Sources(settings, self.memory, database=database, on_failure=count_upstream_error)
+        self._background = Sources(settings, on_failure=count_upstream_error)
 
     def analyze(self, answer_id: str, question: Question, waited: float = 0) -> None:
         """While others are stalling, time `waited` in the queue counts, so that a line of stalls ends together."""
@@ -101,10 +108,15 @@ class Analyst:
     def call(self, function: Callable[..., T], *arguments: object, seconds: float | None = None) -> T:
         return self._in_time(partial(function, *arguments, self.sources), seconds or self._seconds)
 
+    def call_in_background(self, function: Callable[..., T], *arguments: object, seconds: float) -> T:
+        return self._in_time(partial(function, *arguments, self._background), seconds)
+
     def conclude(self, answer_id: str, last: Answer) -> None:
         if self.answers.read(answer_id).final:
             return
         VERDICTS.labels(last.report.verdict.category if last.report else "error").inc()
+        if (report := last.report) and report.run and report.subject.kind == "run" and report.subject.url:
+            note_advice(self._database, indexed_run(report.run, report.subject.url), report.retest.advice)
         self.answers.publish(answer_id, last, self._fresh.get(last.report.subject.kind, 0) if last.report else 0)
 
     def _in_time(self, work: Callable[[], T], seconds: float) -> T:

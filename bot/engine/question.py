@@ -19,6 +19,8 @@ IN_PUBLIC = "in_public"
 BUG_TEXT = "bug"
 # What a text quotes of a failure. Its links are not followed, and Prow commands in it are left out.
 QUOTED = "quoted"
+# How one cause stands in a repository. Its text is the `org/repo` and the failure's key.
+OUTAGE = "outage"
 
 
 class Question(Struct, frozen=True):

@@ -1,5 +1,6 @@
 """The services that steps use. DBOS calls workflows by name with plain data, so they cannot be passed in."""
 
+import threading
 from collections.abc import Callable
 from functools import cached_property
 
@@ -12,6 +13,7 @@ from bot.engine.analyst import Analyst, Analyzes
 from bot.engine.feature import Routes
 from bot.engine.inbox import Inbox
 from bot.engine.metrics import count_upstream_error
+from bot.index.upkeep import adopt_sightings
 from bot.store.clicks import Clicks
 from bot.store.database import Database
 from bot.store.posts import Posts
@@ -35,6 +37,8 @@ class Runtime:
         connections = pools(settings.database_connections).worker
         self.database = Database(settings.database_url, limits.delivery_seconds, connections)
         self.database.prepare()
+        adopt_sightings(self.database)
+        self.stopping = threading.Event()
         self.inbox = Inbox(self.database, patient=True)
         self.own_analyst = own = Analyst(settings, self.database, routes)
         self.analyst = analyst or own

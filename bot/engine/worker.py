@@ -11,7 +11,7 @@ from dbos import DBOS
 from filelock import FileLock, Timeout
 
 from bot.config.settings import Settings
-from bot.engine import inbox, slack_buttons, slack_notice, slack_reply, tidy
+from bot.engine import inbox, indexing, slack_buttons, slack_notice, slack_reply, tidy
 from bot.engine.analyst import Analyzes
 from bot.engine.feature import Routes, Workflows
 from bot.engine.runtime import Runtime
@@ -20,7 +20,9 @@ from bot.store.workers import Workers
 
 log = logging.getLogger(__name__)
 
-ENGINE_WORKFLOWS = Workflows((slack_reply, slack_buttons, slack_notice, tidy), schedules=(tidy.due,))
+ENGINE_WORKFLOWS = Workflows(
+    (slack_reply, slack_buttons, slack_notice, tidy, indexing), schedules=(tidy.due, indexing.due)
+)
 
 TICK_SECONDS = 5
 
@@ -48,7 +50,7 @@ class Worker:
         self._only_worker = FileLock(f"{file}.worker-lock", thread_local=False) if file else None
         self._workers = Workers(self.runtime.database)
         self._id = "local" if file else f"worker-{uuid.uuid4().hex[:12]}"
-        self._stopping = threading.Event()
+        self._stopping = self.runtime.stopping
         self._stopped = threading.Event()
         self._beating_since = self._last_beat = time.monotonic()
         self._submitted: set[str] = set()

@@ -92,10 +92,14 @@ _NAME = re.compile(r"(?!\.+$)[\w.+-]{1,253}", re.ASCII)
 _NUMBER = re.compile(r"[0-9]{1,20}")
 _KEY = re.compile(r"[A-Z][A-Z0-9]{1,19}-[0-9]{1,9}", re.IGNORECASE | re.ASCII)
 _SHORT_PULL = re.compile(r"([\w.-]+)/([\w.-]+)#([0-9]{1,9})", re.ASCII)
+_REPOSITORY = re.compile(
+    r"(?:(?:https?://)?github\.com/)?([a-z0-9][a-z0-9-]{0,38}/(?!\.+/?$)[\w.-]{1,100}?)(?:\.git)?/?", re.I | re.ASCII
+)
 _IMAGE_NAME = re.compile(r"\A(?:docker://)?[\w.-]{1,100}(?:/[\w.-]{1,100}){1,4}:")
 # What stands before "<bucket>/<run>" in the paths of Deck, gcsweb, the JSON API and Google's console.
+# A Deck may be served below a folder.
 _STORAGE_ROUTE = re.compile(
-    r"(?:view/gcs|view/gs|gcs|job-history(?:/gc?s)?|storage/browser(?:/_details)?)/(.*)"
+    r"(?:(?:[\w-]+/){0,2}?view/gc?s|gcs|job-history(?:/gc?s)?|storage/browser(?:/_details)?)/(.*)"
     r"|(?:download/)?storage/v1/b/([^/]+)/o/(.*)"
 )
 _S3_ROUTE = re.compile(r"(?:view|job-history)/s3/.*")
@@ -110,6 +114,12 @@ def created_at(run_id: str) -> float | None:
 def first_id_at(moment: float) -> str:
     """The lowest id that a run created at this Unix time can have."""
     return str(max(0, int(moment * 1000) - SNOWFLAKE_EPOCH_MS) << 22)
+
+
+def parse_repository(word: str) -> str:
+    """The `org/repo` that a word is, or that a link to its page on GitHub names, in lower case. Otherwise nothing."""
+    match = _REPOSITORY.fullmatch(word.strip("`'\"<>*").rstrip("?!,.`'\"*"))
+    return match[1].lower() if match else ""
 
 
 def is_name(word: str) -> bool:

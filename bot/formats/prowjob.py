@@ -52,6 +52,7 @@ class _Status(Struct):
     state: str = ""
     description: str = ""
     build_id: str = ""
+    url: str = ""
     startTime: datetime | None = None
     completionTime: datetime | None = None
 
@@ -131,6 +132,12 @@ def describe_job(
         state = finished.state
     description = prowjob.status.description if prowjob else ""
     return Job(run, "running" if state in RUNNING_STATES else state, description)
+
+
+def repositories_of(prowjob: ProwJob) -> tuple[str, ...]:
+    """Each `org/repo` that the run cloned, its own first."""
+    spec = prowjob.spec
+    return tuple(f"{refs.org}/{refs.repo}" for refs in (spec.refs, *(spec.extra_refs or ())) if refs and refs.repo)
 
 
 def short_name(run: Run) -> str:

@@ -1,1 +1,1 @@
-"""What the bot remembers of failures: where it has seen each, and which bug it is."""
+"""Every run seen and every known issue: the feed, the tables, and the questions that they answer."""

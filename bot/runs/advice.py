@@ -59,6 +59,8 @@ class RunReason(StrEnum):
     FAILS_EVERYWHERE = "fails-everywhere"
     RARELY_FAILS = "rarely-fails"
     KNOWN_FLAKE = "known-flake"
+    RERUNS_PASS = "reruns-pass"
+    RERUNS_FAIL = "reruns-fail"
 
 
 RERUN_ONCE = Advice("retest", RunReason.CANNOT_TELL)
@@ -110,5 +112,9 @@ def fitted(advice: Advice, run: Run | None) -> Advice:
 
 def command_for(advice: Advice, run: Run | None) -> str | None:
     if run and advice.action == "override" and run.context:
-        return f'/override "{run.context}"' if " " in run.context else f"/override {run.context}"
+        return override_command(run.context)
     return run.rerun_command if run and advice.action == "retest" else None
+
+
+def override_command(context: str) -> str:
+    return f'/override "{context}"' if " " in context else f"/override {context}"

@@ -54,10 +54,14 @@ def diagnose_other_run(files: RunFiles, sources: Sources, step: str) -> Diagnose
 
 
 class RunDiagnoser:
-    """Diagnoses one run at both depths, and reads each of its files once."""
+    """Diagnoses one run at both depths, and reads each of its files once.
 
-    def __init__(self, files: RunFiles, sources: Sources, only_step: str = "") -> None:
-        self._files, self._sources, self._only_step = files, sources, only_step
+    `last_pass` is the link of the job's latest pass, or empty if it has none. With None, it is looked for.
+    """
+
+    def __init__(self, files: RunFiles, sources: Sources, only_step: str = "", last_pass: str | None = None) -> None:
+        self._files, self._sources, self._only_step, self._last_pass = files, sources, only_step, last_pass
+        self._is_cached = bool(files.bucket) and not sources.baseline
         self._fetcher = FileFetcher(files)
         policy = sources.policy
         rules = sha256(msgspec.json.encode([KEY_VERSION, policy.builtin_signatures, policy.signatures])).hexdigest()
@@ -114,8 +118,17 @@ class RunDiagnoser:
             leading = first.failure_texts.get(first.found.tests.names[0], "") if first.found.tests.names else ""
             baseline = self._baseline(first)
             rank_with = partial(self._ranked_again, first.found, baseline)
-            found = follow_trail(rank_with(()) if baseline else first.found, leading, self._fetcher, rank_with)
+            found = rank_with(()) if baseline else first.found
+            first = replace(first, before_trail=_masked(found).diagnosis.failures) if baseline else first
+            found = follow_trail(found, leading, self._fetcher, rank_with)
         return self._kept(first, found, ":deep")
+
+    def for_the_index(self) -> DiagnosedRun:
+        """The first diagnosis, less the lines that a passing run prints too. It is read once, so it is not cached."""
+        self._is_cached = False
+        first = self.first
+        baseline = self._baseline(first) if first.found.has_failed and not first.children else NO_BASELINE
+        return self._kept(first, self._ranked_again(first.found, baseline, ()) if baseline else first.found, "")
 
     @property
     def _facts(self) -> RunFacts:
@@ -141,7 +154,9 @@ class RunDiagnoser:
             return NO_BASELINE
         if sources.baseline:
             return baseline_of(given_log(sources.baseline, failed.step))
-        read = partial(latest_baseline, self._files, first.run, failed.step, sources.gcs, sources.memory)
+        read = partial(
+            latest_baseline, self._files, first.run, failed.step, sources.gcs, sources.memory, self._last_pass
+        )
         baseline: Baseline = self._fetcher.all({unread.PASSING_RUN: read}).get(unread.PASSING_RUN, NO_BASELINE)
         return baseline
 
@@ -158,9 +173,7 @@ class RunDiagnoser:
         return list(self._fetcher.all(reads).values())
 
     def _recalled(self, depth: str) -> DiagnosedRun | None:
-        if not self._files.bucket or self._sources.baseline:
-            return None
-        return recall(self._sources.memory, self._key + depth, DiagnosedRun)
+        return recall(self._sources.memory, self._key + depth, DiagnosedRun) if self._is_cached else None
 
     def _kept(self, diagnosed: DiagnosedRun, found: RunDiagnosis, depth: str) -> DiagnosedRun:
         """The run with this diagnosis, linked and masked, and cached if it will not change."""
@@ -179,7 +192,7 @@ class RunDiagnoser:
         )
         missed = tuple(dict.fromkeys([*diagnosed.unread, *self._fetcher.unread]))
         diagnosed = replace(diagnosed, found=found, run=run, unread=missed)
-        if self._files.bucket and self._fetcher.final and not self._sources.baseline:
+        if self._is_cached and self._fetcher.final:
             self._sources.memory.cache(self._key + depth, msgspec.json.encode(diagnosed), CACHE_SECONDS)
         return diagnosed
 

@@ -155,6 +155,7 @@ class DiagnosedRun(Struct, frozen=True):
 
     `failure_texts` are by test name. `children` are the runs that an aggregated job judged and found wanting.
     `excerpt` is the text around the cause: the leading test's failure text, or else the end of the step's output.
+    `before_trail` are the failures in the run's own files, where a passing run's log was read to find them.
     """
 
     found: RunDiagnosis
@@ -165,6 +166,7 @@ class DiagnosedRun(Struct, frozen=True):
     failure_texts: Mapping[str, str] = {}
     children: tuple[RunLink, ...] = ()
     excerpt: str = ""
+    before_trail: tuple[Failure, ...] = ()
 
     @property
     def outcome(self) -> RunEnding:

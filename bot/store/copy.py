@@ -140,8 +140,9 @@ def _copy_table(table: Table, source: Connection, target: Connection, merge: boo
 
 
 def _rows(table: Table, connection: Connection) -> Iterator[dict[str, Any]]:
-    """PostgreSQL's text cannot hold a NUL."""
-    with connection.execute(select(table).execution_options(yield_per=BATCH)) as result:
+    """PostgreSQL computes its column for searching itself, and its text cannot hold a NUL."""
+    columns = [column for column in table.columns if not column.computed]
+    with connection.execute(select(*columns).execution_options(yield_per=BATCH)) as result:
         for row in result.mappings():
             yield {name: value.replace("\0", "") if isinstance(value, str) else value for name, value in row.items()}
 

@@ -5,7 +5,7 @@ import socket
 import sqlite3
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,9 @@ from sqlalchemy.exc import TimeoutError as PoolTimeout
 from bot.config.connections import DEFAULT_CONNECTIONS
 from bot.model.errors import BadRequest, Unavailable
 from bot.store.migrations import migrate
+
+# SQL, and the values with which to run it, once for each.
+Statement = tuple[str, Sequence[Mapping[str, object]]]
 
 PROBE_SECONDS = 3
 # How far replicas' clocks may differ. A time stored further ahead was written by a clock that has since been set back.
@@ -92,6 +95,18 @@ class Database:
                 return result.all() if result.returns_rows else []
 
         return self._retrying.copy()(attempt)
+
+    def together(self, statements: Sequence[Statement]) -> None:
+        """Runs them in one transaction."""
+
+        def attempt() -> None:
+            with self.transactions.begin() as connection:
+                for sql, values in statements:
+                    if values:
+                        connection.execute(text(sql), values)
+
+        if any(values for _, values in statements):
+            self._retrying.copy()(attempt)
 
     def is_writable(self) -> bool:
         """Writes a row, on a connection of its own that waits only briefly for a lock."""

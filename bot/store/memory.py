@@ -1,26 +1,22 @@
-"""The cache and the failures seen so far. The bot keeps them in the database, and the command line in memory."""
+"""The cache. The bot keeps it in the database, and the command line in memory."""
 
 import threading
 import time
+import zlib
 from collections import defaultdict
 from typing import Protocol, TypeVar
 
 import msgspec
 
-from bot.failures.sighting import Sighting
-
 T = TypeVar("T")
+
+PROCESS_BYTES = 40_000_000
 
 
 class Memory(Protocol):
     def cached(self, key: str) -> bytes | None: ...
 
     def cache(self, key: str, value: bytes, seconds: float) -> None: ...
-
-    def remember(self, sighting: Sighting) -> None: ...
-
-    def sightings(self, key: str | None, since: float) -> list[Sighting]:
-        """Newest first. Those of every failure if `key` is None."""
 
 
 def recall(memory: Memory, key: str, shape: type[T]) -> T | None:
@@ -32,18 +28,25 @@ def recall(memory: Memory, key: str, shape: type[T]) -> T | None:
 
 
 class ProcessMemory:
+    """Past PROCESS_BYTES, the oldest entries make room."""
+
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._cache: dict[str, tuple[bytes, float]] = {}
+        self._size = 0
         self._spent: dict[str, list[float]] = defaultdict(list)
-        self._sightings: dict[tuple[str, str], Sighting] = {}
 
     def cached(self, key: str) -> bytes | None:
-        value, expires = self._cache.get(key, (b"", 0))
-        return value if expires > time.time() else None
+        packed, expires = self._cache.get(key, (b"", 0))
+        return zlib.decompress(packed) if expires > time.time() else None
 
     def cache(self, key: str, value: bytes, seconds: float) -> None:
-        self._cache[key] = value, time.time() + seconds
+        packed = zlib.compress(value, 1)
+        with self._lock:
+            self._size += len(packed) - len(self._cache.pop(key, (b"", 0))[0])
+            self._cache[key] = packed, time.time() + seconds
+            while self._size > PROCESS_BYTES:
+                self._size -= len(self._cache.pop(next(iter(self._cache)))[0])
 
     def spend(self, budget: str, most: int, seconds: float) -> bool:
         """Counts one use, unless there have been `most` in the last `seconds`. It limits each person's requests."""
@@ -53,10 +56,3 @@ class ProcessMemory:
             if allowed:
                 self._spent[budget].append(now)
             return allowed
-
-    def remember(self, sighting: Sighting) -> None:
-        self._sightings[sighting.key, sighting.run_id] = sighting
-
-    def sightings(self, key: str | None, since: float) -> list[Sighting]:
-        found = [seen for seen in list(self._sightings.values()) if seen.at >= since and key in (None, seen.key)]
-        return sorted(found, key=lambda seen: -seen.at)

@@ -1,5 +1,6 @@
 """The schema, as the steps that build it. A released step is never changed: add one, and make it additive, because
-replicas of the previous release keep running during an upgrade. The SQL must suit both SQLite and PostgreSQL.
+replicas of the previous release keep running during an upgrade. The SQL must suit both SQLite and PostgreSQL,
+unless a statement starts with "sqlite:" or "postgresql:".
 """
 
 import re
@@ -44,10 +45,15 @@ def migrate(engine: Engine, migrations: Sequence[str] = MIGRATIONS) -> None:
                     "run the newer release."
                 )
             for number, migration in enumerate(migrations[version:], version + 1):
-                for statement in filter(str.strip, migration.split(";")):
+                for statement in _statements(migration, engine.dialect.name):
                     run(statement)
                 connection.execute(text("INSERT INTO triage_schema VALUES (:number)"), {"number": number})
         except BaseException:
             run("ROLLBACK")
             raise
         run("COMMIT")
+
+
+def _statements(migration: str, dialect: str) -> list[str]:
+    found = re.findall(r"\s*(?:(sqlite|postgresql):)?((?:[^;]|; END)+)", migration)
+    return [statement for only, statement in found if statement.strip() and only in ("", dialect)]

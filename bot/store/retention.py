@@ -4,7 +4,7 @@ from bot.store.database import Database
 
 AGEING_TABLES = (
     "triage_answers",
-    "triage_failures_seen",
+    "triage_feed_days",
     "triage_model_calls",
     "triage_posts",
     "triage_sightings",

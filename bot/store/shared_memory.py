@@ -1,21 +1,10 @@
-"""The cache and the failures seen so far, in the database, shared by all workers."""
+"""The cache in the database, shared by all workers."""
 
 import hashlib
 import time
 import zlib
-from collections.abc import Sequence
-from typing import Any
 
-import msgspec
-from sqlalchemy import Row
-
-from bot.failures.key import KEY_VERSION
-from bot.failures.sighting import Sighting
 from bot.store.database import SKEW_SECONDS, Database
-from bot.store.key_versions import has_other_versions
-
-MOST_SIGHTINGS = 5000
-MOST_REKEYED = 100
 
 
 class SharedMemory:
@@ -57,40 +46,6 @@ class SharedMemory:
                )""",
             cap=self._cache_bytes,
         )
-
-    def remember(self, sighting: Sighting) -> None:
-        self._database.run(
-            """INSERT INTO triage_failures_seen (key, run_id, key_version, at, record)
-               VALUES (:key, :run_id, :version, :at, :record) ON CONFLICT DO NOTHING""",
-            key=sighting.key,
-            run_id=sighting.run_id,
-            version=KEY_VERSION,
-            at=sighting.at,
-            record=msgspec.json.encode(sighting).decode(),
-        )
-
-    def sightings(self, key: str | None, since: float) -> list[Sighting]:
-        """What another release keyed is keyed again from its failure."""
-        rows = self._rows(f"{'key = :key AND' if key else ''} at >= :since", key=key, since=since)
-        found = [msgspec.json.decode(row.record, type=Sighting) for row in rows]
-        if key and has_other_versions(self._database, "triage_failures_seen"):
-            found = sorted([*found, *self._rekeyed(since)], key=lambda seen: -seen.at)
-        return list({(seen.key, seen.run_id): seen for seen in found if key in (None, seen.key)}.values())
-
-    def _rekeyed(self, since: float) -> list[Sighting]:
-        """Each look-up also rewrites the newest of an older release's rows, so that look-ups soon need none of this."""
-        rows = self._rows(f"key_version <> {KEY_VERSION} AND at >= :since", since=since)
-        found = [msgspec.json.decode(row.record, type=Sighting) for row in rows]
-        for row, seen in list(zip(rows, found, strict=True))[:MOST_REKEYED]:
-            if row.key_version < KEY_VERSION and row.key != seen.key:
-                self.remember(seen)
-                sql = "DELETE FROM triage_failures_seen WHERE key = :key AND run_id = :run_id"
-                self._database.run(sql, key=row.key, run_id=seen.run_id)
-        return found
-
-    def _rows(self, condition: str, **values: object) -> Sequence[Row[Any]]:
-        columns = "SELECT key, key_version, record FROM triage_failures_seen"
-        return self._database.run(f"{columns} WHERE {condition} ORDER BY at DESC LIMIT {MOST_SIGHTINGS}", **values)
 
 
 def _short(key: str) -> str:

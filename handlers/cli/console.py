@@ -5,13 +5,14 @@ import json
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import TypeAlias
 
 import msgspec
 
 from bot.clients.sources import Sources
 from bot.config.settings import load_settings
+from bot.engine.question import Question
 from bot.model.explanation import Explanation
 from bot.model.privacy import LOCAL, OPERATOR
 from bot.model.report import Report, fit_to_share, public_json
@@ -33,6 +34,21 @@ def open_sources(offline: bool = False) -> Iterator[Sources]:
 
     with download_progress() as sources.progress:
         yield sources
+
+
+def print_from_index(question: Question, as_json: bool) -> None:
+    """Answers from the database that DATABASE_URL names, which is upgraded first."""
+    from bot.index.upkeep import adopt_sightings
+    from bot.routing.answerers import answer
+    from bot.store.database import Database
+
+    with open_sources() as sources:
+        with closing(Database(sources.settings.database_url)) as database:
+            if not database.file or database.file.exists():
+                database.prepare()
+                adopt_sightings(database)
+        *_, report = answer(question, sources)
+    print_report(report, as_json)
 
 
 def print_json(value: object) -> None:

@@ -16,14 +16,30 @@ from handlers.cli import (
     doctor,
     feedback,
     history,
+    index,
     known,
     manifest,
     regression,
     serve,
+    status,
 )
 
 # Each has `add_to(subcommands)`, and imports what is slow to load only when it runs.
-COMMANDS = (analyze, regression, history, digest, known, serve, demo, doctor, manifest, feedback, copy_database)
+COMMANDS = (
+    analyze,
+    regression,
+    history,
+    digest,
+    index,
+    status,
+    known,
+    serve,
+    demo,
+    doctor,
+    manifest,
+    feedback,
+    copy_database,
+)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -10,7 +10,7 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
 from multiprocessing.reduction import recv_handle, send_handle
@@ -25,11 +25,11 @@ READY = b"ready\n"
 class Child:
     """Runs `python -m module`, and starts it again whenever it dies, until `stopping` is set."""
 
-    def __init__(self, name: str, module: str, stopping: threading.Event) -> None:
+    def __init__(self, name: str, module: str, stopping: threading.Event, arguments: Sequence[str] = ()) -> None:
         self.is_ready = False
         self._name = name
         # -P: a folder named "bot" or "handlers" in the working directory is not ours.
-        self._command = [sys.executable, "-P", "-m", module]
+        self._command = [sys.executable, "-P", "-m", module, *arguments]
         self._stopping = stopping
         self._process: subprocess.Popen[bytes] | None = None
         self._starting = threading.Lock()

@@ -28,7 +28,7 @@ def serve(settings: Settings, role: str, host: str, port: int) -> None:
     with ExitStack() as stack:  # unwinds backwards: requests stop arriving before the worker drains
         if role == "worker":
             checks["worker"] = (started := threading.Event()).is_set
-            stack.enter_context(serving(health_app(inbox, checks), listener))
+            stack.enter_context(serving(health_app(settings, inbox, checks), listener))
             stack.enter_context(working(settings))
             started.set()
         else:

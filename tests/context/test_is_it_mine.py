@@ -1,6 +1,7 @@
 """Retest advice once other runs, the PR's state and Sippy are known."""
 
 import json
+from contextlib import closing
 
 import msgspec
 import pytest
@@ -9,6 +10,7 @@ from bot.context.analysis.repeats import Repeat, repeats
 from bot.failures.build import failure_from_line
 from bot.features.run.answer import triage_run
 from bot.runs.diagnose import diagnose_run
+from bot.store.database import Database
 from tests.runs import samples as s
 from tests.runs.samples import failed_tests, failed_with, finding, records
 
@@ -55,6 +57,14 @@ def world(gcs, sippy, github, make_sources):
     world = World(gcs, sippy, github, make_sources())
     world.failed(7, 0, {TEST: ERROR})
     return world
+
+
+@pytest.fixture
+def remembering(world):
+    """As the bot does, which has a database."""
+    with closing(Database(world.sources.settings.database_url)) as world.sources.database:
+        world.sources.database.prepare()
+        yield
 
 
 RETEST = ("retest", "/test e2e-aws")
@@ -222,7 +232,7 @@ def test_sippy_being_down_is_said_and_changes_nothing_else(world):
     assert report["retest"]["advice"] == "retest"
 
 
-def test_what_the_bot_saw_in_another_job_counts(world):
+def test_what_the_bot_saw_in_another_job_counts(world, remembering):
     elsewhere = s.pull_path(9, -1, "pull-ci-openshift-widget-main-e2e-gcp")
     world.gcs.put_run(elsewhere, failed_tests(SAME, number=9))
     world.ask(elsewhere)
@@ -434,8 +444,16 @@ def test_an_outage_of_cis_own_is_never_overridden(world):
 )
 def test_a_failure_that_repeats_here_and_elsewhere_is_not_the_changes(world, also):
     world.failed(7, -3)
+    world.failed(7, -6)
     also(world)
     assert reason(world) == ("wait", "Stop rerunning. The cause is probably outside your change: find or file its bug.")
+
+
+def test_a_flake_that_came_twice_is_worth_another_rerun(world):
+    world.failed(7, -3)
+    world.failed(1, -1)
+    world.ended(2, -0.5)
+    assert world.advice() == RETEST
 
 
 def test_an_outage_that_keeps_hitting_this_pr_is_not_the_changes(world):
@@ -454,7 +472,7 @@ def test_the_same_error_on_one_other_pr(world, pass_at, words):
     assert (advice, words in said) == ("retest", True)
 
 
-def test_a_compile_error_that_the_bot_met_on_other_prs_in_other_jobs_suggests_the_base_branch(world):
+def test_a_compile_error_that_the_bot_met_on_other_prs_in_other_jobs_suggests_the_base_branch(world, remembering):
     world.gcs.objects.clear()
     for number in (1, 2):
         elsewhere = s.pull_path(number, -number, f"pull-ci-openshift-widget-main-images-{number}")

@@ -26,7 +26,8 @@ def change(file, sql):
 def contents(url):
     with closing(Database(url)) as database:
         names = [name for name in inspect(database.engine).get_table_names() if name.startswith("triage_")]
-        rows = {name: sorted(map(repr, database.run(f"SELECT * FROM {name}"))) for name in names}
+        columns = {"triage_run_texts": "run, excerpt, diagnosis"}  # PostgreSQL has one more, for searching
+        rows = {n: sorted(map(repr, database.run(f"SELECT {columns.get(n, '*')} FROM {n}"))) for n in names}
     return {name: found for name, found in rows.items() if found and name not in NOT_COPIED}
 
 
@@ -35,7 +36,9 @@ def file(tmp_path):
     with closing(Database(f"sqlite:///{tmp_path}/team.sqlite")) as database:
         database.prepare()
     with closing(sqlite3.connect(database.file)) as raw, raw:
-        for (name,) in raw.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
+        for (name,) in raw.execute(
+            "SELECT name FROM sqlite_master WHERE type = 'table' AND name LIKE 'triage%'"
+        ).fetchall():
             row = [SAMPLES[column[2]] for column in raw.execute(f"PRAGMA table_info({name})")]
             raw.execute(f"INSERT OR IGNORE INTO {name} VALUES ({', '.join('?' * len(row))})", row)
     return database.file

@@ -4,8 +4,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy.exc import DBAPIError
 
-from bot.failures.build import failure_from_line
-from bot.failures.sighting import Sighting
 from bot.features.digest.store import Digests
 from bot.model.errors import BadRequest
 from bot.store.answers import Answers
@@ -15,8 +13,6 @@ from bot.store.database import Database
 from bot.store.memory import ProcessMemory
 from bot.store.migrations import MIGRATIONS, migrate
 from bot.store.shared_memory import SharedMemory
-
-NO_LEASE = failure_from_line('failed to acquire lease for "aws-quota-slice": resources not found')
 
 # Rows as released versions wrote them. Add to these; never change them.
 REPORT_V1 = '{"verdict": {"category": "test", "summary": "It broke."}}'
@@ -104,33 +100,7 @@ def test_the_cache_drops_its_oldest_entries_to_stay_under_the_cap(database):
 def test_both_memories_behave_alike(database, kind):
     database.prepare()
     memory = SharedMemory(database, 10_000) if kind == "shared" else ProcessMemory()
-    seen = Sighting(NO_LEASE, "job", "1", "org/repo#1", "url", 100.5)
     memory.cache("kept", b"\x00123", 60)
     memory.cache("expired", b"x", -1)
-    memory.remember(seen)
-    memory.remember(seen)
 
     assert (memory.cached("kept"), memory.cached("expired")) == (b"\x00123", None)
-    assert (memory.sightings(seen.key, 100), memory.sightings(seen.key, 101)) == ([seen], [])
-    assert (memory.sightings(None, 100), memory.sightings("another", 100)) == ([seen], [])
-
-
-def test_a_sighting_that_another_release_keyed_is_keyed_again(database):
-    database.prepare()
-    memory, seen = SharedMemory(database, 10_000), Sighting(NO_LEASE, "job", "1", "", "url", 100)
-    memory.remember(seen)
-    database.run("UPDATE triage_failures_seen SET key = 'older', key_version = 1")
-    assert (memory.sightings(seen.key, 0), memory.sightings("another", 0)) == ([seen], [])
-    memory.remember(seen)
-    assert memory.sightings(None, 0) == [seen]
-
-
-def test_a_look_up_rewrites_the_sightings_of_an_older_key(database):
-    database.prepare()
-    memory, seen = SharedMemory(database, 10_000), Sighting(NO_LEASE, "job", "1", "", "url", 100)
-    memory.remember(seen)
-    database.run("UPDATE triage_failures_seen SET key = 'older', key_version = 1")
-
-    assert memory.sightings("another", 0) == []
-    assert [row.key for row in database.run("SELECT key FROM triage_failures_seen")] == [seen.key]
-    assert memory.sightings(seen.key, 0) == [seen]

@@ -40,6 +40,8 @@ class RunComparison(NamedTuple):
     is_specific: bool
     breakage: BrokenSince | None
     match: ChangeMatch | None
+    # On how many other PRs, in any job, the cause is stopping most runs now. Only the index can tell.
+    outage_pulls: int = 0
 
     @property
     def blames_the_change(self) -> bool:
@@ -71,8 +73,12 @@ def compare(run: Run, context: RunContext, failure: FailureText) -> RunCompariso
     breakage = None if run.pull else _breakage(run, judged, same)
     changes = [change for change in (context.change, *context.other_changes) if change]
     match = next(iter(match_changes(failure, changes)), None) if changes else None
+    shared = context.index.shared if context.index else None
+    outage = shared.stopped_pulls - {run.pull.name if run.pull else ""} if shared else set()
+    repeat = _repeat(run, context)
+    passed_since = passed_since and len(outage) < 2
     return RunComparison(
-        same, streak, judged, passed_since, _repeat(run, context), unexplained, is_specific, breakage, match
+        same, streak, judged, passed_since, repeat, unexplained, is_specific, breakage, match, len(outage)
     )
 
 

@@ -4,6 +4,7 @@ from bot.context.analysis.comparison import RunComparison, has_failure, is_newer
 from bot.context.analysis.repeats import Repeat
 from bot.context.records import RunContext
 from bot.failures.kinds import kind_of
+from bot.index.records import Reruns
 from bot.model.diagnosis import Advice
 from bot.model.run import Run
 from bot.runs.advice import RunReason
@@ -17,6 +18,8 @@ FEWEST_SIPPY_RUNS = 10
 EVERYONE = 2
 OVERRIDE_PULLS = 3
 OVERRIDE_AFTER_SECONDS = 6 * 3600
+# Repeats that a flake would give less often than this are not the flake's doing.
+BAD_LUCK = 0.05
 
 _OUTSIDE = ("infrastructure", "config")
 # Advice for these reasons rests on more than a test's pass rate could overturn.
@@ -66,17 +69,31 @@ def _moot(run: Run, context: RunContext) -> Advice | None:
 
 def _from_runs(found: RunDiagnosis, run: Run, context: RunContext, compared: RunComparison) -> Advice | None:
     first, category = found.diagnosis.advice.action, found.diagnosis.category
+    reruns = context.index.reruns if context.index else Reruns()
+    is_outage = compared.outage_pulls >= EVERYONE
     if found.place.phase == "clone" and first == "fix":
         return None  # a conflict is this PR's own, whoever else has one
-    if first == "fix" and not found.tests.names and not _in_a_row(run, compared):
+    if first == "fix" and not found.tests.names and not (_in_a_row(run, compared) or is_outage or reruns.usually_pass):
         return None  # many authors forget to format or to vendor, each on their own
     if compared.streak_sources >= EVERYONE:
         return _broken_for_everyone(run, context, compared, category in _OUTSIDE)
+    if is_outage and not reruns.usually_pass:
+        return Advice("wait", RunReason.BROKEN_FOR_EVERYONE)
     has_ended = category in _OUTSIDE and compared.alike and compared.passed_since
-    if compared.repeat and compared.repeat.permanent and not has_ended:
+    if compared.repeat and _will_repeat(compared.repeat, context, compared, reruns) and not has_ended:
         return _permanent(found, context, compared, compared.repeat)
     if first == "wait" and category == "infrastructure" and compared.passed_since:
         return Advice("retest", RunReason.OUTAGE_ENDED)
+    return _from_elsewhere(found, compared, reruns)
+
+
+def _from_elsewhere(found: RunDiagnosis, compared: RunComparison, reruns: Reruns) -> Advice | None:
+    """For a failure that is neither an outage nor stuck on this PR. How reruns ended counts first."""
+    first, category = found.diagnosis.advice.action, found.diagnosis.category
+    if reruns.usually_pass and not compared.unexplained:
+        return Advice("retest", RunReason.RERUNS_PASS)
+    if reruns.seldom_pass and first != "fix" and compared.alike and not compared.passed_since:
+        return Advice("wait", RunReason.RERUNS_FAIL)
     if compared.alike and not compared.unexplained:
         passes = any(other.state == "passed" for other in compared.judged)
         if compared.passed_since:
@@ -88,6 +105,19 @@ def _from_runs(found: RunDiagnosis, run: Run, context: RunContext, compared: Run
     return None
 
 
+def _will_repeat(repeat: Repeat, context: RunContext, compared: RunComparison, reruns: Reruns) -> bool:
+    """Whether a failure that has repeated on this PR is more than bad luck.
+
+    Of 1,229 real jobs that failed twice on a commit that merged unchanged, 851 did not fail a third time.
+    """
+    if not repeat.permanent or not repeat.is_in(context.failures[:1]):
+        return repeat.permanent
+    if reruns.usually_pass:
+        return reruns.chance_of(repeat.times) < BAD_LUCK
+    is_flake = compared.alike and any(other.state == "passed" for other in compared.judged)
+    return repeat.times > 2 or not is_flake or reruns.seldom_pass
+
+
 def _in_a_row(run: Run, compared: RunComparison) -> bool:
     """Whether several other PRs failed alike with no pass between them, as they do when the base branch is broken."""
     ids = [int(run_id) for run_id in (run.id, *(other.id for other in compared.alike)) if run_id.isdecimal()]
@@ -97,7 +127,7 @@ def _in_a_row(run: Run, compared: RunComparison) -> bool:
 
 def _broken_for_everyone(run: Run, context: RunContext, compared: RunComparison, outside: bool) -> Advice:
     lasting = seconds_spanned(run, compared.streak) >= OVERRIDE_AFTER_SECONDS
-    owned = any(record.bugs for record in context.tests)
+    owned = context.bug or any(record.bugs for record in context.tests)
     widespread = len({other.pull for other in compared.streak}) >= OVERRIDE_PULLS
     if widespread and (lasting or owned) and not (outside or run.optional or compared.unexplained):
         return Advice("override", RunReason.BROKEN_FOR_LONG)
@@ -108,6 +138,7 @@ def _permanent(found: RunDiagnosis, context: RunContext, compared: RunComparison
     if found.diagnosis.advice.action in ("fix", "wait") and not compared.alike:
         return found.diagnosis.advice
     elsewhere = any(has_failure(other, repeat.failure) for other in compared.judged)
+    elsewhere |= bool(compared.alike) and repeat.is_in(context.failures[:1])
     rare = any(r.test == repeat.test and r.runs and r.pass_percentage < BROKEN_PERCENTAGE for r in context.tests)
     if elsewhere or rare or not repeat.is_in(context.failures) or found.diagnosis.category in _OUTSIDE:
         return Advice("wait", RunReason.REPEATS_EVERYWHERE)

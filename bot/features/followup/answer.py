@@ -30,7 +30,7 @@ def reply_to(remark: str, report: Report, age: float, sources: Sources, in_slack
         return answers.more(report, read_surroundings(report, sources))
     if intent is Intent.SINCE:
         seen = read_sightings(report, sources)
-        return answers.since(report, None if seen is None else [(one.at, one.job, one.url) for one in seen])
+        return answers.since(report, None if seen is None else [(one.started, one.job, one.url) for one in seen])
     if intent not in _FROM_THE_REPORT:
         return [line(notices.USE_SLACK)]
     is_stale = intent is Intent.RETEST and age > STALE_SECONDS and report.subject.kind != "text"

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from bot.clients.access import showable_sightings
 from bot.clients.artifacts import RunFiles
 from bot.clients.sources import Sources
 from bot.failures.key import failure_key
-from bot.failures.sighting import Sighting
 from bot.features.followup.analysis.lines import has_line, lines_around
 from bot.features.followup.records import Surroundings, diagnosis_of
 from bot.formats.links import RunLink, parse_link
+from bot.index.records import IndexedRun
+from bot.index.sightings import sightings_of
 from bot.model.errors import Unread, Unreadable
 from bot.model.evidence import Evidence
 from bot.model.report import Report
@@ -54,13 +54,12 @@ def run_prints(line: str, report: Report, sources: Sources) -> bool:
         return False
 
 
-def read_sightings(report: Report, sources: Sources) -> list[Sighting] | None:
+def read_sightings(report: Report, sources: Sources) -> list[IndexedRun] | None:
     """The other runs in which the bot has met the failure, oldest first. None if it is too vague to look for."""
-    if not (key := failure_key(diagnosis_of(report).cause.failure)):
+    if not failure_key(failure := diagnosis_of(report).cause.failure):
         return None
     own = report.run.id if report.run else ""
-    others = (seen for seen in sources.memory.sightings(key, 0) if seen.run_id != own)
-    return sorted(showable_sightings(others, sources), key=lambda seen: seen.at)
+    return [seen.run for seen in sightings_of(failure, sources)[::-1] if seen.run.id != own]
 
 
 def _quoted_run(report: Report) -> tuple[Evidence, RunLink] | None:

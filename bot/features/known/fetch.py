@@ -3,11 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from bot.clients.access import may_show_bug, showable_sightings
+from bot.clients.access import may_show_bug
 from bot.clients.artifacts import in_parallel
 from bot.clients.sources import Sources
 from bot.config.prow import Prow
-from bot.failures.key import failure_key
 from bot.features.known.messages import filing as messages
 from bot.features.known.records import Frequency
 from bot.formats.jira_issue import FIXED_STATUSES, JiraIssue
@@ -15,6 +14,7 @@ from bot.formats.links import JobLink, RunLink, is_name, parse_link
 from bot.formats.readiness import TriageBug
 from bot.index.known.matching import holds_words, release_in, search_words
 from bot.index.known.records import KnownBug, SeenFailure
+from bot.index.sightings import sightings_of
 from bot.model.errors import Denied, Missing, Unread, Unreadable
 from bot.model.evidence import Link
 from bot.model.failure import Failure
@@ -62,13 +62,11 @@ def prow_of(seen: SeenFailure, sources: Sources) -> Prow:
 
 
 def frequency(failure: Failure, sources: Sources) -> Frequency | None:
-    key = failure_key(failure)
-    if not (seen := showable_sightings(sources.memory.sightings(key, 0) if key else (), sources)):
+    if not (runs := [seen.run for seen in sightings_of(failure, sources)]):
         return None
-    seen.sort(key=lambda one: -one.at)
-    links = tuple(Link(messages.run_name(one.job, one.pull), one.url) for one in seen if one.url)[:MOST_RUN_LINKS]
-    jobs, pulls = {one.job for one in seen}, {one.pull for one in seen if one.pull}
-    return Frequency(len(seen), len(jobs), len(pulls), seen[-1].at, seen[0].at, links)
+    links = tuple(Link(messages.run_name(run.job, run.pull), run.url) for run in runs if run.url)[:MOST_RUN_LINKS]
+    jobs, pulls = {run.job for run in runs}, {run.pull for run in runs if run.pull}
+    return Frequency(len(runs), len(jobs), len(pulls), runs[-1].started, runs[0].started, links)
 
 
 def _quoting_the_error(failure: Failure, sources: Sources) -> list[KnownBug]:

@@ -1,22 +1,30 @@
-"""From the failures that the bot has seen to those that are widespread, each checked against the bucket."""
+"""Asks the index which causes are widespread, or how one of them stands."""
 
 import time
 
-from bot.clients.access import showable_sightings
 from bot.clients.sources import Sources
-from bot.features.status.analysis import LOOK_BACK_SECONDS, MOST_CAUSES, assess, widespread
-from bot.features.status.fetch import check_causes
-from bot.features.status.messages import status_report
+from bot.features.status.messages import ended_report, status_report
+from bot.index.feed.store import Feeds
+from bot.index.opening import stored
+from bot.index.records import Coverage
+from bot.index.shared_causes import SharedCauses
 from bot.model.report import Report
 
 
-def triage_status(sources: Sources) -> Report:
-    now = time.time()
-    seen = sources.memory.sightings(None, now - LOOK_BACK_SECONDS)
-    # Only a widespread cause's runs are named, so GitHub is asked about their repositories alone.
-    named = {one for cause in widespread(seen, now) for one in cause}
-    hidden = named.difference(showable_sightings(named, sources))
-    seen = [one for one in seen if one not in hidden]
-    causes = widespread(seen, now)
-    checked, errors = check_causes(causes[:MOST_CAUSES], sources)
-    return status_report(assess(seen, checked, len(causes[MOST_CAUSES:]), now), errors)
+def triage_status(repo: str, sources: Sources) -> Report:
+    """Of one `org/repo`, or with none of everything that the index has."""
+    with stored(sources) as database:
+        if not database:
+            return status_report([], repo, Coverage(now=time.time()), [])
+        index = SharedCauses(database, sources, repo)
+        causes = index.widespread(ask_bucket=True)
+        return status_report(causes, repo, Feeds(database, sources.policy.index).coverage(), index.errors)
+
+
+def triage_outage(repo: str, key: str, sources: Sources) -> Report:
+    """The status of one cause, which a watch announces."""
+    with stored(sources) as database:
+        cause = SharedCauses(database, sources, repo).of(key) if database else None
+        if not (database and cause):
+            return ended_report(repo)
+        return status_report([cause], repo, Feeds(database, sources.policy.index).coverage(), [])

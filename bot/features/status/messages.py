@@ -1,118 +1,127 @@
 """Words the causes that are hitting several PRs or jobs."""
 
-from collections.abc import Sequence
-from datetime import UTC, datetime
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
-from bot.failures.sentences import cause_words
-from bot.features.status.analysis import RECENT_SECONDS, CiStatus, SharedCause
-from bot.messages.run.cause import LONGEST_CAUSE, cause_in_brief
+from bot.index.records import Coverage
+from bot.index.standing import RECENT_SECONDS, SharedCause
+from bot.messages.coverage import coverage_words
+from bot.messages.run import shared_causes as words
+from bot.model.diagnosis import Advice, Cause, Diagnosis, Owner
 from bot.model.errors import Unread, Unreadable
 from bot.model.evidence import Link
 from bot.model.report import Finding, Report, Subject, Verdict
-from bot.text.wording import clip, counted, duration, listed, sentence
+from bot.text.wording import duration, listed
 
-MOST_LINKS = 5
+MOST_CAUSES = 10
+MOST_OVERRIDES = 3
 
-_SUBJECT = Subject("status", "CI status")
 _WINDOW = f"the last {duration(RECENT_SECONDS)}"
 _RERUN = "If your run failed with this error, rerun it."
+_WAIT = "If your run failed with this error, it is not your change, and a rerun will probably fail too."
 _ASK_FIRST = "If your run shows this error, give its link to learn whether a rerun can pass."
+_STATES = {
+    "failing": "still failing",
+    "unclear": "not known to have recovered",
+    "intermittent": "coming and going",
+    "recovered": "recovered",
+}
 
 
-def not_a_run(url: str) -> str:
-    return f"{url} does not lead to a run in the bucket."
-
-
-def status_report(status: CiStatus, errors: Sequence[Unreadable]) -> Report:
-    diagnosis = status.diagnosis
+def status_report(causes: Sequence[SharedCause], repo: str, coverage: Coverage, errors: Sequence[Unreadable]) -> Report:
     unread = tuple(dict.fromkeys(Unread.because("Later runs", error) for error in errors))
-    if not status.causes:
-        summary = f"The bot has seen no cause hit several PRs or jobs in {_WINDOW}. That does not show that CI is well."
-        return Report(
-            Verdict(diagnosis.category, summary),
-            unread=unread,
-            subject=_SUBJECT,
-            context=(*_others(status), _scope(status)),
-            next_step="Give the link of a failed run, and the bot compares it with the runs around it.",
-            diagnosis=diagnosis,
-        )
-    lead = status.causes[0]
-    cause, place = _words(lead), _spread(lead, status.now)
+    if not causes:
+        return _nothing_widespread(repo, coverage)
+    lead, shown, now = causes[0], causes[:MOST_CAUSES], coverage.now
+    diagnosis = _diagnosis(shown)
+    cause, place = words.what(lead), words.spread(lead, now)
+    standing = " ".join(filter(None, [words.state(lead, now), words.reruns_words(lead.reruns)]))
     return Report(
         Verdict(diagnosis.category, f"{cause} {place}", diagnosis.evidence, diagnosis.confidence),
-        findings=tuple(_finding(each, status.now, each is lead) for each in status.causes),
+        findings=(
+            *(_finding(each, now, each is lead) for each in shown),
+            *list(_overrides(shown, now))[:MOST_OVERRIDES],
+        ),
         unread=unread,
-        subject=_SUBJECT,
-        context=(_state(lead, status.now), *_others(status), _scope(status)),
-        next_step=_RERUN if diagnosis.advice.action == "retest" else _ASK_FIRST,
+        subject=_subject(repo),
+        context=(standing, *_others(causes), coverage_words(coverage, repo)),
+        next_step={"retest": _RERUN, "wait": _WAIT}.get(diagnosis.advice.action, _ASK_FIRST),
         cause=cause,
         place=place,
         diagnosis=diagnosis,
     )
 
 
-def _words(cause: SharedCause) -> str:
-    if cause.found:
-        return cause_in_brief(cause.found)
-    return sentence(cause_words(cause.sightings[0].failure.error, LONGEST_CAUSE))
+def ended_report(repo: str) -> Report:
+    return Report(Verdict("recovered", "That cause has not been seen for two days."), subject=_subject(repo))
 
 
-def _spread(cause: SharedCause, now: float) -> str:
-    pulls = f" on {counted(len(cause.pulls), 'PR')}" if cause.pulls else ""
-    runs = f"{counted(len(cause.sightings), 'run')} of {counted(len(cause.jobs), 'job')}{pulls}"
-    return f"{runs}, since {_moment(cause.sightings[-1].at, now)}."
+def _subject(repo: str) -> Subject:
+    return Subject("status", repo or "CI status")
 
 
-def _state(cause: SharedCause, now: float) -> str:
-    last = f"last seen in a run of {_moment(cause.sightings[0].at, now)}"
-    checked = f"the {counted(cause.jobs_checked, 'job')} checked" if len(cause.jobs) > 1 else "the job"
-    if cause.state == "recovered":
-        passing = len({run.job for run in cause.passes})
-        where = f", in {passing} of {checked}" if passing < len(cause.jobs) else ""
-        return f"Recovered: {last}, and {counted(len(cause.passes), 'later run has', 'later runs have')} passed{where}."
-    if cause.state == "failing":
-        return f"Not recovered: {last}, and no later run of {checked} has finished."
-    if cause.later:
-        return f"Not known to have recovered: {last}, and no later run of {checked} has passed."
-    return f"Not known to have recovered: {last}, and later runs could not be read."
-
-
-def _others(status: CiStatus) -> list[str]:
-    over = sum(cause.state == "recovered" for cause in status.causes[1:])
-    counts = {"not known to have recovered": len(status.causes[1:]) - over, "recovered": over}
-    counts["less widespread and not checked"] = status.unchecked
-    parts = [f"{count} {words}" for words, count in counts.items() if count]
-    return [f"Other causes: {listed(parts)}."] if parts else []
-
-
-def _scope(status: CiStatus) -> str:
-    known = f"{counted(status.runs, 'failed run')} of {counted(status.jobs, 'job')}" if status.runs else "none"
-    return (
-        "The bot knows only the runs that it was asked about and those that it read beside them: "
-        f"{known} with a clear error in {_WINDOW}."
+def _nothing_widespread(repo: str, coverage: Coverage) -> Report:
+    """Only an index that is fresh and has read its runs can call CI well."""
+    scopes = coverage.of(repo) if repo else coverage.scopes
+    is_known = bool(scopes) and all(map(coverage.is_fresh, scopes)) and not coverage.unread
+    if is_known:
+        verdict = Verdict("passed", f"No cause has hit several PRs or jobs in {_WINDOW}.", confidence="likely")
+    else:
+        seen = f"The bot has seen no cause hit several PRs or jobs in {_WINDOW}."
+        verdict = Verdict("unknown", f"{seen} That does not show that CI is well.")
+    follow = "" if scopes else f' "watch {repo or "<org/repo>"}" has it follow every run.'
+    return Report(
+        verdict,
+        subject=_subject(repo),
+        context=(coverage_words(coverage, repo),),
+        next_step=f"Give the link of a failed run, and the bot compares it with the runs around it.{follow}",
+        diagnosis=Diagnosis(verdict.category, Cause("none-seen")),
     )
+
+
+def _diagnosis(causes: Sequence[SharedCause]) -> Diagnosis:
+    lead = causes[0]
+    is_over = lead.state == "recovered"
+    may_pass = is_over or (lead.state == "intermittent" and lead.reruns.usually_pass)
+    is_stuck = lead.stops_everyone and lead.reruns.seldom_pass
+    return Diagnosis(
+        "recovered" if is_over else "outage",
+        Cause(lead.state, lead.failure),
+        lead.found.diagnosis.evidence[:1] if lead.found else (),
+        "likely",
+        Advice("retest" if may_pass else "wait" if is_stuck else "none", lead.state),
+        lead.found.diagnosis.owner if lead.found else Owner(),
+        other_failures=tuple(cause.failure for cause in causes[1:]),
+    )
+
+
+def _others(causes: Sequence[SharedCause]) -> list[str]:
+    counts = Counter(_STATES[cause.state] for cause in causes[1:])
+    return [f"Other causes: {listed([f'{count} {state}' for state, count in counts.items()], 4)}."] if counts else []
 
 
 def _finding(cause: SharedCause, now: float, is_lead: bool) -> Finding:
     """The headline has the leading cause's words, so its finding adds only the links."""
-    urls: dict[str, str] = {}
-    for seen in cause.sightings:
-        urls.setdefault(seen.pull.partition("/")[2] or seen.job, seen.url)
-    links = [Link(clip(label, 100), url) for label, url in list(urls.items())[:MOST_LINKS]]
-    links += [Link("a later pass", run.url) for run in cause.passes[:1]]
     data = {
         "state": cause.state,
-        "since": cause.sightings[-1].at,
+        "since": cause.first.started,
+        "runs": len(cause.sightings),
         "pulls": sorted(cause.pulls),
         "jobs": sorted(cause.jobs),
     }
+    links = words.run_links(cause)
     if is_lead:
-        return Finding("shared-cause", _words(cause), data=data, links=tuple(links), in_headline=True)
-    details = (_spread(cause, now), _state(cause, now))
+        return Finding("shared-cause", words.what(cause), data=data, links=links, in_headline=True)
+    details = tuple(filter(None, [words.spread(cause, now), words.state(cause, now), words.reruns_words(cause.reruns)]))
     evidence = cause.found.diagnosis.evidence[:1] if cause.found else ()
-    return Finding("shared-cause", _words(cause), evidence, data, details, tuple(links))
+    return Finding("shared-cause", words.what(cause), evidence, data, details, links)
 
 
-def _moment(at: float, now: float) -> str:
-    moment, today = datetime.fromtimestamp(at, UTC), datetime.fromtimestamp(now, UTC).date()
-    return f"{moment:%H:%M} UTC" if moment.date() == today else f"{moment:%F %H:%M} UTC"
+def _overrides(causes: Sequence[SharedCause], now: float) -> Iterator[Finding]:
+    for cause in causes:
+        if cause.found and cause.stops_everyone and (jobs := cause.blocked_jobs):
+            contexts = [next(run.required_as for run in runs if run.required_as) for runs in jobs]
+            runs = sorted((run for runs in jobs for run in runs), key=lambda run: run.started)
+            pulls = {run.source: Link(run.pull.partition("/")[2] or run.job, run.url) for run in runs}
+            bug = Link(cause.bug.key, cause.bug.url) if cause.bug else None
+            yield words.override_request(contexts, cause.found, list(pulls.values()), runs[0].started, bug, now)

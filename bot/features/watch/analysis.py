@@ -11,6 +11,7 @@ from bot.model.diagnosis import Diagnosis
 HOUR, DAY = 3600, 86_400
 SHORTEST_PULL_SECONDS = 180
 OTHER_SECONDS = 600
+INDEX_SECONDS = 60
 CALLS_A_PULL = 2
 # Polling's share of GitHub's 5,000 calls an hour, or of the 60 that it allows without a token.
 CALLS_AN_HOUR, ANONYMOUS_CALLS_AN_HOUR = 2000, 20
@@ -25,7 +26,7 @@ MOST_MARKED_AGAIN = 10
 def poll_seconds(kind: WatchKind, pulls: int, has_token: bool) -> float:
     """How long to wait between polls, so that the watched `pulls` fit into GitHub's rate limit."""
     if kind != "pull":
-        return OTHER_SECONDS
+        return INDEX_SECONDS if kind == "repo" else OTHER_SECONDS
     allowed = CALLS_AN_HOUR if has_token else ANONYMOUS_CALLS_AN_HOUR
     return max(SHORTEST_PULL_SECONDS, HOUR * pulls * CALLS_A_PULL / allowed)
 

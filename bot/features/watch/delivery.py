@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from bot.clients.slack import CLOSED, GONE, NOT_INVITED, Message, SlackRefused
 from bot.engine import analysis
 from bot.engine.inbox import BACKGROUND, Submission, Work
-from bot.engine.question import ANYTHING, Question
+from bot.engine.question import Question
 from bot.engine.runtime import runtime
 from bot.engine.slack_reply import add_picture, verdict_message
 from bot.engine.workflows import workflow
@@ -70,7 +70,7 @@ def _deliver(_request_id: str, order: tuple[str, int, int]) -> None:
 def _post(watch: Watch, post: OwedPost, marker: str) -> None:
     """Posts one piece of news. The verdict is posted whole, since Slack notifies nobody of an edit."""
     slack = runtime().slack
-    answer_id = analysis.start(Question(ANYTHING, post.target), marker) if post.target else ""
+    answer_id = analysis.start(Question(post.question, post.target), marker) if post.target else ""
     answer = analysis.wait(answer_id, final=True) if answer_id else None
     # An answer is shared for a minute, so it may be from just before the end.
     if not answer or not answer.report or answer.report.verdict.category == "running":

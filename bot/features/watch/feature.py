@@ -35,15 +35,15 @@ FEATURE = Feature(
     commands=(
         SlackCommand(
             "watch",
-            "<PR, job, stream or here>",
+            "<PR, job, repo, stream or here>",
             "Tells this channel when it fails or recovers; here answers the run links that people post. Also list.",
-            ("openshift/machine-config-operator#3740", "5.0.0-0.nightly", "here", "list"),
+            ("openshift/machine-config-operator#3740", "kubevirt/kubevirt", "5.0.0-0.nightly", "here", "list"),
             partial(_command, parse_watch),
             examples_in_overview=False,
         ),
         SlackCommand(
             "unwatch",
-            "<PR, job, stream, here or all>",
+            "<PR, job, repo, stream, here or all>",
             "Ends a watch.",
             ("5.0.0-0.nightly", "all"),
             partial(_command, parse_unwatch),

@@ -17,6 +17,7 @@ from bot.features.pull.analysis.state import PullState
 from bot.features.pull.fetch import read_jobs
 from bot.features.watch import messages
 from bot.features.watch.analysis import DAY, marked
+from bot.features.watch.outages import outages_snapshot
 from bot.features.watch.records import Watched, WatchedEnding, WatchSnapshot
 from bot.formats import releases
 from bot.formats.links import PullLink, created_at, first_id_at
@@ -48,7 +49,9 @@ def take_snapshot(watched: Watched, handled: frozenset[str] | None, sources: Sou
 
     It leaves out the `handled` endings, and any that cannot be read just now. A watch's first snapshot has None.
     """
-    return {"pull": _pull, "job": _job, "stream": _stream}[watched.kind](watched, handled, sources)
+    return {"pull": _pull, "job": _job, "stream": _stream, "repo": outages_snapshot}[watched.kind](
+        watched, handled, sources
+    )
 
 
 def _pull(watched: Watched, handled: frozenset[str] | None, sources: Sources) -> WatchSnapshot:

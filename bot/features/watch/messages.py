@@ -3,12 +3,25 @@
 from collections.abc import Sequence
 
 from bot.features.watch.analysis import GIVE_UP_SECONDS, MOST_CAUSES_NAMED, WARN_SECONDS
-from bot.features.watch.records import MarkedCause, News, NewsKind, Watched, WatchedEnding, WatchSnapshot, WatchState
+from bot.features.watch.records import (
+    MarkedCause,
+    News,
+    NewsKind,
+    Watched,
+    WatchedEnding,
+    WatchedOutage,
+    WatchSnapshot,
+    WatchState,
+)
 from bot.render.outline import OutlineLine, Paragraph, Span, bullet, line
 from bot.text.wording import clip, counted, duration, listed, sentence
 
 SAVING_CALLS = "GitHub's rate limit is nearly used up, and the rest is kept for people's questions."
 
+_REPO_PROMISE = (
+    "The bot will read every failed run, and post once when a cause starts to hit several PRs and once when it ends. "
+    "Outages already under way follow in a few minutes."
+)
 _PROMISES = {
     "pull": "The bot will post when a required job fails or an outage that it waits on ends, until the PR closes.",
     "job": "The bot will post when it fails for a new cause, and when it recovers.",
@@ -28,6 +41,10 @@ def no_recent_run(job: str) -> str:
     return f"No job named {job} has run in the last 30 days; give its full name, as Prow shows it."
 
 
+def not_public(repo: str) -> str:
+    return f"GitHub shows no public repository named {repo}, and only public ones are indexed."
+
+
 def already_closed(watched: Watched, how: str) -> str:
     return f"{watched.name} is {how}, so there is nothing to watch."
 
@@ -40,6 +57,7 @@ def too_many(most: int, where: str) -> str:
     reasons = {
         "channel": f"A channel can have {most} watches. End one first.",
         "bot": f"The bot has {most:,} watches, which is its limit. End one first.",
+        "repositories": f"Watches can add {counted(most, 'repository', 'repositories')} to the index. End one first.",
         "anonymous": f"Without a GitHub token the bot can watch {most} PRs. Ask its operator to set GITHUB_TOKEN.",
     }
     return reasons[where]
@@ -52,7 +70,7 @@ def cannot_post(code: str, is_member: bool) -> str:
 
 def not_watched(watched: Watched | None, command: str) -> str:
     if not watched:
-        return f"This channel has no watches. Start one with {command} watch <PR, job, stream or here>."
+        return f"This channel has no watches. Start one with {command} watch <PR, job, repo, stream or here>."
     return f"This channel does not watch {_named(watched)}. {command} watch list shows what it does."
 
 
@@ -63,6 +81,8 @@ def how_to_stop(watched: Watched, command: str) -> str:
 def started(watched: Watched, snapshot: WatchSnapshot, shown: Sequence[WatchedEnding], seconds: float) -> Paragraph:
     if watched.kind == "here":
         return [line("From now on, links to job runs that people post in this channel are answered in their thread.")]
+    if watched.kind == "repo":
+        return [line("Watching ", _title(watched), ". ", _REPO_PROMISE)]
     causes = {cause.mark: cause for ending in shown for cause in ending.causes}
     return [
         line("Watching ", _title(watched), ". ", *_current_status(watched, snapshot, shown)),
@@ -93,6 +113,10 @@ def in_brief(watched: Watched, news: News, state: WatchState) -> Paragraph:
     match news.kind:
         case NewsKind.FAILED | NewsKind.FAILED_AGAIN:
             return _failed(watched, news)
+        case NewsKind.OUTAGE if news.outage:
+            return [line("🔴 ", Span(news.outage.words, "bold"), " · ", title, f": {news.outage.spread}")]
+        case NewsKind.OUTAGE_ENDED if news.outage:
+            return _outage_ended(title, news.outage)
         case NewsKind.RETEST:
             return [item for ending in news.endings for item in _retest(title, ending)]
         case NewsKind.RECOVERED if watched.kind == "stream":
@@ -133,6 +157,14 @@ def _failed(watched: Watched, news: News) -> Paragraph:
         return [line("🔴 ", *opening, "."), *_causes(first.causes)]
     advice = _next(first) if first.advice == "retest" and not news.endings[1:] else []
     return [line("🔴 ", *opening, f": {_words(first.causes[0])}"), *advice]
+
+
+def _outage_ended(title: Span, outage: WatchedOutage) -> Paragraph:
+    opening = line("🟢 This outage in ", title, f" has ended: {sentence(clip(outage.words, 200))}")
+    if not outage.pass_url:
+        return [opening, line("No run has had it for two days.")]
+    passed = Span("Later runs", url=outage.pass_url)
+    return [opening, line(f"It hit {outage.spread} ", passed, " have passed, so rerun the jobs that it stopped.")]
 
 
 def _retest(title: Span, ending: WatchedEnding) -> Paragraph:

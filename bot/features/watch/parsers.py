@@ -1,11 +1,12 @@
 """What follows `watch` and `unwatch`."""
 
 from bot.features.watch.records import Watched, WatchRequest
-from bot.formats.links import DeadLink, JobLink, PayloadLink, PullLink, is_name, parse_target
+from bot.formats.links import DeadLink, JobLink, PayloadLink, PullLink, is_name, parse_repository, parse_target
 from bot.model.errors import BadRequest
 
 NOT_WATCHABLE = (
-    "Name one PR (org/repo#123), one job by its full name, or one stream (5.0.0-0.nightly), or say here. "
+    "Name one PR (org/repo#123), one job by its full name, one repository (org/repo) or one stream "
+    "(5.0.0-0.nightly), or say here. "
     '"watch list" shows this channel\'s watches, and "unwatch all" ends them.'
 )
 
@@ -31,6 +32,8 @@ def _watched(text: str) -> Watched:
     word = _plain(text)
     if word.lower() in ("here", "this channel"):
         return Watched("here")
+    if repo := parse_repository(word):
+        return Watched("repo", repo)
     match parse_target(word):
         case PullLink(org=org, repo=repo, number=number):
             return Watched("pull", f"{org}/{repo}#{number}".lower())

@@ -9,11 +9,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.engine.inbox import BACKGROUND, Submission, Work
+from bot.engine.question import OUTAGE
 from bot.engine.runtime import runtime
 from bot.engine.workflows import workflow
+from bot.failures.key import failure_key
 from bot.features.watch import delivery, messages
 from bot.features.watch.analysis import already_handled, news_of, news_of_trouble, poll_seconds
 from bot.features.watch.fetch import take_snapshot
+from bot.features.watch.outages import announced_keys, news_of_outages
 from bot.features.watch.records import News, NewsKind, Watched, WatchKind, WatchState
 from bot.features.watch.store import OwedPost, Watches
 from bot.model.errors import TriageError
@@ -23,7 +26,7 @@ from bot.text.masking import mask
 log = logging.getLogger(__name__)
 
 SWEEP = Work("watch_sweep", BACKGROUND)
-POLLED: tuple[WatchKind, ...] = ("pull", "job", "stream")
+POLLED: tuple[WatchKind, ...] = ("pull", "job", "stream", "repo")
 SWEEP_SECONDS = 60
 # Keeps a backlog below GitHub's limit of 900 calls a minute.
 MOST_A_SWEEP = 200
@@ -85,16 +88,20 @@ def _poll(watches: Watches, kind: WatchKind, name: str) -> None:
     for watched in {watch.watched for watch in ready}:
         sharing, snapshot, trouble = [watch for watch in ready if watch.watched == watched], None, ""
         try:
-            snapshot = runtime().analyst.call(
-                take_snapshot, watched, already_handled([watch.state for watch in sharing])
-            )
+            known = (announced_keys if kind == "repo" else already_handled)([watch.state for watch in sharing])
+            snapshot = runtime().analyst.call(take_snapshot, watched, known)
         except TriageError as error:
             log.warning("Could not poll %s: %s", name, error)
             trouble = mask(str(error))
         now = runtime().clock()
         for watch in sharing:
             state = _without_future_times(now, watch.state)
-            news, state = news_of(kind, state, snapshot, now) if snapshot else news_of_trouble(state, trouble, now)
+            if not snapshot:
+                news, state = news_of_trouble(state, trouble, now)
+            else:
+                news, state = (
+                    news_of_outages(state, snapshot, now) if kind == "repo" else news_of(kind, state, snapshot, now)
+                )
             if news or state != watch.state:
                 watches.save_state(watch, state, [_post(watched, item, state) for item in news])
 
@@ -110,6 +117,8 @@ def _without_future_times(now: float, state: WatchState) -> WatchState:
 
 def _post(watched: Watched, news: News, state: WatchState) -> OwedPost:
     brief = render.message([messages.in_brief(watched, news, state)])
+    if news.kind == NewsKind.OUTAGE and news.outage:
+        return OwedPost(brief, f"{watched.name} {failure_key(news.outage.failure)}", question=OUTAGE)
     if news.kind != NewsKind.FAILED or not news.endings[0].is_readable:
         return OwedPost(brief, ends_watch=news.ends_watch)
     first, note = news.endings[0], messages.beside_verdict(news)

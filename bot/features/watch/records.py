@@ -6,14 +6,15 @@ from typing import Literal
 from msgspec import Struct
 
 from bot.model.diagnosis import Action
+from bot.model.failure import Failure
 
-WatchKind = Literal["pull", "job", "stream", "here"]
+WatchKind = Literal["pull", "job", "stream", "repo", "here"]
 
 
 class Watched(Struct, frozen=True):
     """The subject of a watch.
 
-    `name` is `org/repo#number` in lower case, a job's or a stream's. Only a job may have a `bucket`.
+    `name` is `org/repo#number` or `org/repo` in lower case, a job's or a stream's. Only a job may have a `bucket`.
     """
 
     kind: WatchKind
@@ -57,10 +58,35 @@ class WatchedEnding(Struct, frozen=True):
     is_readable: bool = True
 
 
+class WatchedOutage(Struct, frozen=True):
+    """A cause that several of a repository's runs share. `pulls` has when it last hit each PR.
+
+    `words` and `spread` are only ever shown. `pass_url` is the link of a run that has passed since.
+    """
+
+    failure: Failure
+    words: str
+    spread: str = ""
+    pulls: dict[str, float] = {}
+    is_under_way: bool = False
+    has_ended: bool = False
+    pass_url: str = ""
+
+
+class AnnouncedOutage(Struct, frozen=True):
+    """An outage that a channel has heard of. Once it `has_ended`, `last_at` is when its last run began."""
+
+    failure: Failure
+    words: str
+    has_ended: bool = False
+    last_at: float = 0
+
+
 class WatchSnapshot(Struct, frozen=True):
     """What one poll found.
 
-    `endings` are oldest first, and nothing older than `oldest` was read. The other fields are a PR's.
+    `endings` are oldest first, and nothing older than `oldest` was read. `outages` are a repository's, and are None
+    while too little is known of it. The other fields are a PR's.
     """
 
     endings: tuple[WatchedEnding, ...] = ()
@@ -68,6 +94,7 @@ class WatchSnapshot(Struct, frozen=True):
     closed: Literal["", "merged", "closed"] = ""
     sha: str = ""
     running: int = 0
+    outages: tuple[WatchedOutage, ...] | None = None
 
 
 class WatchState(Struct, frozen=True):
@@ -91,6 +118,7 @@ class WatchState(Struct, frozen=True):
     trouble_since: float = 0
     has_warned: bool = False
     key_version: int = 2
+    outages: tuple[AnnouncedOutage, ...] = ()
 
 
 class NewsKind(StrEnum):
@@ -98,6 +126,8 @@ class NewsKind(StrEnum):
     FAILED_AGAIN = auto()
     RETEST = auto()
     RECOVERED = auto()
+    OUTAGE = auto()
+    OUTAGE_ENDED = auto()
     MERGED = auto()
     CLOSED = auto()
     UNREADABLE = auto()
@@ -113,6 +143,7 @@ class News(Struct, frozen=True):
     kind: NewsKind
     endings: tuple[WatchedEnding, ...] = ()
     known: tuple[str, ...] = ()
+    outage: WatchedOutage | None = None
 
     @property
     def ends_watch(self) -> bool:

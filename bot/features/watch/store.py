@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Struct, field
 
+from bot.engine.question import ANYTHING
 from bot.features.watch.records import Watched, WatchKind, WatchState
 from bot.store.database import SKEW_SECONDS, Database
 
@@ -19,6 +20,8 @@ class OwedPost(Struct, frozen=True):
     target: str = ""
     note: dict[str, Any] | None = None
     ends_watch: bool = False
+    # The kind of question that is asked about the target.
+    question: str = ANYTHING
 
 
 class Watch(Struct, frozen=True):

@@ -3,21 +3,20 @@
 With no database, nothing of SQLAlchemy's is loaded.
 """
 
-import logging
 import time
 from collections.abc import Iterable
-from contextlib import closing
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from bot.clients.access import showable_sightings
 from bot.clients.sources import Sources
 from bot.failures.key import failure_key
 from bot.index.known.matching import advice_given, best_of, may_be_shown, recalled
 from bot.index.known.records import KnownBug, KnownIssue, KnownRecall, Occurrence, Recalled, SeenFailure
+from bot.index.opening import stored
+from bot.index.sightings import sightings_of
 from bot.model.diagnosis import Diagnosis
+from bot.model.errors import Unavailable
 from bot.model.failure import Failure
 from bot.runs.advice import fitted
 
@@ -25,44 +24,31 @@ if TYPE_CHECKING:
     from bot.index.known.store import KnownIssues
     from bot.store.database import Database
 
-log = logging.getLogger(__name__)
-
 MOST_FAILURES = 200
 
 
 def known_issues_of(failures: Iterable[Failure], database: "Database | None") -> dict[Failure, KnownIssue]:
     """The known issue of each failure that has one, in one query. Its bug may be fixed: see `KnownBug.is_open`."""
-    from bot.index.known.store import KnownIssues
-
-    return _known(failures, KnownIssues(database)) if database else {}
+    return _known(failures, store) if (store := _store(database)) else {}
 
 
 def recall_known(met: Occurrence, sources: Sources) -> KnownRecall:
     """From the database and the team's signatures. The command line only reads, and only a database that exists."""
-    if not met.diagnoses or not (sources.database or _may_open_database(sources)):
+    if not met.diagnoses:
         return _recall(met, sources, None)
-    from sqlalchemy import inspect
-    from sqlalchemy.exc import SQLAlchemyError
-
-    from bot.index.known.store import KnownIssues
-    from bot.store.database import Database
-
     try:
-        if sources.database:
-            return _recall(met, sources, KnownIssues(sources.database))
-        with closing(Database(sources.settings.database_url)) as database:
-            is_ready = inspect(database.engine).has_table("triage_known")
-            return _recall(met, sources, KnownIssues(database) if is_ready else None)
-    except SQLAlchemyError as error:
-        log.info("Could not read the known issues: %s", type(error).__name__)
+        with stored(sources, "triage_known") as database:
+            return _recall(met, sources, _store(database))
+    except Unavailable:
         return replace(_recall(met, sources, None), is_unread=True)
 
 
-def _may_open_database(sources: Sources) -> bool:
-    address = sources.settings.database_url
-    if address.startswith("sqlite:///"):
-        return Path(address.removeprefix("sqlite:///").partition("?")[0]).is_file()
-    return not sources.offline
+def _store(database: "Database | None") -> "KnownIssues | None":
+    if not database:
+        return None
+    from bot.index.known.store import KnownIssues
+
+    return KnownIssues(database)
 
 
 def _recall(met: Occurrence, sources: Sources, store: "KnownIssues | None") -> KnownRecall:
@@ -126,8 +112,8 @@ def _recalled(issue: KnownIssue, failure: Failure, met: Occurrence, sources: Sou
     if met.run and met.diagnosis and failure in met.diagnosis.failures:
         return recalled(issue, met.run.started, met.run.job)
     if issue.bug.fixed_at and not met.is_one_run:
-        runs = showable_sightings(sources.memory.sightings(issue.key, issue.bug.fixed_at), sources)
-        since = (recalled(issue, seen.at, seen.job) for seen in runs)
+        runs = sightings_of(failure, sources, issue.bug.fixed_at)
+        since = (recalled(issue, seen.run.started, seen.run.job) for seen in runs)
         if again := next((one for one in since if one.standing == "after-fix"), None):
             return again
     return recalled(issue, None, failure.place.job)

@@ -46,6 +46,8 @@ _REASONS = {
     RunReason.FLAKY_OTHERWISE: "The test is flaky, but not with this error, so check your change before any rerun.",
     RunReason.FAILS_EVERYWHERE: "The test fails almost everywhere, so a rerun will probably fail too.",
     RunReason.RARELY_FAILS: "The test rarely fails elsewhere, so check your change before any rerun.",
+    RunReason.RERUNS_PASS: "Reruns after this error usually pass, so one is worth it.",
+    RunReason.RERUNS_FAIL: "It is not your change, but reruns after this error seldom pass. Wait for a fix.",
     RunReason.KNOWN_FLAKE: "It is a known flake, so a rerun will probably pass.",
 }
 # By the kind of error, for MAY_PASS and SAME_STATE.

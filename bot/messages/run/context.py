@@ -1,5 +1,6 @@
 """What other runs and Sippy add, in words."""
 
+import time
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
@@ -7,11 +8,15 @@ from bot.context.analysis.comparison import BrokenSince, RunComparison, seconds_
 from bot.context.analysis.final_advice import EVERYONE
 from bot.context.records import OtherRun, RunContext, TrackRecord
 from bot.failures.names import short_test_name
+from bot.index.standing import SharedCause
 from bot.messages.changes import reasons
+from bot.messages.coverage import scope_words
+from bot.messages.run.shared_causes import override_request, reruns_words, spread
 from bot.model.diagnosis import Action
 from bot.model.evidence import Link
 from bot.model.report import Finding
 from bot.model.run import Run
+from bot.runs.records import RunDiagnosis
 from bot.text.wording import counted, duration
 
 MOST_LINKS = 5
@@ -22,12 +27,25 @@ def context_lines(
 ) -> tuple[list[str], list[Finding]]:
     """At most `room` lines for the headline, and the thread's findings."""
     change = _change_finding(context, compared, advice)
-    others = _broken_since(compared.breakage) if compared.breakage else _others_line(run, compared)
+    others = _broken_since(compared.breakage) if compared.breakage else _others_line(run, context, compared)
+    reruns = reruns_words(context.index.reruns, are_of_others=True) if context.index and run.pull else ""
+    others = f"{others} {reruns}".strip()
     lines = [change.summary if change and change.in_headline else "", _own_line(context, compared), others]
     lines = list(filter(None, lines))
     rated = next((record for record in context.tests if record.runs), None) if len(lines) < room else None
     lines += [_track_record(rated, context)] if rated else []
     return lines[:room], [*filter(None, [change]), *_findings(context, compared, rated)]
+
+
+def for_an_approver(run: Run, found: RunDiagnosis, context: RunContext, compared: RunComparison) -> list[Finding]:
+    """The text to post with `/override`, where that is the advice."""
+    if found.diagnosis.advice.action != "override" or not run.context:
+        return []
+    newest = list({other.pull: other for other in compared.streak[::-1]}.values())
+    links = [Link(other.pull.partition("/")[2] or f"run {other.id}", other.url) for other in newest]
+    bug = context.bug or next((bug for record in context.tests for bug in record.bugs), None)
+    now = time.time()
+    return [override_request([run.context], found, links, compared.streak[-1].started or now, bug, now)]
 
 
 def _change_finding(context: RunContext, compared: RunComparison, advice: Action) -> Finding | None:
@@ -75,7 +93,19 @@ def _own_line(context: RunContext, compared: RunComparison) -> str:
     return f"{'The same' if is_ours else 'One other'} {'error' if repeat.is_specific else 'step'} stopped {runs}."
 
 
-def _others_line(run: Run, compared: RunComparison) -> str:
+def _in_the_index(shared: SharedCause, now: float) -> str:
+    ending = {
+        "failing": "is still failing",
+        "unclear": "no later run has passed",
+        "intermittent": "it comes and goes",
+        "recovered": "later runs have passed",
+    }
+    return f"The same error hit {spread(shared, now).removesuffix('.')}, and {ending[shared.state]}."
+
+
+def _others_line(run: Run, context: RunContext, compared: RunComparison) -> str:
+    if compared.alike and context.index and context.index.shared:
+        return _in_the_index(context.index.shared, context.index.now)
     judged, total = compared.judged, len(compared.judged)
     passes = sum(other.state == "passed" for other in judged)
     if not compared.alike:
@@ -137,6 +167,15 @@ def _findings(context: RunContext, compared: RunComparison, told: TrackRecord | 
             links=_links(compared.alike, True),
             topic="other-runs",
         )
+    if index := context.index:
+        data = {"scope": index.covered.scope.name, "since": index.covered.since, "listed_at": index.covered.listed_at}
+        if index.reruns.total:
+            counts = {"passed": index.reruns.passed, "alike": index.reruns.alike, "total": index.reruns.total}
+            summary = (
+                reruns_words(index.reruns, are_of_others=True) or "One rerun of the same commit is known on other PRs."
+            )
+            yield Finding("reruns", summary, data=counts, in_headline=True, topic="other-runs")
+        yield Finding("index", scope_words(index.covered, index.now), data=data, topic="aside")
     for record in context.tests:
         if record.runs:
             data = {"test": record.test, "runs": record.runs, "pass_percentage": record.pass_percentage}
@@ -153,5 +192,7 @@ def _findings(context: RunContext, compared: RunComparison, told: TrackRecord | 
 
 
 def _links(runs: Sequence[OtherRun], by_pull: bool = False) -> tuple[Link, ...]:
-    labels = ((run.pull.partition("/")[2] if by_pull else "") or f"run {run.id}" for run in runs)
-    return tuple(Link(label, run.url) for label, run in zip(labels, runs[:MOST_LINKS], strict=False))
+    urls: dict[str, str] = {}
+    for run in runs:
+        urls.setdefault((run.pull.partition("/")[2] if by_pull else "") or f"run {run.id}", run.url)
+    return tuple(Link(label, url) for label, url in list(urls.items())[:MOST_LINKS])

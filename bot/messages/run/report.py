@@ -13,7 +13,7 @@ from bot.formats.rerun_commands import is_rerun
 from bot.messages import cluster
 from bot.messages.run.advice import next_step
 from bot.messages.run.cause import cause_and_place, cause_in_brief, quotes_are
-from bot.messages.run.context import context_lines
+from bot.messages.run.context import context_lines, for_an_approver
 from bot.messages.run.second_reading import second_reading_finding
 from bot.model.evidence import MOST_QUOTES, Link
 from bot.model.report import Finding, Report, Retest, Subject, Verdict
@@ -41,6 +41,7 @@ def run_report(triage: RunTriage) -> Report:
     own = _diagnosis_report(triage.found, run, effect, triage.newest_commit)
     room = MOST_CONTEXT_LINES - len(own.context)
     lines, findings = context_lines(run, triage.context, triage.compared, room, own.retest.advice)
+    findings += for_an_approver(run, triage.found, triage.context, triage.compared)
     report = replace(
         own,
         subject=run_subject(diagnosed),

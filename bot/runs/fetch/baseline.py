@@ -8,6 +8,7 @@ import msgspec
 from bot.clients.artifacts import FolderRun, RunFiles
 from bot.failures.output import NO_BASELINE, Baseline, baseline_of
 from bot.formats.ci_operator import BUILD_LOG, Step
+from bot.formats.links import RunLink, parse_link
 from bot.model.errors import Missing, Unreadable
 from bot.model.run import Run
 from bot.runs import unread
@@ -22,12 +23,19 @@ if TYPE_CHECKING:
 CACHE_SECONDS = 6 * 3600
 
 
-def latest_baseline(files: RunFiles, run: Run, step: Step, gcs: "Gcs", memory: Memory) -> Baseline:
-    """What the step printed in the job's latest pass. Empty if the job has no recent pass."""
+def latest_baseline(
+    files: RunFiles, run: Run, step: Step, gcs: "Gcs", memory: Memory, last_pass: str | None = None
+) -> Baseline:
+    """What the step printed in the job's latest pass. Empty if the job has no recent pass.
+
+    `last_pass` is that run's link, or empty if there is none. With None, the bucket is searched for it.
+    """
     key = f"baseline:{files.bucket}/{run.job}/{step.pod}"
     if (kept := recall(memory, key, Baseline)) is not None:
         return kept
-    if not (path := JobListing(files, run, gcs).latest_pass()):
+    link = parse_link(last_pass or "")
+    known = link.path if isinstance(link, RunLink) else ""
+    if not (path := JobListing(files, run, gcs).latest_pass() if last_pass is None else known):
         return NO_BASELINE
     baseline = baseline_of(_step_log(gcs.run(files.bucket, path), logs_of(step) if step.name else [BUILD_LOG]))
     memory.cache(key, msgspec.json.encode(baseline), CACHE_SECONDS)

@@ -18,6 +18,8 @@ DAYS_BACK = {"presubmit": 3, "periodic": 30, "postsubmit": 30}
 # On a busy job the newest runs are all still going, so more are looked at than are compared.
 MOST_GLANCED = 24
 GLANCED_AT_ONCE = 6
+# Holds a file for each run of each presubmit, which says where the run is stored.
+POINTERS = "pr-logs/directory"
 
 
 class EndedRun(NamedTuple):
@@ -49,7 +51,7 @@ class JobListing:
         start = first_id_at(created - DAYS_BACK.get(self._run.type, 3) * 86400) if created else ""
         if not self._is_presubmit:
             return self._split(gcs.folders(self._bucket, self._job_folder, start))
-        pointers = gcs.files(self._bucket, f"pr-logs/directory/{self._run.job}", start=start)
+        pointers = gcs.files(self._bucket, f"{POINTERS}/{self._run.job}", start=start)
         return self._split([file.path.rpartition("/")[2].removesuffix(".txt") for file in pointers])
 
     def ended(self, ids: Sequence[str]) -> list[EndedRun]:
@@ -75,10 +77,14 @@ class JobListing:
     def _ending(self, run_id: str) -> EndedRun | None:
         gcs, path = self._gcs, f"{self._job_folder}/{run_id}"
         if self._is_presubmit:
-            pointers = gcs.run(self._bucket, f"pr-logs/directory/{self._run.job}")
-            link = parse_link(decode(pointers.read(f"{run_id}.txt", RECORD_LIMIT)).strip())
-            if not isinstance(link, RunLink) or link.path in ("", path):
+            if (pointed := pointed_at(gcs, self._bucket, self._run.job, run_id)) in ("", path):
                 return None
-            path = link.path
+            path = pointed
         state = parse_record(gcs.run(self._bucket, path).read(FINISHED, RECORD_LIMIT), Finished).state
         return EndedRun(run_id, path, state == "success") if state in ("success", "failure", "error") else None
+
+
+def pointed_at(gcs: "Gcs", bucket: str, job: str, run_id: str) -> str:
+    """The path of a presubmit's run, or nothing if its pointer leads to none."""
+    link = parse_link(decode(gcs.run(bucket, f"{POINTERS}/{job}").read(f"{run_id}.txt", RECORD_LIMIT)).strip())
+    return link.path if isinstance(link, RunLink) else ""

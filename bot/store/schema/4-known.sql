@@ -5,5 +5,3 @@ CREATE INDEX triage_known_changes_told ON triage_known_changes (told);
 CREATE INDEX triage_known_version ON triage_known (key_version);
 CREATE INDEX triage_known_bug ON triage_known (bug);
 CREATE INDEX triage_known_source ON triage_known (source, added_at);
-CREATE INDEX triage_failures_seen_key ON triage_failures_seen (key, at);
-CREATE INDEX triage_failures_seen_version ON triage_failures_seen (key_version);

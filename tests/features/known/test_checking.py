@@ -13,9 +13,9 @@ from bot.failures.key import KEY_VERSION
 from bot.formats.jira_events import parse_state_change
 from bot.index.known.records import SeenFailure
 from bot.index.known.store import KnownIssues
+from bot.index.runs import Runs
 from bot.model.failure import Failure
 from bot.store.database import Database
-from bot.store.shared_memory import SharedMemory
 from handlers.demo.standins.jira import jira_error
 from handlers.demo.transcript import words_of
 from testbed.slack_requests import command
@@ -124,13 +124,14 @@ def test_a_verdicts_look_ups_do_not_grow_with_the_tables(tmp_path):
             database.prepare()
             numbers = f"WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {rows}) SELECT"
             database.run(f"INSERT INTO triage_known {numbers} i, 'B-1', {KEY_VERSION}, '', 'person', '', 1, 1 FROM n")
-            database.run(f"INSERT INTO triage_failures_seen {numbers} i % 50, i, {KEY_VERSION}, i, '' FROM n")
+            failures = f"i % 50, i, 'lead', {KEY_VERSION}, 1, '', '', '', 0, '', ''"
+            database.run(f"INSERT INTO triage_run_failures {numbers} {failures} FROM n")
             counted = []
             event.listen(
                 database.engine, "checkout", lambda link, *_: link.set_progress_handler(lambda: counted.append(1), 1)
             )
             assert KnownIssues(database).with_keys({"new"}) == []
-            assert SharedMemory(database, 1).sightings("new", 0) == []
+            assert Runs(database).sightings("new") == []
             return len(counted)
 
     assert 0 < instructions(2000) < 2 * instructions(20)

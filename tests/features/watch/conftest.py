@@ -8,6 +8,7 @@ from handlers.demo import sample_runs
 from handlers.demo.sample_payload import failed_step, put_periodic
 from handlers.demo.standins.slack_requests import CHANNEL
 from handlers.demo.transcript import words_of
+from tests.index.ci import *
 from tests.running_bot import *
 
 SIGNATURE = """[[signatures]]

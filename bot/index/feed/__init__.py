@@ -1,0 +1,1 @@
+"""Fills the index: lists the finished runs of what it follows, and reads the failed ones."""

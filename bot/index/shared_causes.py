@@ -1,0 +1,126 @@
+"""Finds the causes that several runs share, as far as the audience may see those runs."""
+
+import time
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from bot.clients.artifacts import in_parallel
+from bot.clients.sources import Sources
+from bot.failures.key import failure_key
+from bot.formats.links import RunLink, parse_link
+from bot.index.feed.listing import bucket_job, list_in_bucket
+from bot.index.feed.store import Feeds
+from bot.index.known.recall import known_issues_of
+from bot.index.outcomes import reruns_of
+from bot.index.records import BY_TEST, DAY, IndexedRun, Sighting, first_number_at
+from bot.index.runs import Runs
+from bot.index.sightings import shown
+from bot.index.standing import LOOK_BACK_SECONDS, MANY, RECENT_SECONDS, SEVERAL, SharedCause, widespread
+from bot.model.errors import Missing, Unreadable
+from bot.runs.diagnose import diagnose_run, diagnose_run_deeply
+
+if TYPE_CHECKING:
+    from bot.store.database import Database
+
+MOST_CANDIDATES = 60
+MOST_JOBS = 20
+MOST_OTHER_RUNS = 3000
+# For the jobs that the feed does not follow, the bucket is asked while somebody waits.
+MOST_CAUSES_ASKED, MOST_JOBS_ASKED, MOST_RUNS_ASKED = 6, 3, 12
+
+
+class SharedCauses:
+    """Of one repository, or of all. `errors` collects what the bucket could not say."""
+
+    def __init__(self, database: "Database", sources: Sources, repo: str = "") -> None:
+        self.errors: list[Unreadable] = []
+        self._database, self._sources, self._repo = database, sources, repo.lower()
+        self._runs, self._feeds = Runs(database), Feeds(database, sources.policy.index)
+        self._now = time.time()
+        self._since = self._now - LOOK_BACK_SECONDS
+        self._asked: set[str] = set()
+
+    def widespread(self, ask_bucket: bool = False) -> list[SharedCause]:
+        """With `ask_bucket`, it learns how the worst causes' jobs have fared since, where the feed does not know."""
+        causes = widespread([cause for key in self._candidates() if (cause := self.of(key))], self._now)
+        if not ask_bucket:
+            return causes
+        asked = in_parallel(self._with_later_runs, causes[:MOST_CAUSES_ASKED], MOST_JOBS_ASKED)
+        return widespread([*(one for one in asked if isinstance(one, SharedCause)), *causes[len(asked) :]], self._now)
+
+    def of(self, key: str) -> SharedCause | None:
+        """The cause with this key, if it has been seen lately."""
+        seen = self._runs.sightings(key, self._since, repo=self._repo)
+        cause = self.among(key, shown((one for one in seen if one.role != "beside"), self._sources))
+        return cause and self._in_detail(cause)
+
+    def among(self, key: str, sightings: Sequence[Sighting]) -> SharedCause | None:
+        """The cause of these sightings, which are newest first."""
+        if not sightings:
+            return None
+        jobs = list(dict.fromkeys(seen.run.job for seen in sightings))[:MOST_JOBS]
+        checked = frozenset([*self._feeds.covering(jobs), *self._asked.intersection(jobs)])
+        hit = {seen.run.url for seen in sightings}
+        runs = self._runs.of_jobs(sorted(checked), sightings[-1].run.started - 1, most=MOST_OTHER_RUNS)
+        return SharedCause(key, tuple(sightings), checked, tuple(run for run in runs if run.url not in hit))
+
+    def _in_detail(self, cause: SharedCause) -> SharedCause:
+        """With its reruns, how common it was before, and its open bug."""
+        lowest, repo = first_number_at(self._since), "AND repo = :repo" if self._repo else ""
+        [(week_before,)] = self._database.run(
+            f"SELECT COUNT(*) FROM triage_run_failures WHERE key = :key AND run >= :earlier AND run < :lowest {repo}",
+            key=cause.key,
+            earlier=first_number_at(self._since - 7 * DAY),
+            lowest=lowest,
+            repo=self._repo,
+        )
+        kept = (self._runs.diagnosis(seen.run) for seen in cause.sightings[:MOST_RUNS_ASKED])
+        issue = known_issues_of([cause.failure], self._database).get(cause.failure)
+        return replace(
+            cause,
+            found=next((found for found in kept if found and failure_key(found.failure) == cause.key), None),
+            reruns=reruns_of(self._database, cause.key, since=lowest),
+            week_before=week_before,
+            bug=issue.bug if issue and issue.bug.is_open else None,
+        )
+
+    def _candidates(self) -> list[str]:
+        """Grouping by `key || ''` keeps the database from reading every row in the order of the keys."""
+        source = "CASE WHEN pull = '' THEN job ELSE pull END"
+        lately = f"COUNT(DISTINCT CASE WHEN run >= :recent THEN {source} END)"
+        rows = self._database.run(
+            f"""SELECT key || '' FROM triage_run_failures WHERE run >= :lowest AND role <> 'beside'
+                AND key NOT LIKE '{BY_TEST}%' {"AND repo = :repo" if self._repo else ""} GROUP BY key || ''
+                HAVING {lately} >= {SEVERAL} OR COUNT(DISTINCT {source}) >= {MANY}
+                ORDER BY {lately} DESC, COUNT(*) DESC LIMIT {MOST_CANDIDATES}""",
+            lowest=first_number_at(self._since),
+            recent=first_number_at(self._now - RECENT_SECONDS),
+            repo=self._repo,
+        )
+        return [row[0] for row in rows]
+
+    def _with_later_runs(self, cause: SharedCause) -> SharedCause:
+        newest = {seen.run.job: seen for seen in cause.sightings[::-1] if seen.run.job not in cause.checked_jobs}
+        unchecked = sorted(newest.values(), key=lambda seen: -seen.run.started)[:MOST_JOBS_ASKED]
+        self.errors += [one for one in in_parallel(self._learn_later_runs, unchecked) if isinstance(one, Unreadable)]
+        return (self.of(cause.key) or cause) if unchecked else cause
+
+    def _learn_later_runs(self, seen: Sighting) -> None:
+        """Records the job's newest runs, and the cause of the very newest if that failed."""
+        link, sources = parse_link(seen.run.url), self._sources
+        if not isinstance(link, RunLink) or not link.path:
+            raise Missing(f"{seen.run.url} does not lead to a run in the bucket.")
+        place = bucket_job(sources.gcs.readable(link.bucket), link.path)
+        page = list_in_bucket(place, seen.run.started, "", frozenset([seen.run.id]), MOST_RUNS_ASKED, sources)
+        later: list[IndexedRun] = [one.run for one in page.runs if one.run.state != "void"]
+        again = []
+        if later and later[0].state == "failed" and isinstance(newest := parse_link(later[0].url), RunLink):
+            diagnose = diagnose_run_deeply if seen.role == "deeper" else diagnose_run
+            failure = diagnose(sources.gcs.run(newest.bucket, newest.path), sources).found.failure
+            again = (
+                [Sighting(failure, later[0], seen.role)] if failure_key(failure) == failure_key(seen.failure) else []
+            )
+        self._runs.add_met(later, again)
+        self._asked.add(seen.run.job)
