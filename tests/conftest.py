@@ -1,5 +1,6 @@
 """Fixtures that every test shares. pytest-socket refuses any connection that leaves the loopback address."""
 
+import gc
 import io
 import json
 import os
@@ -25,6 +26,12 @@ settings.load_profile("quick")
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 NOBODY_LISTENS = "http://127.0.0.1:9"
 QUICK_RETRIES = "[limits]\nretry_seconds = 2\ndelivery_seconds = 10\nfirst_retry_seconds = 0.001\n"
+
+
+def pytest_collection_finish():
+    """Spares the garbage collector the modules and the collected tests, which it would go through again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -5,12 +5,20 @@ A folder that needs them has `from tests.running_bot import *` in its conftest.p
 
 import logging
 import os
+import shutil
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
+from functools import cache
+from pathlib import Path
 
 import pytest
+from sqlalchemy import make_url
 
 from bot.config.settings import load_settings
+from bot.engine import analysis
+from bot.engine.inbox import Inbox
+from bot.store import answers
+from bot.store.database import Database
 from handlers.demo import sample_runs
 from handlers.demo.stage import Stage
 from testbed import slack_requests
@@ -44,11 +52,22 @@ def jira(request, monkeypatch, configure):
     yield from connected(JiraStandIn(cloud=getattr(request, "param", "cloud") == "cloud"), monkeypatch)
 
 
+@cache
+def empty_database(folder):
+    """A SQLite file that has been through the migrations, which take longer than most tests."""
+    with closing(Database(f"sqlite:///{folder}/empty.sqlite")) as database:
+        database.prepare()
+        Inbox(database).close()
+        database.run("VACUUM INTO :file", file=str(file := folder / "migrated.sqlite"))
+    return file
+
+
 class Bot:
     """Starts on first use, so that a test can configure it first. `now`, if set, is the worker's clock."""
 
-    def __init__(self, slack):
+    def __init__(self, slack, empty_file):
         self.now = None
+        self._empty_file = empty_file
         self._slack = slack
         self._stack = ExitStack()
         self._stage = None
@@ -56,7 +75,11 @@ class Bot:
     @property
     def stage(self):
         if not self._stage:
-            self._stage = self._stack.enter_context(Stage(load_settings(os.environ), lambda: self.now or time.time()))
+            settings = load_settings(os.environ)
+            url = make_url(settings.database_url)
+            if url.drivername == "sqlite" and not Path(url.database).exists():
+                shutil.copy(self._empty_file, url.database)
+            self._stage = self._stack.enter_context(Stage(settings, lambda: self.now or time.time()))
         return self._stage
 
     def stop(self):
@@ -92,10 +115,12 @@ class Bot:
 
 
 @pytest.fixture
-def bot(request, slack, gcs, sippy, github):
+def bot(request, slack, gcs, sippy, github, monkeypatch, tmp_path_factory):
     for needed in {"database_url", "postgres", "jira", "model"} & set(request.fixturenames):
         request.getfixturevalue(needed)  # so that they outlive the bot
-    running = Bot(slack)
+    for module in (analysis, answers):  # so that a reply follows its analysis sooner
+        monkeypatch.setattr(module, "POLL_SECONDS", 0.015)
+    running = Bot(slack, empty_database(tmp_path_factory.getbasetemp()))
     yield running
     failed = running.stage.inbox.client.list_workflows(status="ERROR")
     running.stop()

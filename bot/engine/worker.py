@@ -69,7 +69,7 @@ class Worker:
                 "system_database_engine": self.runtime.database.transactions,
                 "run_migrations": False,  # the inbox has run them
                 "use_listen_notify": False,  # no workflow waits for a message, and listening takes a connection
-                "notification_listener_polling_interval_sec": 0.05,  # it has nothing to read, but a stop waits for it
+                "notification_listener_polling_interval_sec": 0.02,  # it has nothing to read, but a stop waits for it
             }
         )
         self._register_queues()

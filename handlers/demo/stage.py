@@ -49,6 +49,6 @@ class Stage:
         while left := self.inbox.client.list_queued_workflows(limit=16, load_input=False, load_output=False):
             if (waited := time.monotonic() - began) > PATIENCE_SECONDS:
                 raise Unavailable(f"The worker had not finished after {PATIENCE_SECONDS} seconds.")
-            time.sleep(min(0.02 + waited / 8, 0.1))  # each look takes the interpreter from the worker
+            time.sleep(min(0.01 + waited / 10, 0.1))  # each look takes the interpreter from the worker
             for queue in {work.queue_name for work in left if work.queue_name and work.status == "ENQUEUED"}:
                 wake(queue)  # the place that it waits for may have come free

@@ -52,14 +52,24 @@ class StandIn:
         self.lock = threading.RLock()
         self._server = _Server(self)
         self.url = f"http://127.0.0.1:{self._server.server_port}"
+        self._closing = False
+        self._listener = threading.Thread(target=self._listen, daemon=True)
 
     def __enter__(self) -> Self:
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        self._listener.start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._server.shutdown()
-        self._server.server_close()
+        if not self._closing:
+            self._closing = True
+            socket.create_connection(("127.0.0.1", self._server.server_port)).close()  # ends the listener's wait
+            self._listener.join()
+            self._server.server_close()
+
+    def _listen(self) -> None:
+        """`serve_forever` would notice a stop only by polling."""
+        while not self._closing:
+            self._server.handle_request()
 
     def answer(self, call: Call) -> HttpAnswer:
         raise NotImplementedError
