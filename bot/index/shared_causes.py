@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from bot.clients.access import run_origin, showable
 from bot.clients.artifacts import in_parallel
 from bot.clients.sources import Sources
 from bot.failures.key import failure_key
@@ -64,6 +65,8 @@ class SharedCauses:
         checked = frozenset([*self._feeds.covering(jobs), *self._asked.intersection(jobs)])
         hit = {seen.run.url for seen in sightings}
         runs = self._runs.of_jobs(sorted(checked), sightings[-1].run.started - 1, most=MOST_OTHER_RUNS)
+        if self._asked:  # the feed's own runs are all public
+            runs = showable(runs, lambda run: [run_origin(run.job, run.pull, self._sources.policy)], self._sources)
         return SharedCause(key, tuple(sightings), checked, tuple(run for run in runs if run.url not in hit))
 
     def _in_detail(self, cause: SharedCause) -> SharedCause:
