@@ -30,7 +30,7 @@ _SIPPY_KEYS = (
     {"brief_name", "variants"},
 )
 # What is left to know a record by when its JSON cannot be decoded.
-_TELLING_KEYS: dict[FileKind, tuple[set[str], ...]] = {
+_IDENTIFYING_KEYS: dict[FileKind, tuple[set[str], ...]] = {
     "prowjob": ({"spec", "job", "type"},),
     "testgrid": ({"timestamps", "tests"}, {"tests", "statuses"}, {"short_texts"}, {"changelists"}, {"test-group-name"}),
     "sippy-test": ({"sample_stats"}, {"test_name", "analyses"}),
@@ -81,7 +81,7 @@ def broken_json(text: str) -> BrokenJson | None:
     before = data[:at].decode(errors="ignore")
     is_followed = problem == "trailing characters" and bool(re.search(rb"\w", data[at - 1 :]))
     keys = {key[1] for key in _KEY.finditer(before if is_followed else text)}
-    kinds: list[FileKind] = [kind for kind, telling in _TELLING_KEYS.items() if any(one <= keys for one in telling)]
+    kinds: list[FileKind] = [kind for kind, sets in _IDENTIFYING_KEYS.items() if any(one <= keys for one in sets)]
     if is_followed and kinds[:1] in ([], ["prowjob"]):
         return None
     return BrokenJson(kinds[0] if kinds else "text", problem, before.count("\n") + 1, len(before) - before.rfind("\n"))

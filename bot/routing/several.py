@@ -41,7 +41,7 @@ def answer_each(parts: Sequence[QuestionPart], answer: Answerer) -> Iterator[Rep
     if left_out:
         unread.append(Unread(listed(left_out), f"only {MOST_TARGETS} are answered at once; ask about the rest again"))
     if not reports:
-        raise (Unavailable if any(item.outage for item in unread) else Unreadable)(" ".join(map(_told, unread)))
+        raise (Unavailable if any(item.outage for item in unread) else Unreadable)(" ".join(map(_why_unread, unread)))
     yield _joined(reports, unread)
 
 
@@ -94,5 +94,5 @@ def _name(report: Report) -> str:
     return report.bug or (title.partition(" ")[0] if kind in ("pull", "issue") else title) or "the text"
 
 
-def _told(item: Unread) -> str:
+def _why_unread(item: Unread) -> str:
     return f"{item.source}: {sentence(item.reason)}"

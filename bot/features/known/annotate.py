@@ -5,7 +5,7 @@ import time
 from typing import TYPE_CHECKING
 
 from bot.clients.sources import Sources
-from bot.features.known.seen import described, own_bug
+from bot.features.known.seen import as_seen_failure, own_bug
 from bot.index.known.matching import failure_of_bug
 from bot.index.known.recall import recall_known
 from bot.index.known.records import Occurrence
@@ -37,6 +37,6 @@ def _learn(report: Report, database: "Database") -> None:
     failure = own and failure_of_bug(own.as_ranked, report.linked, from_run=report.subject.kind == "run")
     try:
         if failure and not store.bug(bug).hidden:
-            store.learn(described(failure, report), bug, time.time())
+            store.learn(as_seen_failure(failure, report), bug, time.time())
     except SQLAlchemyError as error:
         log.info("Could not learn from %s: %s", bug, type(error).__name__)

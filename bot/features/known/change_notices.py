@@ -10,7 +10,7 @@ from bot.clients.slack import SlackRefused
 from bot.engine.inbox import Submission
 from bot.engine.runtime import runtime
 from bot.engine.workflows import workflow
-from bot.features.known.entries import as_it_stands
+from bot.features.known.entries import for_display
 from bot.features.known.messages import changes as messages
 from bot.features.known.orders import CHANGE_NOTICE
 from bot.index.known.matching import may_be_shown
@@ -43,7 +43,7 @@ def _send_notices(_request_id: str, change_id: str) -> None:
 def _send_notice(channel: str, change: KnownChange, store: KnownIssues) -> None:
     slack, sources = runtime().slack, speaking_to(Audience("conversation", channel), runtime().sources)
     name = (slack.real_name(change.user) or "Someone") if change.channel else f"{change.user}, on the command line,"
-    words = messages.notice(as_it_stands(change, store, sources), name)
+    words = messages.notice(for_display(change, store, sources), name)
     undo = render.buttons(render.button(messages.UNDO_BUTTON, messages.UNDO_ACTION, change.id))
     message = render.message([words], undo, *([render.asked_by(change.user)] if change.channel else []))
     try:

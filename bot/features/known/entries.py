@@ -41,9 +41,9 @@ def add_entry(seen: SeenFailure, key: str, by: Editor, store: KnownIssues, sourc
         raise BadRequest(messages.restricted(key))
     if bug.closed and not bug.fixed_at:
         raise BadRequest(messages.closed_unfixed(bug))
-    change = as_it_stands(tie(seen, key, by, store), store, sources)
+    change = for_display(tie(seen, key, by, store), store, sources)
     replaced = [one.bug.key for one in change.gone if may_be_shown(one, by.at)]
-    return [*messages.added(seen, bug, replaced, unread), *([change_messages.way_back(change)] if replaced else [])]
+    return [*messages.added(seen, bug, replaced, unread), *([change_messages.how_to_undo(change)] if replaced else [])]
 
 
 def tie(seen: SeenFailure, bug: str, by: Editor, store: KnownIssues) -> KnownChange:
@@ -56,7 +56,7 @@ def tie(seen: SeenFailure, bug: str, by: Editor, store: KnownIssues) -> KnownCha
     tied_in = tuple(dict.fromkeys(filter(None, (*entry.seen.tied_in, by.channel))))
     entry = replace(entry, seen=replace(entry.seen, tied_in=tied_in))
     gone = tuple(one for one in tied if one.bug.key != bug)
-    return _make(
+    return _apply(
         KnownChange(by.change_id, "confirm" if same else "add", by.user, by.channel, by.at, gone, (entry,)), store
     )
 
@@ -65,8 +65,8 @@ def remove_entries(request: KnownRequest, by: Editor, store: KnownIssues) -> Par
     change = store.changes.get(by.change_id) or KnownChange(
         by.change_id, "remove", by.user, by.channel, by.at, gone=tuple(entries_named(request, store))
     )
-    _make(change, store)
-    return [*messages.removed(request, len(change.gone)), change_messages.way_back(change)]
+    _apply(change, store)
+    return [*messages.removed(request, len(change.gone)), change_messages.how_to_undo(change)]
 
 
 def undo(request: KnownRequest, by: Editor, store: KnownIssues, sources: Sources) -> Paragraph:
@@ -81,7 +81,7 @@ def undo(request: KnownRequest, by: Editor, store: KnownIssues, sources: Sources
         if not (back or gone):
             raise BadRequest(change_messages.NOTHING_TO_UNDO)
         change = KnownChange(by.change_id, "undo", by.user, by.channel, by.at, gone, back)
-    return change_messages.undone(as_it_stands(_make(change, store), store, sources))
+    return change_messages.undone(for_display(_apply(change, store), store, sources))
 
 
 def list_entries(store: KnownIssues, sources: Sources, now: float) -> list[KnownIssue]:
@@ -93,10 +93,10 @@ def list_entries(store: KnownIssues, sources: Sources, now: float) -> list[Known
 def list_changes(request: KnownRequest, store: KnownIssues, sources: Sources, most: int | None) -> list[KnownChange]:
     """The newest first: all, or those to the bug or the entry that the request names."""
     wanted = [change for change in store.changes.newest() if _touches(change, request)]
-    return [as_it_stands(change, store, sources) for change in wanted[:most]]
+    return [for_display(change, store, sources) for change in wanted[:most]]
 
 
-def as_it_stands(change: KnownChange, store: KnownIssues, sources: Sources) -> KnownChange:
+def for_display(change: KnownChange, store: KnownIssues, sources: Sources) -> KnownChange:
     """The change with its bugs' present states, and only the text that the audience may see."""
 
     def current(issues: Iterable[KnownIssue]) -> tuple[KnownIssue, ...]:
@@ -115,7 +115,7 @@ def entries_named(request: KnownRequest, store: KnownIssues) -> list[KnownIssue]
     return named
 
 
-def _make(change: KnownChange, store: KnownIssues) -> KnownChange:
+def _apply(change: KnownChange, store: KnownIssues) -> KnownChange:
     """The record holds only the bugs' keys, since a bug may be restricted later."""
     gone, made = (tuple(replace(one, bug=KnownBug(one.bug.key)) for one in side) for side in (change.gone, change.made))
     store.changes.add(replace(change, gone=gone, made=made))

@@ -37,10 +37,10 @@ def failure_in_report(report: Report) -> SeenFailure:
         failure = next(iter(causes.values()), failure)
     if not (failure.error or failure.tests):
         raise BadRequest(messages.NO_FAILURE)
-    return described(failure, report)
+    return as_seen_failure(failure, report)
 
 
-def described(failure: Failure, report: Report) -> SeenFailure:
+def as_seen_failure(failure: Failure, report: Report) -> SeenFailure:
     subject, run, diagnosis = report.subject, report.run, report.diagnosis
     is_cause = diagnosis is not None and failure == diagnosis.cause.failure
     pull = run.pull.name if run and run.pull else ""

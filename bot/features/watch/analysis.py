@@ -80,7 +80,7 @@ def _to_mark_again(state: WatchState) -> tuple[str, ...]:
     return (*state.seen[-MOST_MARKED_AGAIN:], state.last_failure) if is_outdated else ()
 
 
-def _marked_again(kind: WatchKind, state: WatchState, snapshot: WatchSnapshot) -> WatchState:
+def _with_current_marks(kind: WatchKind, state: WatchState, snapshot: WatchSnapshot) -> WatchState:
     """The state with today's marks for the causes that the channel has heard of."""
     heard = _to_mark_again(state)
     marks: dict[str, float] = {}
@@ -93,7 +93,7 @@ def _marked_again(kind: WatchKind, state: WatchState, snapshot: WatchSnapshot) -
 
 def news_of(kind: WatchKind, state: WatchState, snapshot: WatchSnapshot, now: float) -> tuple[list[News], WatchState]:
     """What to tell the channel of a snapshot, and its state once it has been told."""
-    state = _marked_again(kind, state, snapshot)
+    state = _with_current_marks(kind, state, snapshot)
     fresh = [ending for ending in snapshot.endings if ending.id not in state.seen]
     state = replace(
         state,
@@ -104,12 +104,14 @@ def news_of(kind: WatchKind, state: WatchState, snapshot: WatchSnapshot, now: fl
         has_warned=False,
     )
     if kind == "pull":
-        return _of_pull(state, snapshot, fresh, now)
+        return _news_of_pull(state, snapshot, fresh, now)
     news: list[News] = []
     for ending in fresh:
         if ending.state != "void" and not _is_before(ending.id, state.floor):
             item, state = (
-                _passed(kind, state, ending) if ending.state == "passed" else _failed(kind, state, ending, now)
+                _news_of_pass(kind, state, ending)
+                if ending.state == "passed"
+                else _news_of_failure(kind, state, ending, now)
             )
             news += [item] if item else []
     return news, state
@@ -128,7 +130,7 @@ def news_of_trouble(state: WatchState, trouble: str, now: float) -> tuple[list[N
     return [], state
 
 
-def _of_pull(
+def _news_of_pull(
     state: WatchState, snapshot: WatchSnapshot, fresh: Sequence[WatchedEnding], now: float
 ) -> tuple[list[News], WatchState]:
     if snapshot.closed:
@@ -150,7 +152,7 @@ def _of_pull(
     return news, replace(state, causes=state.causes | dict.fromkeys(by_mark, now), waiting=tuple(waiting[-MOST_SEEN:]))
 
 
-def _passed(kind: WatchKind, state: WatchState, ending: WatchedEnding) -> tuple[News | None, WatchState]:
+def _news_of_pass(kind: WatchKind, state: WatchState, ending: WatchedEnding) -> tuple[News | None, WatchState]:
     """A recovery, if the pass is one.
 
     Runs end out of order, and a slow pass says nothing of a failure that began after it.
@@ -162,7 +164,9 @@ def _passed(kind: WatchKind, state: WatchState, ending: WatchedEnding) -> tuple[
     return news, replace(state, floor=ending.id) if kind == "job" else replace(state, causes={})
 
 
-def _failed(kind: WatchKind, state: WatchState, ending: WatchedEnding, now: float) -> tuple[News | None, WatchState]:
+def _news_of_failure(
+    kind: WatchKind, state: WatchState, ending: WatchedEnding, now: float
+) -> tuple[News | None, WatchState]:
     marks = [cause.mark for cause in ending.causes]
     known = tuple(mark for mark in marks if mark in state.causes)
     news = None

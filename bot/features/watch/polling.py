@@ -103,7 +103,7 @@ def _poll(watches: Watches, kind: WatchKind, name: str) -> None:
                     news_of_outages(state, snapshot, now) if kind == "repo" else news_of(kind, state, snapshot, now)
                 )
             if news or state != watch.state:
-                watches.save_state(watch, state, [_post(watched, item, state) for item in news])
+                watches.save_state(watch, state, [_owed_post(watched, item, state) for item in news])
 
 
 def _without_future_times(now: float, state: WatchState) -> WatchState:
@@ -115,7 +115,7 @@ def _without_future_times(now: float, state: WatchState) -> WatchState:
     return replace(state, causes=causes, trouble_since=min(state.trouble_since, now))
 
 
-def _post(watched: Watched, news: News, state: WatchState) -> OwedPost:
+def _owed_post(watched: Watched, news: News, state: WatchState) -> OwedPost:
     brief = render.message([messages.in_brief(watched, news, state)])
     if news.kind == NewsKind.OUTAGE and news.outage:
         return OwedPost(brief, f"{watched.name} {failure_key(news.outage.failure)}", question=OUTAGE)

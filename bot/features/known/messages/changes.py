@@ -18,18 +18,18 @@ def no_such_change(name: str) -> str:
     return f"No recorded change has {name}; see known history." if name else "You have changed no known issue."
 
 
-def way_back(change: KnownChange) -> OutlineLine:
+def how_to_undo(change: KnownChange) -> OutlineLine:
     return line(Span("To take this back: ", "faint"), Span(f"known undo {change.id}", "code"))
 
 
 def undone(change: KnownChange) -> Paragraph:
-    return [line(f"Undone. That {_did(change)}"), way_back(change)]
+    return [line(f"Undone. That {_what_changed(change)}"), how_to_undo(change)]
 
 
 def notice(change: KnownChange, name: str) -> Paragraph:
     """It does not say where the change was made."""
     return [
-        line(f"{name} {_did(change)}"),
+        line(f"{name} {_what_changed(change)}"),
         line(Span("Whoever added a known issue is told when it is changed elsewhere.", "faint")),
     ]
 
@@ -39,13 +39,14 @@ def history(changes: Sequence[KnownChange], names: Mapping[str, str]) -> list[Pa
     if not changes:
         return [[line("No change to the known issues is on record.")]]
     entries = [
-        bullet(f"{day(one.at)} · {names.get(one.user, one.user)} {_did(one)} ", Span(one.id, "code")) for one in changes
+        bullet(f"{day(one.at)} · {names.get(one.user, one.user)} {_what_changed(one)} ", Span(one.id, "code"))
+        for one in changes
     ]
     heading = line(Span(f"The last {counted(len(changes), 'change')}", "bold"))
     return [[heading, *entries, line("To take one back: ", Span("known undo <id>", "code"))]]
 
 
-def _did(change: KnownChange) -> str:
+def _what_changed(change: KnownChange) -> str:
     gone, made = _bugs(change.gone), _bugs(change.made)
     if change.action == "undo" and made:
         deed = f"restored known issue {made}{f' in place of {gone}' if gone else ''}"
