@@ -3,6 +3,7 @@
 import re
 import threading
 from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec.structs import replace
@@ -11,13 +12,16 @@ from bot.changes import unread as words
 from bot.changes.matching import Change, ChangedFile, FailureText, changed_file, match_changes
 from bot.changes.records import FileRole, role_of
 from bot.clients.artifacts import in_parallel
-from bot.clients.repositories import read_pull
+from bot.clients.repositories import Repositories
 from bot.clients.sources import Sources
 from bot.formats.github import PullFile, PullRequest
 from bot.formats.links import PullLink
 from bot.model.errors import Missing, Unavailable, Unread, Unreadable
-from bot.store.memory import recall
+from bot.store.memory import Memory, recall
 from bot.text.masking import mask
+
+if TYPE_CHECKING:
+    from bot.clients.github import GitHub
 
 AT_ONCE = 8
 MOST_CHANGES = 300
@@ -36,8 +40,8 @@ _PULL = re.compile(r"([\w.-]+)/([\w.-]+)#(\d{1,9})")
 
 
 def read_change(pull: str, sources: Sources, sha: str = "", title: str = "", images: Sequence[str] = ()) -> Change:
-    """`pull` is `org/repo#number`, as of the commit `sha` or else as it is now. Raises Unreadable."""
-    change = _recalled(pull, sha, sources) or _fetched(pull, sha, sources)
+    """The files of `org/repo#number`, as of the commit `sha` or else as it is now. Raises Unreadable."""
+    change = _recalled(pull, sha, sources.memory) or _fetched(pull, sha, Repositories.of(sources), sources.memory)
     return replace(change, title=mask(title) or change.title, images=tuple(images))
 
 
@@ -46,7 +50,7 @@ def read_changes(
 ) -> tuple[list[Change], list[Unread]]:
     """Merged changes, in the order given, with the files of those that could be read. The most promising go first."""
     known = {change.pull: replace(change, title=mask(change.title)) for change in changes}
-    read = {pull: kept for pull in known if (kept := _recalled(pull, "", sources))}
+    read = {pull: kept for pull in known if (kept := _recalled(pull, "", sources.memory))}
     wanted = [pull for pull in _by_promise(list(known.values()), failure_texts) if pull not in read]
     is_anonymous = not sources.settings.github_token
     most = MOST_ANONYMOUS_CHANGES if is_anonymous else MOST_CHANGES
@@ -59,7 +63,9 @@ def read_changes(
         if (left := sources.github.requests_left) is not None and left <= SPARE_REQUESTS:
             raise words.rate_limited(is_anonymous)
         try:
-            return _fetched_anonymously(pull, sources) if is_anonymous else _fetched(pull, "", sources)
+            if is_anonymous:
+                return _fetched_anonymously(pull, sources.github, sources.memory)
+            return _fetched(pull, "", Repositories.of(sources), sources.memory)
         except Unavailable as error:
             outage.append(error)
             is_down.set()
@@ -85,28 +91,28 @@ def _by_promise(changes: list[Change], failure_texts: Sequence[FailureText]) -> 
     return sorted(scores, key=lambda pull: (-scores[pull], "/origin#" not in pull))
 
 
-def _fetched(pull: str, sha: str, sources: Sources) -> Change:
-    link = _link(pull)
-    found = read_pull(link, sources)
-    if kept := not sha and _recalled(pull, found.head_sha, sources):
+def _fetched(pull: str, sha: str, repositories: Repositories, memory: Memory) -> Change:
+    link, github = _link(pull), repositories.github
+    found = repositories.pull(link)
+    if kept := not sha and _recalled(pull, found.head_sha, memory):
         return kept
-    change = _at_older_commit(pull, found, sha, sources) if sha and sha != found.head_sha else None
+    change = _at_older_commit(pull, found, sha, github) if sha and sha != found.head_sha else None
     is_latest = change is None
-    change = change or _with_files(pull, _listed(link, MOST_FILES, sources), MOST_FILES)
+    change = change or _with_files(pull, _listed(link, MOST_FILES, github), MOST_FILES)
     change = replace(change, title=mask(found.title), author=found.user.login if found.user else "")
     # Whether a private repository may be repeated is decided anew each time.
     if not found.base.repo.private:
-        _keep(change, sha or found.head_sha, sources)
+        _keep(change, sha or found.head_sha, memory)
         if found.merged and is_latest:
-            _keep(change, "", sources)
+            _keep(change, "", memory)
     return change
 
 
-def _at_older_commit(pull: str, found: PullRequest, sha: str, sources: Sources) -> Change | None:
-    """None if GitHub no longer has the commit of a merged PR, for which what merged stands in."""
+def _at_older_commit(pull: str, found: PullRequest, sha: str, github: "GitHub") -> Change | None:
+    """The change as of `sha`. None if GitHub has lost that commit of a merged PR, for which what merged stands in."""
     link = _link(pull)
     try:
-        files = sources.github.files_between(link.org, link.repo, found.base.sha or found.base.ref, sha)
+        files = github.files_between(link.org, link.repo, found.base.sha or found.base.ref, sha)
     except Missing:
         if found.merged:
             return None
@@ -114,25 +120,28 @@ def _at_older_commit(pull: str, found: PullRequest, sha: str, sources: Sources) 
     return _with_files(pull, files, MOST_COMPARED_FILES)
 
 
-def _fetched_anonymously(pull: str, sources: Sources) -> Change:
-    """In one request: what can be read without a token is public."""
-    change = _with_files(pull, _listed(_link(pull), MOST_ANONYMOUS_FILES, sources), MOST_ANONYMOUS_FILES)
-    _keep(change, "", sources)
+def _fetched_anonymously(pull: str, github: "GitHub", memory: Memory) -> Change:
+    """The change in one request, with no check of its repository: what can be read without a token is public."""
+    change = _with_files(pull, _listed(_link(pull), MOST_ANONYMOUS_FILES, github), MOST_ANONYMOUS_FILES)
+    _keep(change, "", memory)
     return change
 
 
-def _listed(link: PullLink, most: int, sources: Sources) -> Iterator[PullFile]:
+def _listed(link: PullLink, most: int, github: "GitHub") -> Iterator[PullFile]:
     from bot.clients.github import PAGE_SIZE
 
     for page in range(1, most // PAGE_SIZE + 1):
-        files = sources.github.pull_files(link.org, link.repo, link.number, page)
+        files = github.pull_files(link.org, link.repo, link.number, page)
         yield from files
         if len(files) < PAGE_SIZE:
             return
 
 
 def _with_files(pull: str, listed: Iterable[PullFile], most: int) -> Change:
-    """Of vendored files, generated files and documents only the paths are kept."""
+    """The change with its patches, masked and cut to size.
+
+    Of vendored files, generated files and documents only the paths are kept.
+    """
     files, room, is_cut = [], LONGEST_DIFF, False
     for file in listed:
         path, patch = mask(file.filename), file.patch or ""
@@ -158,13 +167,13 @@ def _link(pull: str) -> PullLink:
     return PullLink(parts[1], parts[2], int(parts[3]))
 
 
-def _recalled(pull: str, sha: str, sources: Sources) -> Change | None:
-    return recall(sources.memory, _key(pull, sha), Change)
+def _recalled(pull: str, sha: str, memory: Memory) -> Change | None:
+    return recall(memory, _key(pull, sha), Change)
 
 
-def _keep(change: Change, sha: str, sources: Sources) -> None:
+def _keep(change: Change, sha: str, memory: Memory) -> None:
     seconds = CACHE_SECONDS if sha else MERGED_CACHE_SECONDS
-    sources.memory.cache(_key(change.pull, sha), msgspec.json.encode(change), seconds)
+    memory.cache(_key(change.pull, sha), msgspec.json.encode(change), seconds)
 
 
 def _key(pull: str, sha: str) -> str:

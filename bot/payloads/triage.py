@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -11,21 +12,25 @@ from bot.changes.matching import Change
 from bot.clients.access import run_origin
 from bot.clients.artifacts import in_parallel
 from bot.clients.sources import Sources
-from bot.formats.links import PayloadLink
+from bot.formats.links import PayloadLink, RunLink
+from bot.formats.releases import Payload
 from bot.model.errors import Unread, Unreadable
 from bot.payloads import unread as problems
 from bot.payloads.analysis.blame import failure_text, needs_ranking, with_blame, with_revert
 from bot.payloads.analysis.causes import find_causes
 from bot.payloads.analysis.onset import find_onset, shows
 from bot.payloads.fetch import StreamReader, read_all_attempts, read_informing, read_last_attempts
-from bot.payloads.records import Blame, PayloadCause, PayloadTriage, StreamHealth
+from bot.payloads.records import Blame, JobRun, PayloadCause, PayloadTriage, StreamHealth
+from bot.runs.diagnose import diagnose_run, diagnose_run_deeply
+from bot.runs.locate import locate_run
+from bot.runs.records import DiagnosedRun
 from bot.runs.second_reader import read_again
 
 MOST_READ_AGAIN = 5
 
 
 def payload_stages(link: PayloadLink, sources: Sources) -> Iterator[PayloadTriage]:
-    """Each improves on the last. The second reader comes after the blame, which it cannot change."""
+    """The triage in stages, each better than the last. The second reader comes last, and cannot change the blame."""
     for triage in _stages(link, sources):
         yield triage
     if sources.has_model and triage.causes:
@@ -41,29 +46,39 @@ def payload_triage(link: PayloadLink, sources: Sources) -> PayloadTriage:
 
 
 def stream_health(stream: str, sources: Sources) -> StreamHealth:
-    """Reads no earlier payload and no PR, so the cause has no onset or suspects. Raises Unreadable."""
-    reader = StreamReader(stream, sources)
+    """Whether the stream is blocked, and by what, with no onset or suspects. Raises Unreadable."""
+    reader = StreamReader(stream, sources.releases)
     state = reader.state
     health = StreamHealth(state, reader.payload(state.finished) if state.finished else None)
     if not health.newest or not health.is_blocked:
         return health
-    causes = find_causes(health.newest, read_all_attempts(health.newest, sources))
+    causes = find_causes(health.newest, failed_attempts(health.newest, sources))
     return replace(health, cause=causes[0] if causes else None)
 
 
+def failed_attempts(payload: Payload, sources: Sources) -> list[JobRun]:
+    """One diagnosed attempt of each of the payload's failed blocking jobs."""
+    return read_all_attempts(payload, partial(_diagnose, sources, deeply=True))
+
+
+def _diagnose(sources: Sources, link: RunLink, deeply: bool) -> DiagnosedRun:
+    return (diagnose_run_deeply if deeply else diagnose_run)(locate_run(link, sources), sources)
+
+
 def _stages(link: PayloadLink, sources: Sources) -> Iterator[PayloadTriage]:
-    reader = StreamReader(link.stream, sources)
+    reader = StreamReader(link.stream, sources.releases)
+    quickly, deeply = partial(_diagnose, sources, deeply=False), partial(_diagnose, sources, deeply=True)
     if not (tag := link.tag or reader.state.finished):
         raise problems.nothing_finished(link.stream)
     payload = reader.payload(tag)
-    triage = PayloadTriage(payload, reader.state, find_causes(payload, read_last_attempts(payload, sources)))
+    triage = PayloadTriage(payload, reader.state, find_causes(payload, read_last_attempts(payload, quickly)))
     yield triage
     if not triage.causes:
         return
     with ThreadPoolExecutor(1) as pool:
-        informing = pool.submit(copy_context().run, read_informing, payload, sources)
-        causes: Sequence[PayloadCause] = find_causes(payload, read_all_attempts(payload, sources))
-        history = reader.history(tag, causes)
+        informing = pool.submit(copy_context().run, read_informing, payload, deeply)
+        causes: Sequence[PayloadCause] = find_causes(payload, read_all_attempts(payload, deeply))
+        history = reader.history(tag, causes, deeply)
     causes = [_with_changes(replace(cause, onset=find_onset(cause, tag, history)), reader) for cause in causes]
     causes = [replace(c, informing=tuple(run.name for run in informing.result() if shows(c, run))) for c in causes]
     causes, unread = _with_suspects(causes, sources)

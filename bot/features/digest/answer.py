@@ -1,6 +1,7 @@
 """Makes one digest: fetches today's regressions, compares them with the ledger, and adds the wording."""
 
 from datetime import datetime
+from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -10,9 +11,10 @@ from bot.config.digests import Scope
 from bot.features.digest.analysis.ledger import Ledger
 from bot.features.digest.analysis.records import Digest
 from bot.features.digest.analysis.summary import summarize, with_week
-from bot.features.digest.fetch import fetch_snapshot, resolve
+from bot.features.digest.fetch import fetch_jobs, fetch_view, refuse_if_idle, resolve_view
 from bot.features.digest.fetch_extras import release_health, with_suspects
 from bot.features.digest.messages.digest import worded
+from bot.runs.history.regressions import job_history
 
 
 class DigestQuestion(Struct, frozen=True):
@@ -25,13 +27,25 @@ class DigestQuestion(Struct, frozen=True):
     weekly: bool = False
 
 
+def check_scope(scope: Scope, now: float, sources: Sources) -> Scope:
+    """The scope as it is stored. Raises BadRequest for a view, a component or a job that is not known."""
+    for job in scope.jobs:
+        refuse_if_idle(job, now, sources.gcs)
+    return resolve_view(scope, sources.sippy) if scope.view else scope
+
+
 def make_digest(question: DigestQuestion, sources: Sources) -> tuple[Digest, Ledger]:
     """The digest and the ledger to store once it is posted."""
-    scope, today = resolve(question.scope, sources), question.today
-    snapshot, passing = fetch_snapshot(scope, question.ledger, today.timestamp(), sources)
+    scope, today, now = question.scope, question.today, question.today.timestamp()
+    if scope.view:
+        scope = resolve_view(scope, sources.sippy)
+        snapshot, passing = fetch_view(scope, question.ledger, now, sources.sippy, sources.database)
+    else:
+        read_history = partial(job_history, sources=sources)
+        snapshot, passing = fetch_jobs(scope.jobs, question.ledger, now, read_history, sources.policy.prows)
     digest, ledger = summarize(snapshot, question.ledger, passing, today, question.muted)
     if question.weekly and scope.view:
         digest = with_week(digest, snapshot, question.ledger, today)
     digest, caveats = with_suspects(digest, sources) if scope.view else (digest, ())
-    digest = replace(digest, health=release_health(scope, snapshot.release, today.timestamp(), sources))
+    digest = replace(digest, health=release_health(scope, snapshot.release, now, sources))
     return worded(digest, scope, (*snapshot.caveats, *caveats), sources.policy.jira.create_url), ledger

@@ -12,8 +12,8 @@ from bot.engine.slack_notice import tell, why_not_posted
 from bot.engine.slack_origin import SlackOrigin
 from bot.engine.workflows import workflow
 from bot.features.digest.analysis.schedule import SubscriptionState
+from bot.features.digest.answer import check_scope
 from bot.features.digest.delivery import Delivery, delivery_job, digest_store
-from bot.features.digest.fetch import check_scope
 from bot.features.digest.messages import commands as messages
 from bot.features.digest.parsers.request import DigestRequest
 from bot.features.digest.store import subscription_id

@@ -10,6 +10,7 @@ from bot.clients.artifacts import in_parallel
 from bot.clients.deadline import seconds_left, within
 from bot.clients.sources import Sources
 from bot.config.digests import Scope
+from bot.config.limits import Limits
 from bot.features.digest.analysis.records import Digest, DigestEntry, DigestSuspect, ReleaseHealth
 from bot.features.digest.analysis.regressions import Caveat
 from bot.features.regression.answer import regression_suspects
@@ -33,7 +34,7 @@ def release_health(scope: Scope, release: str, now: float, sources: Sources) -> 
         return None
     stream = f"{releases.pop()}.0-0.nightly"
     try:
-        with within(_seconds(sources)):
+        with within(_seconds(sources.policy.limits)):
             health = stream_health(stream, sources)
     except Missing:
         return None
@@ -54,7 +55,7 @@ def release_health(scope: Scope, release: str, now: float, sources: Sources) -> 
 def with_suspects(digest: Digest, sources: Sources) -> tuple[Digest, tuple[Caveat, ...]]:
     """Searches for the top causes that are new to the channel and have no bug."""
     wanted = [e.target for e in digest.entries if e.change in (None, "new") and not e.bugs][:MOST_SUSPECT_SEARCHES]
-    with within(_seconds(sources)):
+    with within(_seconds(sources.policy.limits)):
         results = dict(zip(wanted, in_parallel(lambda link: _suspects(link, sources), wanted), strict=True))
     found = {link: result[0] for link, result in results.items() if not isinstance(result, Unreadable)}
     is_whole = all(not isinstance(result, Unreadable) and result[1] for result in results.values())
@@ -86,5 +87,5 @@ def _suspects(link: str, sources: Sources) -> tuple[tuple[DigestSuspect, ...], b
     return suspects, True
 
 
-def _seconds(sources: Sources) -> float:
-    return min(sources.policy.limits.analysis_seconds, seconds_left())
+def _seconds(limits: Limits) -> float:
+    return min(limits.analysis_seconds, seconds_left())

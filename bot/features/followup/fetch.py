@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from bot.clients.artifacts import RunFiles
 from bot.clients.sources import Sources
 from bot.failures.key import failure_key
 from bot.features.followup.analysis.lines import has_line, lines_around
@@ -26,7 +25,7 @@ def read_surroundings(report: Report, sources: Sources) -> Surroundings:
         return Surroundings()
     quote, link = found
     try:
-        around = (lines_around(quote.text, text) for text in _texts(locate_run(link, sources), link.file, sources))
+        around = (lines_around(quote.text, text) for text in _texts(link, sources))
         return Surroundings(quote, next(filter(None, around), ()))
     except Unreadable as error:
         return Surroundings(quote, unread=Unread.because(quote.source, error))
@@ -38,7 +37,7 @@ def read_excerpt(report: Report, sources: Sources) -> str:
         return ""
     _, link = found
     try:
-        return next(filter(None, _texts(locate_run(link, sources), link.file, sources)), "")[-2 * EXCERPT_SIZE :]
+        return next(filter(None, _texts(link, sources)), "")[-2 * EXCERPT_SIZE :]
     except Unreadable:
         return ""
 
@@ -49,7 +48,7 @@ def run_prints(line: str, report: Report, sources: Sources) -> bool:
         return False
     _, link = found
     try:
-        return any(has_line(text, line) for text in _texts(locate_run(link, sources), link.file, sources))
+        return any(has_line(text, line) for text in _texts(link, sources))
     except Unreadable:
         return False
 
@@ -68,10 +67,11 @@ def _quoted_run(report: Report) -> tuple[Evidence, RunLink] | None:
     return next(((quote, link) for quote, link in linked if isinstance(link, RunLink)), None)
 
 
-def _texts(files: RunFiles, quoted_file: str, sources: Sources) -> Iterator[str]:
-    """Masked, and the cached ones first."""
-    reading = diagnose_run_deeply(files, sources)
-    yield reading.excerpt
-    yield from reading.failure_texts.values()
-    if quoted_file and not quoted_file.endswith((".xml", ".json")):
-        yield mask(decode(files.tail(quoted_file, TAIL_BYTES)))
+def _texts(link: RunLink, sources: Sources) -> Iterator[str]:
+    """The run's texts that a quote may come from, masked, and the cached ones first."""
+    files = locate_run(link, sources)
+    diagnosed = diagnose_run_deeply(files, sources)
+    yield diagnosed.excerpt
+    yield from diagnosed.failure_texts.values()
+    if link.file and not link.file.endswith((".xml", ".json")):
+        yield mask(decode(files.tail(link.file, TAIL_BYTES)))

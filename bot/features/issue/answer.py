@@ -1,9 +1,11 @@
 """A GitHub issue, from what people wrote in it and the runs that they linked."""
 
 import time
+from functools import partial
 
-from bot.clients.repositories import read_issue
+from bot.clients.repositories import Repositories
 from bot.clients.sources import Sources
+from bot.context.triage import brief_triage
 from bot.engine.feature import Ask
 from bot.engine.question import QUOTED, Question
 from bot.features.issue.analysis import flake_source, idle_issue
@@ -19,11 +21,12 @@ NO_FAILURE = ("passed", "running", "aborted")
 
 def triage_issue(link: IssueLink, sources: Sources, ask: Ask) -> Report:
     sources = sources.for_one_report()
-    issue = read_issue(link, sources)
+    repositories = Repositories.of(sources)
+    issue = repositories.issue(link)
     if issue.pull_request is not None:
         *_, report = triage_pull(PullLink(link.org, link.repo, link.number), sources)
         return report
-    comments, text, runs, unread = read_content(link, issue, sources)
+    comments, text, runs, unread = read_content(link, issue, repositories, partial(brief_triage, sources=sources))
     failed = {run_id: run for run_id, run in runs.items() if run.verdict.category not in NO_FAILURE}
     [written] = ask(Question(QUOTED, text), sources)
     reports = [written, *failed.values()]

@@ -1,11 +1,11 @@
 """Fetches what people wrote in a GitHub issue, and the runs that they linked."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from bot.clients.artifacts import in_parallel
-from bot.clients.sources import Sources
+from bot.clients.repositories import Repositories
 from bot.context.analysis.judgement import RunTriage
-from bot.context.triage import brief_triage
 from bot.features.issue import messages
 from bot.formats.github import Comment, Issue
 from bot.formats.links import IssueLink, RunLink, find_links
@@ -28,30 +28,30 @@ class IssueContent(NamedTuple):
     unread: list[Unread]
 
 
-def read_content(link: IssueLink, issue: Issue, sources: Sources) -> IssueContent:
+def read_content(
+    link: IssueLink, issue: Issue, repositories: Repositories, triage: Callable[[RunLink], RunTriage]
+) -> IssueContent:
     comments, unread = [], []
     try:
-        posted = sources.github.comments(link.org, link.repo, link.number)
-        comments = [comment for comment in posted if comment.author not in sources.policy.github.bots]
+        posted = repositories.github.comments(link.org, link.repo, link.number)
+        comments = [comment for comment in posted if comment.author not in repositories.policy.github.bots]
     except Unreadable as error:
         unread.append(messages.unread_comments(error))
     text = "\n\n".join([issue.title, issue.text, *(comment.text for comment in comments)])
     if len(text) > TEXT_MEGABYTES * MEGABYTE:
         unread.append(messages.later_comments(TEXT_MEGABYTES))
     text = clean(text[: TEXT_MEGABYTES * MEGABYTE])
-    return IssueContent(comments, text, _linked_runs(text, sources, unread), unread)
+    return IssueContent(comments, text, _linked_runs(text, triage, unread), unread)
 
 
-def _linked_runs(text: str, sources: Sources, unread: list[Unread]) -> dict[str, Report]:
+def _linked_runs(text: str, triage: Callable[[RunLink], RunTriage], unread: list[Unread]) -> dict[str, Report]:
     """The newest few, which are the least likely to have expired. Adds the others to `unread`."""
     targets = find_links(text)
     links = sorted({t.id: t for t in targets if isinstance(t, RunLink)}.values(), key=lambda run: -int(run.id))
     if older := links[MOST_RUNS:]:
         unread.append(messages.older_runs(len(older), MOST_RUNS))
     runs = {}
-    for link, outcome in zip(
-        links, in_parallel(lambda run: brief_triage(run, sources), links[:MOST_RUNS]), strict=False
-    ):
+    for link, outcome in zip(links, in_parallel(triage, links[:MOST_RUNS]), strict=False):
         if isinstance(outcome, RunTriage):
             runs[link.id] = run_report(outcome)
         else:

@@ -1,12 +1,12 @@
 """Reads bugs from Jira, and looks for those that may already cover a failure."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from bot.clients.access import may_show_bug
 from bot.clients.artifacts import in_parallel
 from bot.clients.sources import Sources
-from bot.config.prow import Prow
+from bot.config.prow import Prow, Prows
 from bot.features.known.messages import filing as messages
 from bot.features.known.records import Frequency
 from bot.formats.jira_issue import FIXED_STATUSES, JiraIssue
@@ -20,13 +20,19 @@ from bot.model.evidence import Link
 from bot.model.failure import Failure
 from bot.text.masking import mask
 
+if TYPE_CHECKING:
+    from bot.clients.jira import Jira
+
 MOST_CANDIDATES = 3
 MOST_RUN_LINKS = 4
 _DONE = ("closed", "verified", "release pending")
 
 
 def read_bug(earlier: KnownBug, sources: Sources) -> KnownBug:
-    """Raises Missing if it is gone. Data Center answers 403 for a bug that the bot may not see, and Cloud 404."""
+    """The bug as it stands now. Raises Missing if it is gone.
+
+    Data Center answers 403 for a bug that the bot may not see, and Cloud 404.
+    """
     jira = sources.jira
     try:
         issue = jira.issue(earlier.key)
@@ -40,7 +46,7 @@ def read_bug(earlier: KnownBug, sources: Sources) -> KnownBug:
     fixed_at = None
     if issue.fixed:
         fixed_at = jira.status_reached_at(issue.key, FIXED_STATUSES) or issue.resolved_at or earlier.fixed_at
-    return _state(earlier.key, issue, sources, fixed_at)
+    return _state(earlier.key, issue, jira, fixed_at)
 
 
 def similar_bugs(failure: Failure, prow: Prow, sources: Sources) -> tuple[list[KnownBug], list[Unread]]:
@@ -54,11 +60,11 @@ def similar_bugs(failure: Failure, prow: Prow, sources: Sources) -> tuple[list[K
     return list(found.values())[:MOST_CANDIDATES], unread
 
 
-def prow_of(seen: SeenFailure, sources: Sources) -> Prow:
+def prow_of(seen: SeenFailure, prows: Prows) -> Prow:
     """The installation whose run failed. For text that names no run and no job, it is the default one."""
     links = (parse_link(link.url) for link in seen.links)
     bucket = next((link.bucket for link in links if isinstance(link, RunLink | JobLink)), "")
-    return sources.policy.prows.pick(bucket, seen.job or seen.failure.place.job)
+    return prows.pick(bucket, seen.job or seen.failure.place.job)
 
 
 def frequency(failure: Failure, sources: Sources) -> Frequency | None:
@@ -74,7 +80,7 @@ def _quoting_the_error(failure: Failure, sources: Sources) -> list[KnownBug]:
         return []
     found = sources.jira.open_issues_with(words, sources.policy.jira.projects)
     quoting = [issue for issue in found if holds_words(f"{issue.summary}\n{issue.description}", words)]
-    return [_state(issue.key, issue, sources) for issue in quoting if may_show_bug(issue, sources)]
+    return [_state(issue.key, issue, sources.jira) for issue in quoting if may_show_bug(issue, sources)]
 
 
 def _naming_the_test(failure: Failure, sources: Sources) -> list[KnownBug]:
@@ -100,7 +106,7 @@ def _confirmed(bug: TriageBug, sources: Sources) -> KnownBug:
         return KnownBug(bug.key, bug.url)
 
 
-def _state(key: str, issue: JiraIssue, sources: Sources, fixed_at: float | None = None) -> KnownBug:
+def _state(key: str, issue: JiraIssue, jira: "Jira", fixed_at: float | None = None) -> KnownBug:
     releases = {release_in(version) for version in (*issue.target_versions, *issue.fix_versions)} - {""}
-    closed, url = issue.status.lower() == "closed", sources.jira.browse_url(issue.key)
+    closed, url = issue.status.lower() == "closed", jira.browse_url(issue.key)
     return KnownBug(key, url, mask(issue.summary), issue.status, closed, fixed_at, tuple(sorted(releases)))

@@ -57,6 +57,6 @@ def _default(field: IssueField, names: Sequence[str]) -> str:
 def _release_of_main(seen: SeenFailure, sources: Sources) -> str:
     """A job of the main branch names no release. It tests the one that is in development."""
     with suppress(Unreadable):
-        if _ON_MAIN.search(seen.job or seen.failure.place.job) and prow_of(seen, sources).sippy:
+        if _ON_MAIN.search(seen.job or seen.failure.place.job) and prow_of(seen, sources.policy.prows).sippy:
             return next(iter(sources.sippy.releases()), "")
     return ""

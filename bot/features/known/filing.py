@@ -86,7 +86,7 @@ def _offer(seen: SeenFailure, origin: SlackOrigin, request_id: str) -> None:
     if (known := _known_issue(seen)) and _is_filed(known):
         announce(origin, request_id, [messages.already_filed(known.bug)])
         return
-    prow, in_public = prow_of(seen, services.sources), speaking_to(WORLD, services.sources)
+    prow, in_public = prow_of(seen, services.sources.policy.prows), speaking_to(WORLD, services.sources)
     body = messages.bug_text(seen, frequency(seen.failure, in_public), known)
     guessed = [known.bug] if known and known.bug.is_open else []
     if prow.bugs == "github":

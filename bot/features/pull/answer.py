@@ -6,6 +6,7 @@ from contextvars import copy_context
 
 from msgspec.structs import replace
 
+from bot.clients.repositories import Repositories
 from bot.clients.sources import Sources
 from bot.features.pull.analysis.assessment import assess_finished, assess_merge, assess_reruns
 from bot.features.pull.analysis.jobs import failed_jobs
@@ -17,7 +18,7 @@ from bot.model.report import Report
 
 def triage_pull(link: PullLink, sources: Sources) -> Iterator[Report]:
     sources = sources.for_one_report()
-    state = read_state(link, sources)
+    state = read_state(link, Repositories.of(sources))
     if state.pull.state != "open":
         yield progress_report(assess_finished(state))
         return
@@ -25,7 +26,8 @@ def triage_pull(link: PullLink, sources: Sources) -> Iterator[Report]:
     if any(job.run_id for job in jobs):
         yield first_report(assess_merge(state, jobs, {}))
     with ThreadPoolExecutor(1) as pool:
-        from_jira = pool.submit(copy_context().run, read_bugs, state, sources)
+        # Asking for the client raises if Jira is not connected, and that only leaves each bug unread.
+        from_jira = pool.submit(copy_context().run, read_bugs, state, lambda key: sources.jira.issue(key))
         jobs, runs = read_jobs(jobs, sources)
     bugs, unread = from_jira.result()
     report = merge_report(assess_merge(state, jobs, bugs), runs)
@@ -34,7 +36,7 @@ def triage_pull(link: PullLink, sources: Sources) -> Iterator[Report]:
 
 def triage_retest(link: PullLink, sources: Sources) -> Iterator[Report]:
     sources = sources.for_one_report()
-    state = read_state(link, sources)
+    state = read_state(link, Repositories.of(sources))
     if state.pull.state != "open":
         yield progress_report(assess_finished(state))
         return

@@ -8,8 +8,9 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from bot.clients.artifacts import in_parallel
-from bot.clients.repositories import read_pull
+from bot.clients.repositories import Repositories
 from bot.clients.sources import Sources
+from bot.config.prow import Prows
 from bot.context.triage import brief_triage
 from bot.features.pull.analysis.bugs import TitleBug, rules_in_force
 from bot.features.pull.analysis.jobs import MOST_RUNS, FailedJob, RunGap, UnreadRun
@@ -18,6 +19,7 @@ from bot.features.pull.messages import errors
 from bot.features.pull.messages.jobs import RunReports
 from bot.features.pull.parsers.pull_title import parse_title
 from bot.formats.github import Comment
+from bot.formats.jira_issue import JiraIssue
 from bot.formats.links import DeadLink, PullLink, RunLink, parse_link
 from bot.index.known.recall import recall_known
 from bot.index.known.records import Occurrence
@@ -34,10 +36,10 @@ MOST_BUGS = 10
 MOST_DEPENDENTS = 10
 
 
-def read_state(link: PullLink, sources: Sources) -> PullState:
-    """Raises if the PR or its statuses cannot be read, since no answer would then be worth giving."""
-    github, policy = sources.github, sources.policy.github
-    pull = read_pull(link, sources)
+def read_state(link: PullLink, repositories: Repositories) -> PullState:
+    """What GitHub says of the PR. Raises if it or its statuses cannot be read, since no answer is then of use."""
+    github, policy = repositories.github, repositories.policy.github
+    pull = repositories.pull(link)
     # The link may use an old name of the repository.
     org, _, repo = pull.base.repo.full_name.partition("/")
     link, rules = PullLink(org, repo, link.number), policy.rules_for(org, repo, pull.base.ref)
@@ -80,14 +82,14 @@ def read_jobs(jobs: Sequence[FailedJob], sources: Sources) -> tuple[list[FailedJ
     """The jobs with what their runs show, and the runs' reports. Only the first of very many are read."""
     links = list(dict.fromkeys(link for job in jobs if (link := job.status.run)))[:MOST_RUNS]
     reports = in_parallel(lambda link: _read_run(link, sources), links, AT_ONCE)
-    outcomes = dict(zip(links, reports, strict=True))
+    outcomes, prows = dict(zip(links, reports, strict=True)), sources.policy.prows
 
     def explained(job: FailedJob) -> FailedJob:
         if link := job.status.run:
             outcome = outcomes.get(link)
             if isinstance(outcome, Report):
                 return job.with_run(outcome.diagnosis, outcome.run)
-            return replace(job, unread=_unread_run(link, outcome, sources) if outcome else UnreadRun(RunGap.OVER_LIMIT))
+            return replace(job, unread=_unread_run(link, outcome, prows) if outcome else UnreadRun(RunGap.OVER_LIMIT))
         dead = parse_link(job.status.target_url or "")
         why = UnreadRun(RunGap.ERROR, dead.reason) if isinstance(dead, DeadLink) else UnreadRun(RunGap.NO_LINK)
         return replace(job, unread=why) if job.is_prow else job
@@ -102,24 +104,24 @@ def _read_run(link: RunLink, sources: Sources) -> Report:
     )
 
 
-def _unread_run(link: RunLink, error: Unreadable, sources: Sources) -> UnreadRun:
-    """Expired runs get one record, so that their jobs share an entry. An archived run keeps its own address."""
-    if isinstance(error, Missing) and link.job and link.bucket not in sources.policy.prows.aliases:
+def _unread_run(link: RunLink, error: Unreadable, prows: Prows) -> UnreadRun:
+    """Why a run was not read. Expired runs get one record, so that their jobs share an entry, unless archived."""
+    if isinstance(error, Missing) and link.job and link.bucket not in prows.aliases:
         return UnreadRun(RunGap.EXPIRED)
     return UnreadRun(RunGap.ERROR, str(error), isinstance(error, Unavailable))
 
 
-def read_bugs(state: PullState, sources: Sources) -> tuple[dict[str, TitleBug], list[Unread]]:
-    """Without rules to check a bug against, Jira is not asked."""
+def read_bugs(state: PullState, read_issue: Callable[[str], JiraIssue]) -> tuple[dict[str, TitleBug], list[Unread]]:
+    """The bugs that the title names, by key. Without rules to check a bug against, Jira is not asked."""
     rules = rules_in_force(state)
     bugs, unread = {}, []
     for key in parse_title(state.pull.title).bugs[:MOST_BUGS] if rules.checks_bugs else ():
         try:
-            issue = sources.jira.issue(key)
+            issue = read_issue(key)
             needed = issue.depends_on if rules.checks_dependents and not issue.restricted else ()
             if len(needed) > MOST_DEPENDENTS:
                 raise errors.too_many_dependents(MOST_DEPENDENTS)
-            bugs[key] = TitleBug(issue, tuple(map(sources.jira.issue, needed)))
+            bugs[key] = TitleBug(issue, tuple(map(read_issue, needed)))
         except Unreadable as error:
             unread.append(errors.unread_bug(key, error))
     return bugs, unread

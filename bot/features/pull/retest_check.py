@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from bot.clients.repositories import Repositories
 from bot.clients.sources import Sources
 from bot.features.pull.analysis.clicks import also_rerun, change_since, replaced_runs
 from bot.features.pull.analysis.jobs import failed_jobs
@@ -17,7 +18,7 @@ def check_retest(pull: Pull, command: str, run_ids: Sequence[str], sources: Sour
     if not is_rerun(command) or not run_ids:
         return errors.NOT_OFFERED
     offer, sources = RetestOffer(pull, command, tuple(run_ids)), sources.for_one_report()
-    state = read_state(PullLink(pull.org, pull.repo, pull.number), sources)
+    state = read_state(PullLink(pull.org, pull.repo, pull.number), Repositories.of(sources))
     if change := change_since(offer, state):
         return errors.PULL_CHANGES[change]
     jobs = failed_jobs(state)

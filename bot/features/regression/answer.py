@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -27,6 +28,9 @@ from bot.formats.sippy_links import ViewPage, find_pages
 from bot.model.errors import BadRequest, Missing, Unread, Unreadable
 from bot.model.report import Report
 
+if TYPE_CHECKING:
+    from bot.clients.sippy import Sippy
+
 MOST_EXAMINED = 5
 LONGEST_NAME = 1000
 
@@ -50,7 +54,7 @@ def triage_regression(text: str, sources: Sources, fixed_at: float | None = None
     if not description and not pages:
         targets = targets_by_name(_name_in(text), session)
     elif not description and all(isinstance(page, ViewPage) for page in pages):
-        found = _of_view(next(page for page in pages if isinstance(page, ViewPage)), sources)
+        found = _of_view(next(page for page in pages if isinstance(page, ViewPage)), sources.sippy)
         if isinstance(found, Report):
             return found
         targets = found
@@ -109,9 +113,8 @@ def _investigated(
     return reports.regression_report(diagnose(results, found), results, found, findings, notes, len(rest))
 
 
-def _of_view(page: ViewPage, sources: Sources) -> Report | list[RegressionTarget]:
+def _of_view(page: ViewPage, sippy: "Sippy") -> Report | list[RegressionTarget]:
     """A link that narrows the grid to one test is about that test. Any other gets an overview."""
-    sippy = sources.sippy
     name = page.view or f"{page.release}-main"
     views = {view.name: view for view in sippy.views()}
     if not (view := views.get(name) if page.view or page.release else next(iter(views.values()), None)):
@@ -128,5 +131,5 @@ def _of_view(page: ViewPage, sources: Sources) -> Report | list[RegressionTarget
     ]
     if len({test.test_id for test in regressed}) == 1:
         return [target_of_summary(test, view.name) for test in regressed]
-    url = f"{sources.settings.sippy_url}/sippy-ng/component_readiness/main?view={view.name}"
+    url = f"{sippy.base_url}/sippy-ng/component_readiness/main?view={view.name}"
     return reports.overview_report(overview(regressed, view.rules), view.name, page.component, url)

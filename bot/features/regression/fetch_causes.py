@@ -156,19 +156,21 @@ def _cluster_around(files: RunFiles, outcome: RunEnding, test: str, text: str) -
     """Only the conclusion that bears on this test, and its picture."""
     texts = {test: text} if outcome.failed_tests else {}
     found = assess_run(files, replace(outcome, failed_tests=tuple(texts), failure_texts=texts)).found
-    told = [c for c in found.conclusions if c.bears_on_a_run and (test in c.tests or not texts)][:1]
-    return ClusterAssessment(conclusions=tuple(told), chart=found.chart if told else None, unread=found.unread)
+    conclusions = [c for c in found.conclusions if c.bears_on_a_run and (test in c.tests or not texts)][:1]
+    return ClusterAssessment(
+        conclusions=tuple(conclusions), chart=found.chart if conclusions else None, unread=found.unread
+    )
 
 
 def _cluster_note(found: ClusterAssessment, started: float) -> ClusterNote | None:
     if not found.conclusions:
         return None
-    told = found.lead
+    lead = found.lead
     return ClusterNote(
         started,
-        cluster_words.aside(told),
-        cluster_words.suggestions(told),
-        told.diagnosis.owner.component,
+        cluster_words.aside(lead),
+        cluster_words.suggestions(lead),
+        lead.diagnosis.owner.component,
         cluster_words.timeline(found),
     )
 

@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from bot.clients.artifacts import in_parallel
-from bot.clients.repositories import read_pull
+from bot.clients.repositories import Repositories
 from bot.clients.sources import Sources
 from bot.failures.key import KEY_VERSION
 from bot.features.pull.analysis.jobs import MOST_RUNS, FailedJob, failed_jobs
@@ -26,7 +26,7 @@ from bot.messages.payload import what
 from bot.messages.run.cause import cause_in_brief
 from bot.model.errors import BadRequest, Missing, Unavailable, Unread, Unreadable
 from bot.payloads.analysis.causes import find_causes
-from bot.payloads.fetch import read_all_attempts
+from bot.payloads.triage import failed_attempts
 from bot.runs.advice import RunReason
 from bot.runs.diagnose import diagnose_run_deeply
 from bot.runs.fetch.facts import FINISHED, RECORD_LIMIT
@@ -61,7 +61,7 @@ def _pull(watched: Watched, handled: frozenset[str] | None, sources: Sources) ->
         raise Unavailable(messages.SAVING_CALLS)
     name, _, number = watched.name.partition("#")
     org, _, repo = name.partition("/")
-    pull = read_pull(PullLink(org, repo, int(number)), sources)
+    pull = Repositories.of(sources).pull(PullLink(org, repo, int(number)))
     if pull.state != "open":
         return WatchSnapshot(closed="merged" if pull.merged else "closed")
     org, _, repo = pull.base.repo.full_name.partition("/")
@@ -133,9 +133,9 @@ def _job(watched: Watched, handled: frozenset[str] | None, sources: Sources) -> 
         return WatchedEnding(run_id, "passed" if state == "success" else "failed", job, files.url() or "")
 
     def explain(ending: WatchedEnding) -> WatchedEnding:
-        reading = diagnose_run_deeply(gcs.run(bucket, f"logs/{job}/{ending.id}"), sources)
-        cause = marked(reading.found.diagnosis, [job], mask(cause_in_brief(reading.found)))
-        _raise_any_outage(reading.unread if cause.is_vague else ())
+        diagnosed = diagnose_run_deeply(gcs.run(bucket, f"logs/{job}/{ending.id}"), sources)
+        cause = marked(diagnosed.found.diagnosis, [job], mask(cause_in_brief(diagnosed.found)))
+        _raise_any_outage(diagnosed.unread if cause.is_vague else ())
         return replace(ending, causes=(cause,))
 
     endings = _read_each(read_result, [run_id for run_id in ids if run_id not in (handled or ())], handled)
@@ -157,7 +157,7 @@ def _stream(watched: Watched, handled: frozenset[str] | None, sources: Sources) 
             payload = sources.releases.payload(stream, ending.id)
         except Missing:
             return replace(ending, state="void")
-        runs = read_all_attempts(payload, sources)
+        runs = failed_attempts(payload, sources)
         _raise_any_outage([item for run in runs if not run.found for item in run.unread])
         causes = (
             marked(cause.found.diagnosis if cause.found else None, cause.jobs, mask(what(cause)))
