@@ -1,6 +1,6 @@
 import pytest
 
-from tests.routing.pastes.conftest import slack_file  # noqa: F401
+from tests.routing.conftest import slack_file  # noqa: F401
 from tests.running_bot import *
 from tests.runs.second_reader.samples import CAUSE
 

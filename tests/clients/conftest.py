@@ -1,0 +1,1 @@
+from tests.features.pull.conftest import policy, pull, token  # noqa: F401

@@ -1,0 +1,1 @@
+from tests.features.payload.conftest import *
