@@ -93,7 +93,10 @@ class CodeClues:
                     yield MatchReason(Clue.GATE_USED, gate, weight, file.path)
 
     def _crashes(self, change: Change) -> Iterator[MatchReason]:
-        """The program's own innermost frame is what called a library wrongly."""
+        """Reasons from the changed files that a crash's stack passes through.
+
+        The program's own innermost frame is what called a library wrongly.
+        """
         innermost = next((frame for frame in self._frames if not _LIBRARY.search(frame.path)), None)
         is_own_program = any(f"/{change.repo_name}/" in frame.path for frame in self._frames)
         for frame in self._frames:
@@ -118,12 +121,15 @@ class CodeClues:
 
 
 def _is_sweeping(change: Change) -> bool:
-    """A change to very many files is in most stacks by chance."""
+    """Whether the change is too wide for a stack frame to point at it.
+
+    A change to very many files is in most stacks by chance.
+    """
     return sum(file.role in (FileRole.CODE, FileRole.TEST) for file in change.files) > SWEEPING_CHANGE
 
 
 def _declares(name: str, lines: str) -> bool:
-    """As a function or, if it is distinctive, as anything but a call."""
+    """Whether the lines declare the name as a function or, if it is distinctive, as anything but a call."""
     if name not in lines:
         return False
     is_distinctive = is_rare(name) and len(words_of(name)) > 2
@@ -132,7 +138,10 @@ def _declares(name: str, lines: str) -> bool:
 
 
 def _is_title_of(title: str, test: str) -> bool:
-    """Many suites have a test with a title such as "should not return an error"."""
+    """Whether a title is that of this test.
+
+    Many suites have a test with a title such as "should not return an error".
+    """
     return test.endswith(title) and (is_rare(title) or len(title) * 2 > len(test))
 
 
@@ -158,7 +167,10 @@ def _crash_frames(failure: FailureText) -> list[_Location]:
 
 
 def _file_at(location: _Location, change: Change) -> ChangedFile | None:
-    """A path that names a repository matches only that repository's files, or a vendored copy of them."""
+    """The changed file that a location in the failure is in.
+
+    A path that names a repository matches only that repository's files, or a vendored copy of them.
+    """
     path = re.sub(r"@v[^/]+", "", location.path).removeprefix("./")
     module = _MODULE.search(path)
     for file in change.files:

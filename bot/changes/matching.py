@@ -28,7 +28,7 @@ CLEAR_LEAD = 1.5
 
 
 class ChangeMatch(Struct, frozen=True):
-    """`reasons` are the best of each family of clues, weightiest first."""
+    """How well one change matches a failure. `reasons` are the best of each family of clues, weightiest first."""
 
     change: Change
     score: float
@@ -37,7 +37,7 @@ class ChangeMatch(Struct, frozen=True):
 
 
 def match_changes(failure_text: FailureText, changes: Sequence[Change]) -> list[ChangeMatch]:
-    """Best first. A change that has nothing in common with the failure is left out."""
+    """The changes that have something in common with the failure, best first."""
     changes = list({change.pull: change for change in changes}.values())
     code, repos, words = CodeClues(failure_text), RepoClues(failure_text), WordClues(failure_text, changes)
     families = (code.places, code.tests, code.gates, words.names, repos.builds, words.words)
@@ -54,7 +54,10 @@ def to_blame(matches: Sequence[ChangeMatch]) -> ChangeMatch | None:
 
 
 def _match(change: Change, families: Iterable[Iterable[MatchReason]], fit: float) -> ChangeMatch:
-    """Only one reason of a family counts, so that a large change cannot add up many small ones."""
+    """One change's score and reasons.
+
+    Only one reason of a family counts, so that a large change cannot add up many small ones.
+    """
     best = (max(family, key=_rank, default=None) for family in families)
     reasons = sorted((reason for reason in best if reason and reason.weight >= LEAST_WEIGHT), key=_rank, reverse=True)
     specific = {reason.subject for reason in reasons if reason.specific}

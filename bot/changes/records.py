@@ -27,7 +27,10 @@ _TEST = re.compile(
 
 
 class FileRole(StrEnum):
-    """`BULK` is vendored or generated. `PROSE` is documents and the repository's own housekeeping."""
+    """What a changed file is for.
+
+    `BULK` is vendored or generated. `PROSE` is documents and the repository's own housekeeping.
+    """
 
     CODE = "code"
     TEST = "test"
@@ -41,8 +44,9 @@ def role_of(path: str) -> FileRole:
 
 
 class ChangedFile(Struct, frozen=True, dict=True):
-    """`added`, `removed` and `unchanged` are the lines of its diff. `headings` are the functions that hunks are in.
+    """One file of a change.
 
+    `added`, `removed` and `unchanged` are the lines of its diff. `headings` are the functions that hunks are in.
     `spans` are the first and last numbers of each stretch of added lines.
     """
 
@@ -62,7 +66,7 @@ class ChangedFile(Struct, frozen=True, dict=True):
 
 
 def changed_file(path: str, patch: str) -> ChangedFile:
-    """From the hunks of a unified diff."""
+    """A changed file, from the hunks of its unified diff."""
     lines: dict[str, list[str]] = {"+": [], "-": [], " ": []}
     headings: list[str] = []
     spans: list[tuple[int, int]] = []
@@ -83,9 +87,10 @@ def changed_file(path: str, patch: str) -> ChangedFile:
 
 
 class Change(Struct, frozen=True):
-    """`pull` is `org/repo#number`, and `images` are the payload's images that its repository builds.
+    """A pull request and its changed files.
 
-    Without `is_read` its files are unknown. Without `is_whole` some files or lines were left out.
+    `pull` is `org/repo#number`, and `images` are the payload's images that its repository builds. Without `is_read` its
+    files are unknown. Without `is_whole` some files or lines were left out.
     """
 
     pull: str
@@ -166,9 +171,10 @@ class Clue(StrEnum):
 
 
 class MatchReason(Struct, frozen=True):
-    """`subject` is what the failure and the change share, and `path` the changed file that has it.
+    """One clue that ties a change to a failure.
 
-    A `decisive` reason is strong evidence alone. Two `specific` ones of different families are so together.
+    `subject` is what the failure and the change share, and `path` the changed file that has it. A `decisive` reason is
+    strong evidence alone. Two `specific` ones of different families are so together.
     """
 
     clue: Clue

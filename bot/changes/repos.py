@@ -129,7 +129,10 @@ def _unfinished_binary(failure: FailureText) -> str:
 
 
 def _ships(change: Change) -> float:
-    """A change to only tests and documents leaves the repository's images as they were."""
+    """A factor for how much the change can affect the product.
+
+    A change to only tests and documents leaves the repository's images as they were.
+    """
     is_inert = change.is_whole and all(file.role in (FileRole.TEST, FileRole.PROSE) for file in change.files)
     return 0.25 if is_inert else 1
 

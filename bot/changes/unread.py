@@ -9,7 +9,7 @@ MOST_NAMED = 3
 
 
 def unread_changes(errors: Mapping[str, Unreadable], total: int) -> list[Unread]:
-    """One entry for each reason. PRs that GitHub does not show share one."""
+    """The changes that could not be read, with one entry for each reason. PRs that GitHub does not show share one."""
     groups: dict[tuple[str, bool], list[str]] = defaultdict(list)
     for pull, error in errors.items():
         reason = "GitHub does not list them." if isinstance(error, Missing) else str(error)

@@ -38,7 +38,7 @@ _ENDINGS = ("s", "es", "d", "ed", "ing", "ly")
 
 
 def words_of(text: str) -> list[str]:
-    """Names are split too: `minTLSVersion` has three words."""
+    """The words of a text. Names are split too: `minTLSVersion` has three words."""
     return [word.lower() for word in _WORD.findall(text)]
 
 
@@ -68,7 +68,7 @@ def _common_words(kind: str) -> frozenset[str]:
 
 
 def _stems(word: str) -> tuple[str, ...]:
-    """As in "failed", "updating", "stopped" and "retried"."""
+    """A word and what it may be a form of. As in "failed", "updating", "stopped" and "retried"."""
     return word, word.removesuffix("e"), word + word[-1], re.sub("y$", "i", word)
 
 
@@ -80,7 +80,10 @@ class _Diff(NamedTuple):
 
 
 class WordClues:
-    """A name or phrase counts for less when several of the changes have it, and when the diff is large."""
+    """Finds the names, messages and phrases that a failure shares with changes.
+
+    A name or phrase counts for less when several of the changes have it, and when the diff is large.
+    """
 
     def __init__(self, failure: FailureText, changes: Sequence[Change]) -> None:
         self._errors = failure.errors
@@ -128,11 +131,11 @@ class WordClues:
 
     def _name_reason(self, clue: Clue, name: str, file: ChangedFile, diff: _Diff) -> MatchReason:
         is_long, others = len(words_of(name)) > 2, max(1, self._changes_with[name])
-        is_telling = is_rare(name) or clue is Clue.FILE_NAME_ADDED
-        specific = (is_long or is_telling) and others == 1 and file.role is FileRole.CODE
+        is_distinctive = is_rare(name) or clue is Clue.FILE_NAME_ADDED
+        specific = (is_long or is_distinctive) and others == 1 and file.role is FileRole.CODE
         is_absent = any(name in line and _ABSENT.search(line) for line in self._errors.splitlines())
-        weight = (1.5 + 2 * is_long + 2.5 * is_telling) * _for_role(file) * _for_size(diff) / others
-        decisive = specific and is_long and is_telling and is_absent and len(diff.added) < 5 * ORDINARY_DIFF
+        weight = (1.5 + 2 * is_long + 2.5 * is_distinctive) * _for_role(file) * _for_size(diff) / others
+        decisive = specific and is_long and is_distinctive and is_absent and len(diff.added) < 5 * ORDINARY_DIFF
         return MatchReason(clue, name, weight, file.path, decisive, specific)
 
     def _messages(self, change: Change, diff: _Diff) -> Iterator[MatchReason]:
@@ -140,9 +143,9 @@ class WordClues:
             for literal in _LITERAL.findall(file.added):
                 text = fixed_part(literal)
                 if len(text.split()) >= SHORTEST_MESSAGE and text in self._errors and text not in diff.before:
-                    is_telling = is_rare(text) or len(text.split()) >= 2 * SHORTEST_MESSAGE
-                    weight = (6 if is_telling else 2.5) * _for_role(file)
-                    specific = is_telling and file.role is FileRole.CODE
+                    is_distinctive = is_rare(text) or len(text.split()) >= 2 * SHORTEST_MESSAGE
+                    weight = (6 if is_distinctive else 2.5) * _for_role(file)
+                    specific = is_distinctive and file.role is FileRole.CODE
                     yield MatchReason(Clue.MESSAGE, text, weight, file.path, specific=specific)
 
 
@@ -174,7 +177,10 @@ def _diff(change: Change) -> _Diff:
 
 
 def _shared_with(change: Change, phrases: Sequence[str]) -> dict[str, Clue]:
-    """Code joins words in many ways, so it is searched without spaces, and only for phrases too long for chance."""
+    """The failure's phrases that a change has too.
+
+    Code joins words in many ways, so it is searched without spaces, and only for phrases too long for chance.
+    """
     files = [file for file in change.files if file.role in (FileRole.CODE, FileRole.TEST)]
     title = f" {' '.join(words_of(change.title))} ".replace("s ", " ")
     paths = _squeezed("\n".join(file.path for file in files))
@@ -194,7 +200,7 @@ def _squeezed(text: str) -> str:
 
 
 def _file_with(name: str, change: Change, side: str) -> ChangedFile | None:
-    """Code comes before tests."""
+    """The changed file that has the text. Code comes before tests."""
     whole = re.compile(rf"(?<![A-Za-z0-9-]){re.escape(name)}(?![A-Za-z0-9-])")
     files = [file for file in change.files if name in getattr(file, side) and whole.search(getattr(file, side))]
     return max(files, key=_for_role, default=None)

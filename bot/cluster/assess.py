@@ -66,7 +66,7 @@ def assess_intervals(files: RunFiles, outcome: RunEnding, test: str) -> RunInter
         seen = replace(seen, blocking=flakes)
     seen = replace(seen, in_full=True, losses_since=installed_at(seen.components))
     found = RunIntervals(_assess(seen if seen.logs else _from_quotes(seen)), tests, "read" if seen.logs else "missing")
-    if found.is_telling:
+    if found.shows_the_run:
         return found
     state = "unreadable" if cluster.has_unreadable_intervals else found.files
     return RunIntervals(ClusterAssessment(unread=tuple(seen.unread)), tests, state)
@@ -77,7 +77,10 @@ def _assess(seen: ClusterInputs) -> ClusterAssessment:
 
 
 def _matching(tests: Sequence[str], wanted: str) -> list[str]:
-    """A whole name picks that test alone, even if it is also part of others."""
+    """The failed tests that a name, or a part of one, picks.
+
+    A whole name picks that test alone, even if it is also part of others.
+    """
     words = " ".join(wanted.lower().split())
     matches = [name for name in tests if words in " ".join(name.lower().split())]
     return [name for name in matches if matching_name(name.lower()) == matching_name(words)] or matches
@@ -94,7 +97,10 @@ def _nearest(wanted: str, tests: Sequence[str]) -> list[str]:
 
 
 def _from_quotes(seen: ClusterInputs) -> ClusterInputs:
-    """Monitor tests quote the intervals that they object to. That is no basis for saying what did not overlap."""
+    """The inputs of a run that has only its tests' texts to go by.
+
+    Monitor tests quote the intervals that they object to. That is no basis for saying what did not overlap.
+    """
     logs = [output.log for output in seen.outputs.values() if output.log.intervals]
     return replace(seen, logs=logs, blocking=(), unread=[*seen.unread, unread.ONLY_QUOTES])
 
@@ -109,14 +115,14 @@ def _observe(cluster: ClusterFiles, outcome: RunEnding, with_intervals: bool, wi
         logs = cluster.intervals(watched) if with_intervals else []
     clock = _clock(run, logs, texts)
     outputs = {name: read_output(text, clock, TEST_OUTPUT) for name, text in texts.items()}
-    told = [line for output in outputs.values() for line in lease_lines(output.text, clock, output.log.origin)]
+    quoted = [line for output in outputs.values() for line in lease_lines(output.text, clock, output.log.origin)]
     return ClusterInputs(
         clock=clock,
         logs=logs,
         outputs=outputs,
         # Where JUnit was never written, only the intervals know which tests failed.
         blocking=None if not tests and outcome.category in ("timeout", "unknown") else tests,
-        lease_lines=[*logged.result(), *told],
+        lease_lines=[*logged.result(), *quoted],
         journals=cluster.journals({pod.name: pod.node for pod in pods_in_question(outputs, logs, clock)}),
         cvo_logs=cluster.cvo_logs() if deletions_in(state.result()) else (),
         components=state.result(),

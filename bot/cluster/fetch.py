@@ -48,7 +48,10 @@ _GLOB = (
 
 
 class ClusterFiles:
-    """Each read gives what it could. What it could not is added to `unread`."""
+    """Reads a run's or a must-gather's cluster files.
+
+    Each read gives what it could. What it could not is added to `unread`.
+    """
 
     def __init__(self, files: RunFiles, started: float | None) -> None:
         self.unread: list[Unread] = []
@@ -59,7 +62,7 @@ class ClusterFiles:
         self._listed = self._find(_GLOB)
 
     def intervals(self, watched: frozenset[str]) -> list[IntervalLog]:
-        """One file for each time that the suite was invoked."""
+        """The monitor's intervals. One file for each time that the suite was invoked."""
         suites: dict[tuple[str, str], list[tuple[int, str]]] = {}
         for file in self._listed:
             if name := _INTERVAL_FILE.fullmatch(basename(file.path)):
@@ -71,7 +74,10 @@ class ClusterFiles:
         return [log for log in logs if isinstance(log, IntervalLog)]
 
     def _fullest(self, views: Sequence[str], watched: frozenset[str]) -> IntervalLog | None:
-        """If the fullest view cannot be read, the smallest still has the outages."""
+        """One invocation's intervals, from the fullest file.
+
+        If the fullest view cannot be read, the smallest still has the outages.
+        """
         smaller = [path for path in views[1:] if "_spyglass" in path] or views[1:]
         for path in (views[0], *smaller[:1]):
             parse = partial(read_intervals, origin=self._origin(path), selection=selection(watched))
@@ -85,7 +91,10 @@ class ClusterFiles:
         return None
 
     def state(self) -> list[ClusterObject]:
-        """A run can hold dumps of other clusters too, such as hosted ones. Those lie deeper."""
+        """The ClusterVersion and the ClusterOperators.
+
+        A run can hold dumps of other clusters too, such as hosted ones. Those lie deeper.
+        """
         paths = sorted((file.path for file in self._listed), key=lambda p: ("gather-extra" not in p, p.count("/"), p))
         lists = [(name[1], path) for path in paths if (name := _STATE_FILE.fullmatch(basename(path)))]
         chosen = dict(reversed(lists))
@@ -122,7 +131,7 @@ class ClusterFiles:
         return [line for lines in (*lost.values(), *current) for line in lines]
 
     def _within_budget(self, read: Callable[[str, int], R], paths: Sequence[str]) -> list[R]:
-        """`read` is also given how far the log may inflate."""
+        """Reads as many of the logs as the budget allows. `read` is also given how far the log may inflate."""
         sizes = [self._sizes[path] for path in paths]
         return self._each(lambda path: read(path, size_share(self._sizes[path], sizes, POD_LOGS_BUDGET)), paths)
 
@@ -188,7 +197,10 @@ class ClusterFiles:
         return [result for result in results if not isinstance(result, Unreadable)]
 
     def _origin(self, path: str) -> QuoteOrigin:
-        """Journals and must-gather logs all have the same few names, so their owner is shown too."""
+        """How a quote names and links its file.
+
+        Journals and must-gather logs all have the same few names, so their owner is shown too.
+        """
         name, holder = basename(path), log_holder(path)
         if name.startswith("journal"):
             name = f"{short_name(basename(dirname(path)))}/{name}"

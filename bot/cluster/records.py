@@ -34,8 +34,8 @@ class RunIntervals(Struct, frozen=True):
     files: Literal["read", "missing", "unreadable"]
 
     @property
-    def is_telling(self) -> bool:
-        """The cluster's state at the end says nothing about the run."""
+    def shows_the_run(self) -> bool:
+        """Whether anything was concluded about the run. A cluster that was healthy at the end says nothing about it."""
         return bool(self.found.conclusions) and self.found.lead.rule != "healthy"
 
 

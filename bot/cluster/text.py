@@ -44,7 +44,7 @@ _ABOUT_RERUNS = (
 
 
 def assess_text(text: str) -> ClusterInText | None:
-    """None if the text shows nothing of a cluster."""
+    """Runs the cluster's rules on a text. None if the text shows nothing of a cluster."""
     is_job_output = bool(_JUNIT.search(text)) or _has_job_lines(text)
     seen = _observed(text, in_full=not is_job_output)
     found = assess(seen)

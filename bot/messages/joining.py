@@ -62,7 +62,7 @@ def with_linked_runs(report: Report, runs: Sequence[Report], labelled: bool = Fa
 
 
 def outside_headline(findings: Sequence[Finding]) -> tuple[Finding, ...]:
-    """For findings that move to a report with another headline."""
+    """The findings as they stand in a report with another headline."""
     return tuple(replace(finding, in_headline=False) for finding in findings)
 
 

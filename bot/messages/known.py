@@ -52,7 +52,10 @@ def with_status(bug: KnownBug) -> str:
 
 
 def title_of(failure: Failure, cause: str) -> str:
-    """`cause` is the verdict's first sentence, if it is about this failure."""
+    """A failure's title, for a known issue or a bug.
+
+    `cause` is the verdict's first sentence, if it is about this failure.
+    """
     if failure.error:
         return (cause or cause_words(failure.error, LONGEST_TITLE)).removesuffix(".")
     return f"{short_test_name(failure.tests[0], LONGEST_TITLE)} fails" if failure.tests else cause.removesuffix(".")
@@ -90,7 +93,7 @@ def _title(found: Recalled, report: Report) -> str:
 
 
 def _next_step(found: Recalled, advice: Advice, run: Run | None, explains_all: bool) -> str:
-    """Empty where the report's own next step stands."""
+    """The next step that the known issue calls for. Empty where the report's own next step stands."""
     bug, is_moot = found.issue.bug.key, advice.action == "none" and can_be_rerun(run)
     if is_moot or advice.reason == RunReason.JOB_RECOVERED or advice.action in ("fix", "override"):
         return ""

@@ -18,8 +18,8 @@ def short_pull(pull: str) -> str:
     return pull.removeprefix("openshift/")
 
 
-def what(cause: PayloadCause, in_headline: bool = False) -> str:
-    """The headline has words of its own for a line that a model chose."""
+def cause_sentence(cause: PayloadCause, in_headline: bool = False) -> str:
+    """What the cause is. The headline has words of its own for a line that a model chose."""
     if cause.found:
         return " ".join([cause_in_brief(cause.found), *[CHOSEN] * bool(cause.found.picked and not in_headline)])
     jobs = counted(len(cause.runs), "job")
@@ -30,7 +30,7 @@ def what(cause: PayloadCause, in_headline: bool = False) -> str:
     return f"Cannot tell why {jobs} failed: no failure could be read."
 
 
-def when(cause: PayloadCause, tag: str) -> str:
+def onset_sentences(cause: PayloadCause, tag: str) -> str:
     if not (onset := cause.onset):
         return ""
     added = f"added {counted(len(cause.changes.pulls), 'PR')}" if cause.changes else ""
@@ -49,7 +49,7 @@ def when(cause: PayloadCause, tag: str) -> str:
     return f"{text} It also came and went in {short_tag(onset.seen_before)}." if onset.seen_before else text
 
 
-def whose(cause: PayloadCause) -> str:
+def blame_sentences(cause: PayloadCause) -> str:
     match cause.blame:
         case Blame.BLAMED:
             first = cause.suspects[0]
@@ -61,17 +61,17 @@ def whose(cause: PayloadCause) -> str:
         case Blame.FLAKE:
             return "No PR is to blame: the test did not fail in the job's other attempts, so it is probably a flake."
         case Blame.NO_PULLS:
-            return f"No PR is to blame{'' if cause.found else ': none was added since'}. {what_else(cause)}"
+            return f"No PR is to blame{'' if cause.found else ': none was added since'}. {_other_changes(cause)}"
         case Blame.NO_MATCH if cause.basis == Basis.COUNTS:
             return "Cannot tell which PR: only the test's name is known, and it matches none."
         case Blame.NO_MATCH:
-            return f"No PR matches the failure. {what_else(cause)}"
+            return f"No PR matches the failure. {_other_changes(cause)}"
         case Blame.CANNOT_TELL if cause.found and cause.onset and cause.onset.clear:
             return "Cannot tell which PR: the changelog could not be read."
     return ""
 
 
-def what_else(cause: PayloadCause) -> str:
+def _other_changes(cause: PayloadCause) -> str:
     components = cause.changes.components if cause.changes else ()
     moved = [
         f"{one.name.replace('Red Hat Enterprise Linux CoreOS', 'RHCOS')} went from {one.before} to {one.version}"

@@ -11,7 +11,7 @@ from bot.formats.payload_names import minor_of, tag_order
 from bot.formats.releases import FINISHED, TESTED, Changelog, Payload, StreamTag, cut_at
 from bot.model.errors import Missing, Unread, Unreadable
 from bot.payloads import unread as problems
-from bot.payloads.analysis.causes import judges_other_runs, telling_attempts
+from bot.payloads.analysis.causes import judges_other_runs, typical_attempts
 from bot.payloads.analysis.onset import jobs_to_read
 from bot.payloads.records import CandidateChanges, EarlierPayload, JobRun, PayloadCause, StreamState
 from bot.runs.records import DiagnosedRun, RunCause
@@ -103,14 +103,14 @@ def read_last_attempts(payload: Payload, diagnose: Diagnose) -> list[JobRun]:
 
 
 def read_all_attempts(payload: Payload, diagnose: Diagnose) -> list[JobRun]:
-    """The most telling attempt of each failed blocking job. A job that judges others retries on the same runs."""
+    """The most typical attempt of each failed blocking job. A job that judges others retries on the same runs."""
     failed, wanted = payload.blocking_in("Failed"), []
     for name in failed:
         job = payload.blocking[name]
         earlier = () if judges_other_runs(name) else reversed(job.earlier or ())
         wanted += [(name, url) for url in list(dict.fromkeys([job.url, *earlier]))[:MOST_ATTEMPTS]]
     runs = _read_all(wanted, diagnose)
-    return telling_attempts([[run for run in runs if run.name == name] for name in failed])
+    return typical_attempts([[run for run in runs if run.name == name] for name in failed])
 
 
 def read_informing(payload: Payload, diagnose: Diagnose) -> list[JobRun]:

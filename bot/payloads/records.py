@@ -58,8 +58,9 @@ class Blame(StrEnum):
 
 
 class CauseOnset(Struct, frozen=True):
-    """`earliest` is the oldest payload of the streak that shows the cause, and `clear` the newest before it without it.
+    """When a cause began.
 
+    `earliest` is the oldest payload of the streak that shows the cause, and `clear` the newest before it without it.
     `steps` are the payloads after `clear` up to `earliest`, in any of which it may have begun. `seen_before` is a
     payload older than `clear` that has it too.
     """
@@ -83,8 +84,9 @@ class MergedRevert(Struct, frozen=True):
 
 
 class PayloadCause(Struct, frozen=True):
-    """`runs` show the cause, the most telling first. `starved` only judge other runs, and lacked results because of it.
+    """One reason why a payload's jobs failed.
 
+    `runs` show the cause, the clearest first. `starved` only judge other runs, and lacked results because of it.
     `changes` is None if they are unknown, and `blame` until the PRs have been looked at. `informing` are the informing
     jobs that show the cause too. `revert` is of the first suspect.
     """
@@ -122,7 +124,10 @@ class PayloadCause(Struct, frozen=True):
 
 
 class EarlierPayload(Struct, frozen=True):
-    """`runs` are those of its failed blocking jobs that were read. One that could not be read has no jobs."""
+    """A payload before the one that is triaged.
+
+    `runs` are those of its failed blocking jobs that were read. One that could not be read has no jobs.
+    """
 
     payload: Payload
     runs: tuple[JobRun, ...] = ()
@@ -138,7 +143,10 @@ class StreamState(Struct, frozen=True):
 
 
 class PayloadTriage(Struct, frozen=True):
-    """`causes` have the one with most jobs first. `earlier` are the payloads before this one, newest first."""
+    """Why a payload failed.
+
+    `causes` have the one with most jobs first. `earlier` are the payloads before this one, newest first.
+    """
 
     payload: Payload
     stream: StreamState
@@ -148,7 +156,10 @@ class PayloadTriage(Struct, frozen=True):
 
 
 class StreamHealth(Struct, frozen=True):
-    """`newest` is the newest finished payload. `cause` is the leading one if it was rejected with failed jobs."""
+    """Whether a stream is blocked, and by what.
+
+    `newest` is the newest finished payload. `cause` is the leading one if it was rejected with failed jobs.
+    """
 
     stream: StreamState
     newest: Payload | None = None

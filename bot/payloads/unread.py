@@ -11,7 +11,7 @@ def no_payload_named() -> BadRequest:
 
 
 def no_such_tag(tag: str, known: Sequence[str]) -> Missing:
-    """`known` are the stream's tags, newest first."""
+    """The error for a tag that the stream does not have. `known` are the stream's tags, newest first."""
     if known and tag_order(tag) > tag_order(known[0]):
         return Missing(f"There is no payload {tag}; the newest of its stream is {known[0]}.")
     return Missing(f"The release controller has pruned {tag}, or never had it; give a Prow link to one of its jobs.")
@@ -26,7 +26,7 @@ def no_run() -> Unreadable:
 
 
 def run(error: Unreadable) -> Unread:
-    """Worded alike for all runs that are gone, so that they are listed together."""
+    """Why a job's run could not be read. Worded alike for all runs that are gone, so that they are listed together."""
     return Unread("the run", "Expired or archived") if isinstance(error, Missing) else Unread.because("the run", error)
 
 

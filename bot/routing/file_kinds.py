@@ -45,7 +45,10 @@ _MALFORMED = re.compile(r"JSON is malformed: (.+) \(byte (\d+)\)")
 
 
 class BrokenJson(NamedTuple):
-    """`kind` is what it was meant to be. `problem` is the decoder's, or empty if the text just ends too soon."""
+    """A document that begins as JSON and does not parse.
+
+    `kind` is what it was meant to be. `problem` is the decoder's, or empty if the text just ends too soon.
+    """
 
     kind: FileKind
     problem: str
@@ -54,7 +57,10 @@ class BrokenJson(NamedTuple):
 
 
 def is_binary(head: bytes) -> bool:
-    """A picture, a program or a kind of archive that the bot does not read. A log may hold any other bytes."""
+    """Whether it is a picture, a program or a kind of archive that the bot does not read.
+
+    A log may hold any other bytes.
+    """
     return head.startswith(_NOT_TEXT)
 
 
@@ -65,7 +71,10 @@ def unfenced(text: str) -> str:
 
 
 def broken_json(text: str) -> BrokenJson | None:
-    """None for sound JSON, for a log of JSON lines, and for JSON that quotes no log and is followed by one."""
+    """What is wrong with a text that is meant to be JSON.
+
+    None for sound JSON, for a log of JSON lines, and for JSON that quotes no log and is followed by one.
+    """
     if not _OBJECT.match(text) or _JSON_LINES.match(text):
         return None
     data = text.encode()
@@ -100,7 +109,7 @@ def kind_of(text: str) -> FileKind:
 
 
 def _members(document: str | msgspec.Raw) -> _Members:
-    """Of an object, or of a list's first object. Their values are not decoded."""
+    """The members of an object, or of a list's first object. Their values are not decoded."""
     try:
         found = msgspec.json.decode(document, type=_Members | list[msgspec.Raw])
         return found if isinstance(found, dict) else _members(found[0]) if found else {}

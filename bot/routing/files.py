@@ -26,7 +26,7 @@ UNPACKED_LIMIT = 1000 * MEGABYTE
 
 
 class Unpacked(NamedTuple):
-    """`path` is the run's folder, or the archive's only file."""
+    """What an archive held. `path` is the run's folder, or the archive's only file."""
 
     path: Path
     left_out: list[str]
@@ -35,7 +35,10 @@ class Unpacked(NamedTuple):
 def triage_file(
     path: Path, sources: Sources, of_text: Callable[[str], Iterable[Report]], limit: int = UNPACKED_LIMIT
 ) -> Iterator[Report]:
-    """`of_text` answers what turns out to be text. `limit` is what an archive may unpack to."""
+    """The reports on a file, by its kind.
+
+    `of_text` answers what turns out to be text. `limit` is what an archive may unpack to.
+    """
     with unpacked(path, limit) as (inside, left_out):
         unread = (messages.left_out(left_out),) if left_out else ()
         for report in _of_folder(inside, sources) if inside.is_dir() else _of_plain_file(inside, sources, of_text):
@@ -44,7 +47,7 @@ def triage_file(
 
 @contextmanager
 def unpacked(path: Path, limit: int = UNPACKED_LIMIT) -> Iterator[Unpacked]:
-    """What is not an archive is given back as it is."""
+    """Unpacks an archive into a temporary folder. What is not an archive is given back as it is."""
     if not (path.is_file() and is_archive(path)):
         yield Unpacked(path, [])
         return

@@ -65,7 +65,10 @@ def _read(link: RunLink, sources: Sources) -> tuple[RunFiles, Report]:
 
 
 def _beside(run: Report, quoted: Report) -> Report:
-    """What was pasted may come from another run than the one linked, so the two verdicts are kept apart."""
+    """One report from a text's and its linked runs'.
+
+    What was pasted may come from another run than the one linked, so the two verdicts are kept apart.
+    """
     if quoted.verdict.confidence == "unknown":
         findings = (*run.findings, *outside_headline(quoted.findings))
         return replace(run, findings=findings, unread=(*run.unread, *quoted.unread))

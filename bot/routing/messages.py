@@ -49,7 +49,10 @@ def further_runs(count: int, most: int) -> Unread:
 
 
 def within_run(run: Report) -> list[Unread]:
-    """A linked run gets one entry. If that has no verdict, what could not be read of the run is the reason."""
+    """What could not be read of a linked run.
+
+    A linked run gets one entry. If that has no verdict, what could not be read of the run is the reason.
+    """
     missed = run.unread if run.verdict.category == "unknown" else ()
     return [replace(item, source=f"{run.subject.title}: {item.source}") for item in missed]
 

@@ -12,7 +12,10 @@ _SELF_CONTAINED = ("pull", "issue", "payload", "regression", "history")
 
 
 def origins_of(report: Report, question: Question, sources: Sources) -> tuple[TextOrigin, ...]:
-    """The asker's own words count, unless they only named the target or the verdict is that of a run that they link."""
+    """The origins of the text that a report repeats.
+
+    The asker's own words count, unless they only named the target or the verdict is that of a run that they link.
+    """
     run, subject = report.run, report.subject
     found = [TextOrigin("bug", report.bug)] if report.bug else []
     if isinstance(link := parse_link(subject.url or ""), PullLink | IssueLink):

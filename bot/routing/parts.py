@@ -38,7 +38,10 @@ def _part(name: str, question: Question) -> QuestionPart:
 
 
 def _adds_to_runs(target: object, text: str, is_list: bool) -> bool:
-    """Runs and files are read with their text. In a sentence, a job, a payload or a run's own PR only places them."""
+    """Whether a target is a question of its own beside the linked runs.
+
+    Runs and files are read with their text. In a sentence, a job, a payload or a run's own PR only places them.
+    """
     if isinstance(target, PullLink):
         folders = [f"/pull/{repo}{target.number}/" for repo in (f"{target.org}_{target.repo}/", f"{target.repo}/", "")]
         paths = [link.path for link in links.find_links(text) if isinstance(link, RunLink)]
@@ -47,7 +50,7 @@ def _adds_to_runs(target: object, text: str, is_list: bool) -> bool:
 
 
 def _is_pasted(text: str, policy: Policy) -> bool:
-    """A sentence that only has a word such as "failed" is still a question."""
+    """Whether the text is a pasted failure. A sentence that only has a word such as "failed" is still a question."""
     if text.lstrip("` \n").startswith(("{", "[{")):
         return True
     if not (found := find_in_text(text, policy)):

@@ -17,7 +17,7 @@ PROWJOB = "prowjob.json"
 
 
 def read_record(text: str, name: str, sources: Sources) -> Report | None:
-    """None for any other text. Raises Unreadable for a record that is broken."""
+    """The report on a saved record. None for any other text. Raises Unreadable for a record that is broken."""
     match kind_of(text := unfenced(text)):
         case "prowjob":
             return _of_prowjob(text, sources)
@@ -58,7 +58,7 @@ def _of_table(text: str, name: str, sources: Sources) -> Report:
 
 
 def _of_test_details(text: str) -> Report:
-    """Judged on its counts, by Sippy's default rules."""
+    """The report on a test's details as Sippy gave them. Judged on its counts, by Sippy's default rules."""
     from bot.features.regression.analysis.counts import CountAssessment
     from bot.features.regression.analysis.diagnosis import RegressionResults
     from bot.features.regression.pasted import counts_report

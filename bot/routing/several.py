@@ -20,14 +20,14 @@ Answerer = Callable[[Question], Iterable[Report]]
 
 
 class QuestionPart(NamedTuple):
-    """`name` is what the reply calls it if it cannot be read."""
+    """One of the things that a question names. `name` is what the reply calls it if it cannot be read."""
 
     name: str
     question: Question
 
 
 def answer_each(parts: Sequence[QuestionPart], answer: Answerer) -> Iterator[Report]:
-    """Raises Unreadable, with every reason, if none can be answered."""
+    """The reports on all the parts together. Raises Unreadable, with every reason, if none can be answered."""
     (first, *others), left_out = parts[:MOST_TARGETS], [part.name for part in parts[MOST_TARGETS:]]
     with ThreadPoolExecutor(MOST_TARGETS) as pool:
         later = [pool.submit(copy_context().run, _final, part, answer) for part in others]
@@ -60,7 +60,10 @@ def _final(part: QuestionPart, answer: Answerer) -> Report | Unread:
 
 
 def _joined(reports: Sequence[Report], unread: Sequence[Unread]) -> Report:
-    """The buttons and the next step stay those of the first."""
+    """The first part's report, with a line for each other part.
+
+    The buttons and the next step stay those of the first.
+    """
     lead, *others = reports
     lines = [f"Also {_name(other)}: {clip(other.cause or other.verdict.summary, LONGEST_LINE)}" for other in others]
     lines += [f"No answer for {listed([item.source for item in unread], 2 * MOST_TARGETS)}."] if unread else []

@@ -33,7 +33,10 @@ class SippyStatus(IntEnum):
 
 
 class Decision(NamedTuple):
-    """`fisher_exact` is as Sippy reports it: None under a pass-rate rule, and 0 where it ran no test."""
+    """Sippy's status for a test's counts.
+
+    `fisher_exact` is as Sippy reports it: None under a pass-rate rule, and 0 where it ran no test.
+    """
 
     status: SippyStatus
     fisher_exact: float | None = 0.0

@@ -92,7 +92,10 @@ def _hypergeometric(k: int, failed: int, drawn: int, total: int) -> float:
 def _upper_tail(
     start: int, support: range, mode: int, term: Callable[[int], float], ratio: Callable[[int], float]
 ) -> float:
-    """Sums away from the mode, where terms only shrink and the sum can stop early. `ratio(k)` is term k+1 over k."""
+    """The chance of at least so many.
+
+    Sums away from the mode, where terms only shrink and the sum can stop early. `ratio(k)` is term k+1 over k.
+    """
     if start <= support.start or start >= support.stop:
         return float(start <= support.start)
     upward = start > mode

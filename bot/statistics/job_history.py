@@ -31,7 +31,10 @@ RECOVERED_P = 0.002
 
 
 class RegressedTest(Struct, frozen=True):
-    """`since` counts results from the first bad run on, and `before` the rest. `marks` is the test's whole row."""
+    """A test that began to fail at a recent run.
+
+    `since` counts results from the first bad run on, and `before` the rest. `marks` is the test's whole row.
+    """
 
     test: str
     p_value: float
@@ -44,11 +47,12 @@ class RegressedTest(Struct, frozen=True):
 
 
 class JobHistory(Struct, frozen=True):
-    """Each group is one likely cause, led by its clearest test, and the clearest group comes first.
+    """A job's runs, and its regressed tests in groups.
 
-    `recovered` broke within the sample and have since passed for too long to be still broken. `judged` is how many
-    tests had enough results to judge: if it is 0, empty `groups` are not an all-clear. `stalled` is how many of
-    the newest runs in a row ended before most tests ran.
+    Each group is one likely cause, led by its clearest test, and the clearest group comes first. `recovered` broke
+    within the sample and have since passed for too long to be still broken. `judged` is how many tests had enough
+    results to judge: if it is 0, empty `groups` are not an all-clear. `stalled` is how many of the newest runs in a row
+    ended before most tests ran.
     """
 
     job: str
@@ -63,7 +67,7 @@ class JobHistory(Struct, frozen=True):
 
     @property
     def failed_runs(self) -> list[RunColumn]:
-        """Newest first."""
+        """The runs that failed, newest first."""
         return [outcome.run for outcome in reversed(self.outcomes) if not outcome.passed]
 
     @property
@@ -73,7 +77,10 @@ class JobHistory(Struct, frozen=True):
 
 
 def find_regressions(table: ResultTable, sample: int | None = None) -> JobHistory:
-    """The newest `sample` runs, by default about a third, are searched for the start of a regression."""
+    """The job's regressed tests, grouped by likely cause.
+
+    The newest `sample` runs, by default about a third, are searched for the start of a regression.
+    """
     width = len(table.runs)
     sample = min(width, sample or max(FEWEST_SAMPLE_RUNS, min(MOST_SAMPLE_RUNS, width // 3)))
     base = width - sample
@@ -103,7 +110,7 @@ def find_regressions(table: ResultTable, sample: int | None = None) -> JobHistor
 
 
 def _groups(ranked: list[str], failed_in: dict[str, frozenset[int]]) -> list[tuple[str, ...]]:
-    """A table has no error texts, so only ties join its tests."""
+    """The tests grouped by likely cause. A table has no error texts, so only ties join its tests."""
     ordered, found = ties(ranked, failed_in)
     groups = (group.members for group in group_by_cause(ordered, lambda _: None, found))
     return sorted(groups, key=lambda members: ranked.index(members[0]))

@@ -47,6 +47,9 @@ def ties(ranked: Sequence[str], failed_in: Mapping[str, frozenset[int]]) -> tupl
 
 
 def _fails_in_crowds(runs: frozenset[int], in_run: Counter[int]) -> bool:
-    """False for a test that also fails in most of the quiet runs, since it has a cause of its own."""
+    """Whether the test fails mainly in runs where many others do.
+
+    False for a test that also fails in most of the quiet runs, since it has a cause of its own.
+    """
     quiet = {run for run in range(min(runs), max(runs) + 1) if in_run[run] <= CROWD}
     return len(runs - quiet) > TOGETHER * len(runs) and 2 * len(runs & quiet) <= len(quiet)

@@ -88,7 +88,10 @@ def _sharing_a_run(regressions: Sequence[FailingTest]) -> Iterator[tuple[int, in
 
 
 def _starting_together(regressions: Sequence[FailingTest]) -> Iterator[tuple[int, int]]:
-    """Each is compared with the first of its group, not the latest, so that a chain of near misses joins nothing."""
+    """Pairs of regressions that began at about the same time.
+
+    Each is compared with the first of its group, not the latest, so that a chain of near misses joins nothing.
+    """
     onsets: dict[tuple[str, str], list[tuple[float, int]]] = defaultdict(list)
     for index, regression in enumerate(regressions):
         if not regression.runs:

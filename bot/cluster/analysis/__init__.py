@@ -1,1 +1,1 @@
-"""Decides on records, with no I/O and no wording."""
+"""From what was read of a cluster to observations and conclusions, with no I/O and no wording."""

@@ -30,10 +30,11 @@ _NOTHING = conclude(NoActivity(), "cluster", "unknown")
 
 
 class ClusterInputs(Struct, frozen=True, kw_only=True):
-    """`outputs` are by test name, and a paste goes under the empty name.
+    """Everything that was read about a cluster.
 
-    `blocking` names the failures that count, or is None if only the intervals can say. With `in_full`, the reader
-    asked about this very material, so what is normal in it is worth saying too.
+    `outputs` are by test name, and a paste goes under the empty name. `blocking` names the failures that count, or is
+    None if only the intervals can say. With `in_full`, the reader asked about this very material, so what is normal in
+    it is worth saying too.
     """
 
     clock: Clock
@@ -52,7 +53,7 @@ class ClusterInputs(Struct, frozen=True, kw_only=True):
 
 
 class ClusterAssessment(Struct, frozen=True):
-    """`conclusions` are in the order in which they would lead."""
+    """What the rules observed and concluded. `conclusions` are in the order in which they would lead."""
 
     observations: tuple[Observation, ...] = ()
     conclusions: tuple[Conclusion, ...] = ()

@@ -66,7 +66,10 @@ def conclude(
     tests: Iterable[str] = (),
     evidence: tuple[Evidence, ...] = (),
 ) -> Conclusion:
-    """`error` is the line that reports the fault, if one does. `evidence` defaults to the observation's."""
+    """A conclusion drawn from one observation.
+
+    `error` is the line that reports the fault, if one does. `evidence` defaults to the observation's.
+    """
     names = frozenset(tests)
     cause = Cause(basis.rule, failure_from_line(error, sorted(names)))
     return Conclusion(basis, Diagnosis(category, cause, evidence or basis.evidence, confidence, advice, owner), names)

@@ -55,7 +55,7 @@ def deletion_result(
 
 
 def _never_completed(cvo_logs: Sequence[Excerpt]) -> dict[str, Deletion]:
-    """By the resource's name in lower case, since the case of its kind varies."""
+    """The deletions never seen to finish, by the resource's name in lower case, since its kind's case varies."""
     reminders: dict[str, list[Deletion]] = {}
     for log in cvo_logs:
         for resource, is_done, line in deletion_progress(log.text):

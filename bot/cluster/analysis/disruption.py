@@ -34,7 +34,7 @@ def disruption_result(events: Sequence[Event], failures: Sequence[TimedFailure])
 
 
 def _is_excused(failure: TimedFailure, real: dict[str, list[Span]], unseen: dict[str, list[Span]]) -> bool:
-    """A disruption test whose backend would have been well inside its allowance but for the CI network."""
+    """Whether a disruption test's backend would have been well inside its allowance but for the CI network."""
     backends = [symptom.backend for symptom in failure.own if symptom.backend]
     return bool(backends) and all(
         within(unseen.get(backend, ()), *failure.span) and length(real.get(backend, ())) < NEGLIGIBLE_SECONDS

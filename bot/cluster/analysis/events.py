@@ -37,7 +37,10 @@ _SAMPLED_INSIDE = ("pod-to-", "host-to-", "localhost", "internal-lb", "service-n
 
 
 class Event(Struct, frozen=True):
-    """`spans` are merged. `lines` are the intervals to quote, and `unclosed` means that no recovery was seen."""
+    """One kind of trouble in one place, and when it lasted.
+
+    `spans` are merged. `lines` are the intervals to quote, and `unclosed` means that no recovery was seen.
+    """
 
     symptom: Symptom
     spans: tuple[Span, ...]
@@ -109,7 +112,10 @@ def _between_changes(intervals: list[Interval], lasting: list[Span], last: float
 
 
 def _without_joining(events: list[Event], symptoms: dict[Symptom, list[Interval]]) -> list[Event]:
-    """The monitor begins by noting each ready node. One that it first sees as not ready is new, as in a scale-up."""
+    """The events without new nodes' first moments of not being ready.
+
+    The monitor begins by noting each ready node. One that it first sees as not ready is new, as in a scale-up.
+    """
     nodes = {symptom: lines for symptom, lines in symptoms.items() if symptom.kind == "node"}
     if sum(is_recovery(lines[0]) for lines in nodes.values()) < 2:
         return events
@@ -124,7 +130,10 @@ def _without_joining(events: list[Event], symptoms: dict[Symptom, list[Interval]
 
 
 def _etcd_bursts(events: Sequence[Event], bounds: Span) -> list[Event]:
-    """Many clusters log slow requests all the time, which would hide the minute in which there were ten times more."""
+    """An event for the bursts among etcd's slow requests.
+
+    Many clusters log slow requests all the time, which would hide the minute in which there were ten times more.
+    """
     slow = next((event for event in events if event.symptom == ETCD_SLOW), None)
     if not slow:
         return []
@@ -149,7 +158,10 @@ def _planned_windows(intervals: Sequence[Interval]) -> dict[str, list[Span]]:
 
 
 def _without_planned(events: Sequence[Event], windows: dict[str, list[Span]]) -> Iterator[Event]:
-    """A node's planned reboot becomes an event of no weight, and what it does to the node's containers is dropped."""
+    """The events with planned reboots discounted.
+
+    A node's planned reboot becomes an event of no weight, and what it does to the node's containers is dropped.
+    """
     for event in events:
         if not (updates := windows.get(event.symptom.node)):
             yield event
@@ -170,7 +182,10 @@ def _without_planned(events: Sequence[Event], windows: dict[str, list[Span]]) ->
 
 
 def _without_ci_network(events: Sequence[Event]) -> Iterator[Event]:
-    """A backend that was down only while the sampler's own network was says nothing about the cluster."""
+    """The events without the disruption that the CI network explains.
+
+    A backend that was down only while the sampler's own network was says nothing about the cluster.
+    """
     outages = merged(
         ((s - SLACK, e + SLACK) for event in events if event.symptom == CI_NETWORK for s, e in event.spans)
     )

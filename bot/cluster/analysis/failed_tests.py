@@ -29,7 +29,10 @@ class ParsedOutput(NamedTuple):
 
 
 class TimedFailure(NamedTuple):
-    """`names` are the words that make an event close to it. `own` is the trouble that a monitor test is about."""
+    """A failed test, with when it ran.
+
+    `names` are the words that make an event close to it. `own` is the trouble that a monitor test is about.
+    """
 
     name: str
     span: Span
@@ -64,7 +67,10 @@ def unsuccessful_tests(logs: Sequence[IntervalLog]) -> list[str]:
 def failures_and_passes(
     logs: Sequence[IntervalLog], outputs: Mapping[str, ParsedOutput], only: Iterable[str] | None
 ) -> tuple[list[TimedFailure], list[Span]]:
-    """With `only`, JUnit has said which failures block. Otherwise a test that also passed is taken for a flake."""
+    """The failed tests, and when each passing one ran.
+
+    With `only`, JUnit has said which failures block. Otherwise a test that also passed is taken for a flake.
+    """
     passing: list[Span] = []
     passed: set[str] = set()
     failed: dict[str, tuple[Interval, QuoteOrigin]] = {}

@@ -79,7 +79,7 @@ def _waves(losses: Sequence[Loss]) -> list[list[Loss]]:
 
 
 def _clients(losses: Sequence[Loss]) -> set[str]:
-    """Containers of one pod share its node and network, so they count once."""
+    """The distinct clients that lost a lease. Containers of one pod share its node and network, so they count once."""
     return {loss.lost.holder.pod or loss.lost.lease for loss in losses if loss.lost.at}
 
 
@@ -96,7 +96,10 @@ def _loss_lines(loss: Loss) -> tuple[Evidence, ...]:
 
 
 def notable_acquisitions(leases: Leases, repeated: Collection[float], with_routine: bool) -> tuple[AcquiredLease, ...]:
-    """Every operator takes a lease as it starts. Among many, only those that the monitor doubled are of interest."""
+    """The acquired leases that are worth showing.
+
+    Every operator takes a lease as it starts. Among many, only those that the monitor doubled are of interest.
+    """
     chosen = doubled = [a for a in leases.acquisitions if a.acquired.at in repeated or a.started.at in repeated]
     if with_routine and len(leases.acquisitions) <= MOST_ROUTINE:
         chosen = leases.acquisitions

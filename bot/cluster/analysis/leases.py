@@ -17,7 +17,10 @@ class Acquisition(NamedTuple):
 
 
 class Loss(NamedTuple):
-    """`regained` is the next time that any replica took the lease, and `gap` how long nobody held it."""
+    """A container's loss of a lease.
+
+    `regained` is the next time that any replica took the lease, and `gap` how long nobody held it.
+    """
 
     lost: LeaseLine
     error: LeaseLine | None
@@ -49,7 +52,10 @@ def paired(lines: Iterable[LeaseLine]) -> Leases:
 
 
 def _distinct(lines: Sequence[LeaseLine]) -> list[LeaseLine]:
-    """A line may come from the intervals and again from the log. A loss with no time counts only if it is alone."""
+    """The lease lines, each once.
+
+    A line may come from the intervals and again from the log. A loss with no time counts only if it is alone.
+    """
     if not (timed := [line for line in lines if line.at]):
         return [line for line in lines if line.action == "lost"][:1]
     named = {(line.at, line.action) for line in timed if line.holder.pod}

@@ -16,7 +16,10 @@ _BROKEN = re.compile(r"failed\s+during\s+interval\s+construction[^\w\n]{0,5}(?:\
 
 
 def monitor_result(logs: Sequence[IntervalLog], outputs: Mapping[str, ParsedOutput], any_repeat: bool) -> RuleResult:
-    """Repeats of other intervals do no harm, so they are mentioned only with `any_repeat`."""
+    """What the monitor itself got wrong.
+
+    Repeats of other intervals do no harm, so they are mentioned only with `any_repeat`.
+    """
     unpaired = {test: said for test, output in outputs.items() if (said := _UNPAIRED.search(output.text))}
     # The failure's own listing is what the monitor tripped over, so it is counted rather than the whole file.
     candidates = [*(outputs[test].log for test in unpaired), *logs]

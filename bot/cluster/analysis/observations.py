@@ -62,7 +62,7 @@ class RuledOut(NamedTuple):
 
 
 class OutageOverlap(_Observed, frozen=True, tag="overlap"):
-    """`failed` and `passing` count the whole run's tests."""
+    """An outage that failed tests fell in. `failed` and `passing` count the whole run's tests."""
 
     outage: Outage
     failed: int
@@ -77,7 +77,7 @@ class OtherOverlaps(_Observed, frozen=True, tag="other-overlaps"):
 
 
 class NoOverlap(_Observed, frozen=True, tag="no-overlap"):
-    """`are_the_rest` says that other failures did fall in an outage."""
+    """Failures that overlapped no event. `are_the_rest` says that other failures did fall in an outage."""
 
     failures: tuple[TimedFailure, ...]
     are_the_rest: bool
@@ -90,7 +90,7 @@ class ClusterActivity(_Observed, frozen=True, tag="cluster-activity"):
 
 
 class NoActivity(_Observed, frozen=True, tag="no-activity"):
-    """`seconds` is how long the intervals cover, or None if there are none."""
+    """The intervals show no trouble. `seconds` is how long the intervals cover, or None if there are none."""
 
     seconds: float | None = None
     reboots: tuple[Event, ...] = ()
@@ -110,7 +110,10 @@ class CiNetworkOutage(_Observed, frozen=True, tag="ci-network-outage"):
 
 
 class DuplicateIntervals(_Observed, frozen=True, tag="duplicate-intervals"):
-    """`failed_a_test` says that a test failed because the monitor could not pair the copies."""
+    """The monitor recorded intervals more than once.
+
+    `failed_a_test` says that a test failed because the monitor could not pair the copies.
+    """
 
     total: int
     distinct: int
@@ -119,13 +122,19 @@ class DuplicateIntervals(_Observed, frozen=True, tag="duplicate-intervals"):
 
 
 class MonitorFault(_Observed, frozen=True, tag="monitor-fault"):
-    """`is_unpaired` says that the monitor saw a lease acquired with no attempt before it."""
+    """A failure of the monitor itself.
+
+    `is_unpaired` says that the monitor saw a lease acquired with no attempt before it.
+    """
 
     is_unpaired: bool
 
 
 class LostLease(_Observed, frozen=True, tag="lease-lost"):
-    """`scope` says whether another client lost a lease at the time, or others were seen to keep theirs."""
+    """One client lost a lease.
+
+    `scope` says whether another client lost a lease at the time, or others were seen to keep theirs.
+    """
 
     loss: Loss
     scope: LossScope
@@ -138,7 +147,7 @@ class LeaseOutage(_Observed, frozen=True, tag="lease-outage"):
 
 
 class AcquiredLease(_Observed, frozen=True, tag="lease-acquired"):
-    """`is_doubled` says that the monitor recorded its lines more than once."""
+    """A client took a lease. `is_doubled` says that the monitor recorded its lines more than once."""
 
     acquisition: Acquisition
     is_doubled: bool
@@ -201,7 +210,10 @@ class PodLife(_Observed, frozen=True, tag="pod-life"):
 
 
 class PendingDeletion(_Observed, frozen=True, tag="stuck-deletion"):
-    """`least_age` is in seconds. A deletion is not stuck if it began only minutes before the run ended."""
+    """A deletion that the cluster-version operator is still waiting for.
+
+    `least_age` is in seconds. A deletion is not stuck if it began only minutes before the run ended.
+    """
 
     resources: tuple[str, ...]
     least_age: float
@@ -219,7 +231,10 @@ class OperatorFault(NamedTuple):
 
 
 class UnhealthyOperators(_Observed, frozen=True, tag="unhealthy-operators"):
-    """`masters` are the control-plane nodes that the operators say are not ready, the first to go first."""
+    """The operators that report trouble.
+
+    `masters` are the control-plane nodes that the operators say are not ready, the first to go first.
+    """
 
     faults: tuple[OperatorFault, ...]
     masters: tuple[NodeNotReady, ...] = ()

@@ -44,8 +44,8 @@ def overlap_result(ranking: Ranking, failures: Sequence[TimedFailure], events: S
 
 def _conclusion(overlap: OutageOverlap) -> Conclusion:
     outage = overlap.outage
-    blames_ci = outage.is_telling and outage.event.symptom.kind == "ci-network"
-    if not outage.is_telling:
+    blames_ci = outage.is_beyond_chance and outage.event.symptom.kind == "ci-network"
+    if not outage.is_beyond_chance:
         advice = Advice("none", Reason.MAY_BE_CHANCE)
     elif len(outage.failures) < overlap.failed:
         advice = Advice("none", Reason.OTHER_FAILURES)
@@ -54,7 +54,7 @@ def _conclusion(overlap: OutageOverlap) -> Conclusion:
     return conclude(
         overlap,
         "infrastructure" if blames_ci else "test",
-        "likely" if outage.is_telling else "unknown",
+        "likely" if outage.is_beyond_chance else "unknown",
         advice,
         Owner("ci" if blames_ci else "unknown"),
         tests=(failure.name for failure in outage.failures),

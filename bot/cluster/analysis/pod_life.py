@@ -38,7 +38,10 @@ def pods_in_question(outputs: Mapping[str, ParsedOutput], logs: Sequence[Interva
 
 
 def _intervals_of(names: frozenset[str], logs: Sequence[IntervalLog], output: str) -> list[Interval]:
-    """Many tests call their pod the same, so with several namespaces the test's own is taken, or none."""
+    """The intervals about a pod.
+
+    Many tests call their pod the same, so with several namespaces the test's own is taken, or none.
+    """
     lines = [line for log in logs for line in log.intervals if "pod" in line.tags and line.is_about(names)]
     namespaces = {line.tags.get("namespace", "") for line in lines}
     if len(namespaces) > 1:
@@ -47,15 +50,18 @@ def _intervals_of(names: frozenset[str], logs: Sequence[IntervalLog], output: st
 
 
 def life_of(pod: NamedPod, output: ParsedOutput, journals: Sequence[Excerpt], clock: Clock) -> PodLife | None:
-    """None if there is nothing to line up. A paste can hold the kubelet's lines as well as the test's."""
+    """What the test, the monitor and the kubelet said of a pod, in order.
+
+    None if there is nothing to line up. A paste can hold the kubelet's lines as well as the test's.
+    """
     said = [PodEvent(record.at or 0, "test", _said(record.line)) for record in mentions(output.text, pod.name, clock)]
-    told = [step for step in said if not _KUBELET_MESSAGE.match(step.text)]
+    by_test = [step for step in said if not _KUBELET_MESSAGE.match(step.text)]
     sources = [*journals, Excerpt(output.text, output.log.origin)]
     seen = [*_monitor_steps(pod), *(step for source in sources for step in _kubelet_steps(pod, source, clock))]
     is_pasted = not pod.test
-    if not seen or (is_pasted and (len({step.witness for step in (*told, *seen)}) < 2 or len(seen) < 2)):
+    if not seen or (is_pasted and (len({step.witness for step in (*by_test, *seen)}) < 2 or len(seen) < 2)):
         return None
-    steps = _around_failure([*_changes(told), *told[-1:], *_changes(seen)], told[-1].at if told else None)
+    steps = _around_failure([*_changes(by_test), *by_test[-1:], *_changes(seen)], by_test[-1].at if by_test else None)
     journal_url = next((j.origin.url for j in journals if j.origin.url and pod.name in j.text), None)
     return PodLife(pod, tuple(steps), journal_url)
 

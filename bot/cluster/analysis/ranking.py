@@ -45,7 +45,7 @@ class Outage(NamedTuple):
     failures: tuple[TimedFailure, ...]
     suspects: tuple[ScoredEvent, ...]
     is_close: bool
-    is_telling: bool
+    is_beyond_chance: bool
 
     @property
     def event(self) -> Event:
@@ -58,7 +58,10 @@ class Outage(NamedTuple):
 
 
 class Ranking(NamedTuple):
-    """`background` events overlapped a failure, but also so many passing tests that they explain nothing."""
+    """The outages that failed tests fell in.
+
+    `background` events overlapped a failure, but also so many passing tests that they explain nothing.
+    """
 
     outages: list[Outage]
     background: list[Event]
@@ -121,7 +124,10 @@ def _suspect(event: Event, usual: float | None, failures: Sequence[TimedFailure]
 
 
 def _outages(suspects: list[ScoredEvent], failures: Sequence[TimedFailure], touched: set[int]) -> list[Outage]:
-    """The suspect that accounts for most takes its tests, and so on with the tests that are left."""
+    """The failures grouped by outage.
+
+    The suspect that accounts for most takes its tests, and so on with the tests that are left.
+    """
     outages: list[Outage] = []
     left = set(touched)
     while left and len(outages) < MOST_OUTAGES:
@@ -129,14 +135,14 @@ def _outages(suspects: list[ScoredEvent], failures: Sequence[TimedFailure], touc
         members = left.intersection(best.scores)
         left -= members
         is_close = 2 * len(members & best.close) >= len(members)
-        telling = _is_telling(best, [failures[number] for number in members], is_close, len(failures))
+        is_beyond_chance = _is_beyond_chance(best, [failures[number] for number in members], is_close, len(failures))
         group = tuple(failures[number] for number in sorted(members))
         # An outage may be cached, and an event can have thousands of lines.
         kept = (
             s._replace(event=replace(s.event, lines=(s.event.opening_line,)))
             for s in _varied(_ranked(suspects, members))
         )
-        outages.append(Outage(group, tuple(kept), is_close, telling))
+        outages.append(Outage(group, tuple(kept), is_close, is_beyond_chance))
     return outages
 
 
@@ -147,7 +153,10 @@ def _ranked(suspects: Sequence[ScoredEvent], members: set[int]) -> list[ScoredEv
 
 
 def _varied(suspects: Sequence[ScoredEvent]) -> list[ScoredEvent]:
-    """Two of each kind in turn, so that a dozen backends do not crowd out the node that took them down."""
+    """The suspects in an order that shows every kind.
+
+    Two of each kind in turn, so that a dozen backends do not crowd out the node that took them down.
+    """
     seen: dict[str, int] = defaultdict(int)
     turns, shown = [], set()
     for position, suspect in enumerate(suspects):
@@ -161,7 +170,7 @@ def _varied(suspects: Sequence[ScoredEvent]) -> list[ScoredEvent]:
     return [suspects[position] for _, position in sorted(turns)]
 
 
-def _is_telling(best: ScoredEvent, members: Sequence[TimedFailure], is_close: bool, failed: int) -> bool:
+def _is_beyond_chance(best: ScoredEvent, members: Sequence[TimedFailure], is_close: bool, failed: int) -> bool:
     """Whether chance is a poor explanation of the overlap."""
     if is_close and best.weight >= 0.5:
         return True

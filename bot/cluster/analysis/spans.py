@@ -7,7 +7,7 @@ from bot.model.timeline import Span
 
 
 def merged(spans: Iterable[Span], gap: float = 0) -> list[Span]:
-    """In order, with those at most `gap` apart joined."""
+    """The spans in order, with those at most `gap` apart joined."""
     joined: list[Span] = []
     for start, end in sorted(spans):
         if joined and start <= joined[-1][1] + gap:

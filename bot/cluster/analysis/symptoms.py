@@ -89,7 +89,7 @@ def short_name(node: str) -> str:
 
 
 def status_of_test(interval: Interval) -> str:
-    """Empty unless this is the span of a whole test."""
+    """How the test ended. Empty unless this is the span of a whole test."""
     if "e2e-test" not in interval.tags or interval.reason:
         return ""
     said = _TEST_STATUS.search(interval.text)

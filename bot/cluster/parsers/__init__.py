@@ -1,1 +1,1 @@
-"""Turns this feature's own formats into records."""
+"""Turns a cluster's logs, intervals and objects into records."""

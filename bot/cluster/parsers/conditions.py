@@ -39,7 +39,7 @@ _NOT_READY = re.compile(
 
 
 class NodeNotReady(Struct, frozen=True):
-    """`words` are the kubelet's reason, or else the whole line."""
+    """A node that an operator says is not ready. `words` are the kubelet's reason, or else the whole line."""
 
     name: str
     since: float | None
@@ -99,7 +99,10 @@ class Deletion(Struct, frozen=True):
 
 
 def components(text: str, origin: QuoteOrigin, kind: str = "") -> list[ClusterObject]:
-    """`kind` is what the file is known to hold. Raises Unreadable for such objects in broken JSON or YAML."""
+    """The ClusterVersion and ClusterOperators in a text.
+
+    `kind` is what the file is known to hold. Raises Unreadable for such objects in broken JSON or YAML.
+    """
     if not kind and ("conditions" not in text or not (_KIND.search(text) or "clusterID" in text)):
         return []
     if len(text) > STATE_LIMIT:
@@ -153,7 +156,10 @@ def _components(document: Any, origin: QuoteOrigin, kind: str) -> Iterator[Clust
 
 
 def _without_nulls(value: Any, depth: int = 4) -> Any:
-    """Go writes null for what was never set. Nothing deeper than a condition is read."""
+    """The document without its null values.
+
+    Go writes null for what was never set. Nothing deeper than a condition is read.
+    """
     if isinstance(value, dict) and depth:
         return {key: _without_nulls(item, depth - 1) for key, item in value.items() if item is not None}
     return [_without_nulls(item, depth - 1) for item in value] if isinstance(value, list) and depth else value

@@ -39,7 +39,10 @@ class _Message(Struct, gc=False, rename="camel"):
 
 
 class _Item(Struct, gc=False, rename="camel"):
-    """Most items are dropped on their reason alone, so the bulky parts stay undecoded until they are needed."""
+    """One interval as the file has it.
+
+    Most items are dropped on their reason alone, so the bulky parts stay undecoded until they are needed.
+    """
 
     locator: Raw
     level: str | None = None
@@ -65,9 +68,10 @@ class Selection(NamedTuple):
 
 
 def is_interval_file(head: bytes) -> bool:
-    """Judged from the first `SMALL_FILE` bytes or more, in any layout, key order or encoding.
+    """Whether a file holds monitor intervals.
 
-    A small file that is not just valid JSON may be a damaged paste or have logs after it, so it is read as text.
+    Judged from the first `SMALL_FILE` bytes or more, in any layout, key order or encoding. A small file that is not
+    just valid JSON may be a damaged paste or have logs after it, so it is read as text.
     """
     data = b"".join(as_utf8([head]))
     if not data.lstrip().startswith((b"{", b"[")):
@@ -103,7 +107,7 @@ def _selected(reader: Items[_Item], chunks: Iterable[bytes], selection: Selectio
 
 
 def _worth_decoding(items: list[_Item], data: bytes | bytearray, selection: Selection) -> list[_Item]:
-    """The only step that runs for every item of a large file."""
+    """The items that the selection may keep. The only step that runs for every item of a large file."""
     routine, for_pods = selection.routine, selection.routine_for_pods
     present = [re.escape(needle) for name in selection.watched if (needle := name.encode()) in data]
     watched = re.compile(b"|".join(present)).search if present else None

@@ -38,9 +38,10 @@ _WIDEST_WRAP = 200
 
 
 class Interval(Struct, frozen=True, gc=False):
-    """`tags` holds the locator's keys and the annotations together, since the text form does not tell them apart.
+    """Something that the monitor saw, and when.
 
-    `end` is None for an interval that never closed, and equals `start` for an instant.
+    `tags` holds the locator's keys and the annotations together, since the text form does not tell them apart. `end` is
+    None for an interval that never closed, and equals `start` for an instant.
     """
 
     level: str
@@ -59,7 +60,7 @@ class Interval(Struct, frozen=True, gc=False):
 
     @property
     def line(self) -> str:
-        """As it was written or, for JSON, in the one-line form without the identifiers that would fill a quote."""
+        """The interval as it was written or, for JSON, on one line without the identifiers that would fill a quote."""
         if self.written:
             return self.written
         length = f" - {self.end - self.start:.0f}s" if self.end and self.end > self.start else ""
@@ -137,7 +138,10 @@ def interval_lines(text: str, clock: Clock) -> tuple[list[Interval], str]:
 
 
 def _without_trailer(written: str) -> str:
-    """Stops where JUnit, Deck or Jira closes the block, since prose may follow on the same line."""
+    """The text without what closes its block.
+
+    Stops where JUnit, Deck or Jira closes the block, since prose may follow on the same line.
+    """
     if lease := _LEASE_END.search(written):
         return written[: lease.end()]
     written = _CLOSING_TAG.split(written, 1)[0]

@@ -69,7 +69,10 @@ def log_holder(path: str) -> Holder:
 
 
 def lease_lines(text: str, clock: Clock, origin: QuoteOrigin, holder: Holder | None = None) -> Iterator[LeaseLine]:
-    """Without a `holder`, each line belongs to the log that the text last named before it."""
+    """The leader election lines in a text.
+
+    Without a `holder`, each line belongs to the log that the text last named before it.
+    """
     phrases = list(islice(_PHRASE.finditer(text), MOST_LEASE_LINES))
     names = list(_LOG_NAME.finditer(text)) if phrases and holder is None else []
     positions = [name.start() for name in names]
@@ -95,7 +98,10 @@ def _lease_line(text: str, phrase: re.Match[str], clock: Clock, origin: QuoteOri
 
 
 def interval_lease_line(interval: Interval, origin: QuoteOrigin) -> LeaseLine | None:
-    """The klog header in an interval's text has the microseconds that the interval's own time lacks."""
+    """The leader election line that an interval quotes, if it does.
+
+    The klog header in an interval's text has the microseconds that the interval's own time lacks.
+    """
     holder = Holder(*(interval.tags.get(key, "") for key in Holder._fields))
     line = next(lease_lines(interval.text, Clock(interval.start), origin, holder), None)
     return line and replace(line, at=line.at or interval.start)

@@ -95,7 +95,10 @@ def error_part(output: str) -> str:
 
 
 def named_pods(error: str) -> list[str]:
-    """Names and UIDs. A name needs a digit or a hyphen, since "pod to be ready" names no pod."""
+    """The names and UIDs of the pods that a text mentions.
+
+    A name needs a digit or a hyphen, since "pod to be ready" names no pod.
+    """
     names = ((match[1] or match[2]).rstrip(".-") for match in _NAMED.finditer(error))
     return list(dict.fromkeys(name for name in names if re.search(r"[a-z].*[\d-]|[\d-].*[a-z]", name)))
 
@@ -110,7 +113,10 @@ def _whole_name(pod: str) -> re.Pattern[str]:
 
 
 def _journal_record(text: str, start: int, end: int, clock: Clock) -> Record:
-    """People quote the journal's own stamp, so it is used where it agrees with the klog header after it."""
+    """A journal's line with its time.
+
+    People quote the journal's own stamp, so it is used where it agrees with the klog header after it.
+    """
     record = record_at(text, start, end, clock)
     prefixes = list(_JOURNAL_PREFIX.finditer(text, max(0, start - 400), start))
     outer = (

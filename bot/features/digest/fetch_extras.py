@@ -17,7 +17,7 @@ from bot.features.regression.answer import regression_suspects
 from bot.formats.releases import cut_at
 from bot.index.known.matching import release_in
 from bot.messages.changes import reasons
-from bot.messages.payload import what
+from bot.messages.payload import cause_sentence
 from bot.model.errors import BadRequest, Missing, TriageError, Unreadable
 from bot.payloads.triage import stream_health
 
@@ -48,7 +48,7 @@ def release_health(scope: Scope, release: str, now: float, sources: Sources) -> 
         url=sources.releases.url(stream) + page,
         hours_since_accepted=accepted and max(0, now - accepted) / 3600,
         blocked=health.is_blocked,
-        blocked_by=what(health.cause) if health.cause and health.cause.found else "",
+        blocked_by=cause_sentence(health.cause) if health.cause and health.cause.found else "",
     )
 
 

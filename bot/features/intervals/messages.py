@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from bot.cluster.analysis.observations import ClusterActivity
 from bot.cluster.records import RunIntervals
 from bot.messages.cluster import assessment_report
 from bot.messages.cluster import next_step as cluster_step
@@ -22,7 +23,7 @@ _FILES = {
 
 def intervals_report(intervals: RunIntervals, diagnosed: DiagnosedRun) -> Report:
     found, tests, subject = intervals.found, intervals.tests, run_subject(diagnosed)
-    if not intervals.is_telling:
+    if not intervals.shows_the_run:
         summary = f"This run's interval files {_FILES[intervals.files]}, so what the cluster was doing is not known."
         return Report(Verdict("unknown", summary), unread=found.unread, subject=subject, run=diagnosed.run)
     report = assessment_report(found, subject)
@@ -44,6 +45,7 @@ def _retest(intervals: RunIntervals, diagnosed: DiagnosedRun) -> Retest:
     found, run, lead, step = diagnosed.found, diagnosed.run, intervals.found.lead, ""
     if fitted(found.diagnosis.advice, run).action not in ("fix", "wait", "override"):
         found = found.advised(Advice(lead.diagnosis.advice.action, RunReason.CLUSTER_EVENT))
-        step = "" if lead.rule == "cluster-activity" else cluster_step(lead)  # that one's step is to give the run
+        # The step for mere activity is to give the run, which has been done.
+        step = "" if isinstance(lead.basis, ClusterActivity) else cluster_step(lead)
     advice = fitted(found.diagnosis.advice, run)
     return Retest(advice.action, command_for(advice, run), next_step(found, run, cluster_step=step))

@@ -22,7 +22,7 @@ from bot.features.watch.records import Watched, WatchedEnding, WatchSnapshot
 from bot.formats import releases
 from bot.formats.links import PullLink, created_at, first_id_at
 from bot.formats.prowjob import Finished, parse_record
-from bot.messages.payload import what
+from bot.messages.payload import cause_sentence
 from bot.messages.run.cause import cause_in_brief
 from bot.model.errors import BadRequest, Missing, Unavailable, Unread, Unreadable
 from bot.payloads.analysis.causes import find_causes
@@ -160,7 +160,7 @@ def _stream(watched: Watched, handled: frozenset[str] | None, sources: Sources) 
         runs = failed_attempts(payload, sources)
         _raise_any_outage([item for run in runs if not run.found for item in run.unread])
         causes = (
-            marked(cause.found.diagnosis if cause.found else None, cause.jobs, mask(what(cause)))
+            marked(cause.found.diagnosis if cause.found else None, cause.jobs, mask(cause_sentence(cause)))
             for cause in find_causes(payload, runs)
         )
         return replace(ending, causes=tuple(causes))

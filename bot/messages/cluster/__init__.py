@@ -68,14 +68,17 @@ def aside(conclusion: Conclusion) -> str:
     return _ASIDES.get(conclusion.rule, _headline)(conclusion.basis)
 
 
-def findings(found: ClusterAssessment, told: Conclusion | None = None) -> tuple[Finding, ...]:
-    """The thread under another verdict. `told` is the conclusion whose aside is in the headline."""
-    said = _in_headline(told.basis) if told and told.rule not in _ASIDES else None
+def findings(found: ClusterAssessment, headlined: Conclusion | None = None) -> tuple[Finding, ...]:
+    """The thread under another verdict. `headlined` is the conclusion whose aside is in the headline."""
+    said = _in_headline(headlined.basis) if headlined and headlined.rule not in _ASIDES else None
     return tuple(_finding(observation, observation == said) for observation in found.observations)
 
 
 def assessment_report(found: ClusterAssessment, subject: Subject) -> Report:
-    """A real lease loss behind a fault of the monitor gets its own line, so that neither hides the other."""
+    """The report whose verdict is the cluster's leading conclusion.
+
+    A real lease loss behind a fault of the monitor gets its own line, so that neither hides the other.
+    """
     lead, diagnosis = found.lead, found.lead.diagnosis
     losses = [observation for observation in found.observations if isinstance(observation, LeaseOutage | LostLease)]
     behind = losses[:1] if isinstance(lead.basis, DuplicateIntervals | MonitorFault) else []
@@ -98,7 +101,10 @@ def assessment_report(found: ClusterAssessment, subject: Subject) -> Report:
 
 
 def text_report(shown: ClusterInText) -> Report:
-    """Unless the cluster explains the text, the confidence is unknown, so that whoever can explain it leads."""
+    """The report on a text that shows a cluster.
+
+    Unless the cluster explains the text, the confidence is unknown, so that whoever can explain it leads.
+    """
     found = shown.found
     if shown.part == "unreadable":
         verdict = Verdict("unknown", f"This text cannot be read: {found.unread[0].reason}.")

@@ -48,7 +48,7 @@ def how_often(times: int) -> str:
 
 
 def timed_clause(event: Event) -> str:
-    """Such as `operator dns was degraded 3 times, for 51 s in all, from 14:35:02 UTC`."""
+    """An event with its times, such as `operator dns was degraded 3 times, for 51 s in all, from 14:35:02 UTC`."""
     what, began = clause(event.symptom), f"{time_of_day(event.spans[0][0])} UTC"
     seconds, times = length(event.spans), len(event.spans)
     if event.unclosed and times == 1:

@@ -12,9 +12,9 @@ from bot.model.timeline import Row, Timeline
 from bot.text.wording import clip, duration
 
 
-def order_of_events(told: Sequence[Observation], observations: Sequence[Observation]) -> Timeline | None:
-    """For the first of those `told` in the headline that has the times of both its ends."""
-    for found in told:
+def order_of_events(headlined: Sequence[Observation], observations: Sequence[Observation]) -> Timeline | None:
+    """The picture for the first observation in the headline that has the times of both its ends."""
+    for found in headlined:
         if isinstance(found, OldPod) and found.deleted_at:
             return _timeline(deletion_order(found), list(_surge_steps(found, found.deleted_at)))
         if isinstance(found, LostLease) and found.loss.lost.at and found.loss.gap:
@@ -55,7 +55,10 @@ def _step(label: str, kind: str, at: float) -> Row:
 
 
 def _timeline(title: str, rows: Sequence[Row]) -> Timeline:
-    """The axis is marked in whole seconds, so the window takes in the one before and the one after."""
+    """The steps on one time axis.
+
+    The axis is marked in whole seconds, so the window takes in the one before and the one after.
+    """
     start, end = hull(row.spans[0] for row in rows)
     margin = (end - start) / 20
     rows = sorted(rows, key=lambda row: row.spans[0][0])

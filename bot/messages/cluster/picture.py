@@ -38,5 +38,5 @@ def _symptom_row(symptom: Symptom, spans: Sequence[Span], window: Span) -> Row:
 
 
 def _drawable(spans: Sequence[Span], window: Span) -> tuple[Span, ...]:
-    """Gaps too narrow to see are closed, so that a report stays small."""
+    """The spans as they are drawn. Gaps too narrow to see are closed, so that a report stays small."""
     return tuple(merged(spans, length([window]) / MOST_SPANS) if len(spans) > MOST_SPANS else spans)

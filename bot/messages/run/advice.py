@@ -90,7 +90,10 @@ _OPTIONAL = "This job is optional and does not block the merge."
 
 
 def next_step(found: RunDiagnosis, run: Run | None, commit: str = "", cluster_step: str = "") -> str:
-    """`commit` is the PR's newest, and `cluster_step` what the cluster's conclusion advises."""
+    """What the reader should do about the run.
+
+    `commit` is the PR's newest, and `cluster_step` what the cluster's conclusion advises.
+    """
     advice = found.diagnosis.advice
     if advice.action == "retest" and run and not can_be_rerun(run):
         if run.type == "batch":

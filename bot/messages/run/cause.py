@@ -73,7 +73,7 @@ def cause_and_place(found: RunDiagnosis) -> tuple[str, str]:
 
 
 def cause_in_brief(found: RunDiagnosis) -> str:
-    """For a list of causes, which has no room for quotes."""
+    """The cause in one sentence, for a list of causes, which has no room for quotes."""
     if _is_unclear(found) and found.failure.error:
         return f"The cause is unclear. The likeliest line: {sentence(cause_words(found.failure.error, LONGEST_CAUSE))}"
     return cause_and_place(found)[0]
@@ -97,7 +97,10 @@ def _is_unclear(found: RunDiagnosis) -> bool:
 
 
 def _unclear(found: RunDiagnosis) -> tuple[str, str]:
-    """Where it failed comes first. The quotes follow as the likeliest lines."""
+    """The summary of a failure whose cause was not found.
+
+    Where it failed comes first. The quotes follow as the likeliest lines.
+    """
     where = _place(found).removesuffix(".") or ("The job failed" if found.place.job else "")
     if found.diagnosis.cause.kind == RunCause.NO_OUTPUT and where:
         return f"{where}, and none of its output could be read.", ""
@@ -106,7 +109,10 @@ def _unclear(found: RunDiagnosis) -> tuple[str, str]:
 
 
 def _within_limit(cause: str, *others: str) -> tuple[str, str]:
-    """A sentence that does not fit in the summary is left out whole."""
+    """The cause and the place, cut to the summary's length.
+
+    A sentence that does not fit in the summary is left out whole.
+    """
     place = ""
     for other in filter(None, others):
         if len(cause) + len(place) + len(other) + 2 <= SUMMARY_LIMIT or not place:
@@ -161,7 +167,7 @@ def _place(found: RunDiagnosis) -> str:
 
 
 def _tests(found: RunDiagnosis, opening: str = "", failed: str = "failed") -> str:
-    """Names the first test only. The thread has the others."""
+    """Which tests failed. Names the first test only. The thread has the others."""
     tests, children = found.tests, found.children
     name, others = _test(tests.names[0]), len(tests.names) - 1
     where = " across the child runs" if tests.of_child_runs else "" if opening else _inside(found.place)
@@ -187,7 +193,7 @@ def _from_child_counts(found: RunDiagnosis) -> tuple[str, str]:
 
 
 def _test(name: str) -> str:
-    """A name of several words is set off from the sentence around it."""
+    """A test's name for use in a sentence. A name of several words is set off from the sentence around it."""
     short = balanced(without_debris(short_test_name(name, LONGEST_NAME)))
     return f'"{short}"' if " " in short else short
 

@@ -145,7 +145,7 @@ def _track_record(record: TrackRecord, context: RunContext) -> str:
     return f"{_test_name(record, context)} {rate}{'' if record.same_error is None else errors[record.same_error]}."
 
 
-def _findings(context: RunContext, compared: RunComparison, told: TrackRecord | None) -> Iterator[Finding]:
+def _findings(context: RunContext, compared: RunComparison, headlined: TrackRecord | None) -> Iterator[Finding]:
     if repeat := compared.repeat:
         same = [other for other in context.own if repeat.is_in(other.failures)]
         data = {"times": repeat.times, "runs": repeat.runs, "permanent": repeat.permanent, "test": repeat.test}
@@ -183,7 +183,7 @@ def _findings(context: RunContext, compared: RunComparison, told: TrackRecord | 
                 "test-history",
                 _track_record(record, context),
                 data=data,
-                in_headline=record is told,
+                in_headline=record is headlined,
                 topic="track-record",
             )
         if record.bugs:

@@ -54,7 +54,7 @@ def run_report(triage: RunTriage) -> Report:
 
 
 def first_report(diagnosed: DiagnosedRun) -> Report:
-    """From the run's own files alone."""
+    """The report from the run's own files alone."""
     report = _diagnosis_report(diagnosed.found, diagnosed.run)
     return replace(report, subject=run_subject(diagnosed), unread=diagnosed.unread)
 
@@ -122,7 +122,7 @@ def _diagnosis_report(
 
 
 def _other_errors(found: RunDiagnosis) -> Sequence[SharedError]:
-    """For when there are more errors than the headline has quotes."""
+    """The errors to list in the thread, when there are more than the headline has quotes."""
     errors = found.tests.errors
     return errors[1 : 1 + MOST_OTHER_ERRORS] if len(errors) > MOST_QUOTES and not found.tests.of_child_runs else ()
 

@@ -14,7 +14,10 @@ _DID = {
 
 
 def second_reading_finding(reading: SecondReading) -> Finding:
-    """That it agreed changes nothing for the reader, so only the JSON and "why?" tell of it."""
+    """What the model made of the cause.
+
+    That it agreed changes nothing for the reader, so only the JSON and "why?" tell of it.
+    """
     summary = f"A language model ({reading.model}) {_DID[reading.outcome]}"
     data = {"model": reading.model, "outcome": reading.outcome}
     return Finding("second-reader", summary, data=data, in_headline=reading.outcome == "agreed", topic="second-reader")

@@ -38,7 +38,10 @@ def failure_text(cause: PayloadCause) -> FailureText:
 
 
 def with_blame(cause: PayloadCause, changes: Mapping[str, Change]) -> PayloadCause:
-    """`changes` has every PR of a cause that needs ranking."""
+    """The cause with its suspects, and what can be said of them.
+
+    `changes` has every PR of a cause that needs ranking.
+    """
     if cause.found and is_outage(cause.found):
         return replace(cause, blame=Blame.OUTAGE)
     if _is_flake(cause):
@@ -53,9 +56,10 @@ def with_blame(cause: PayloadCause, changes: Mapping[str, Change]) -> PayloadCau
 
 
 def with_revert(cause: PayloadCause, later: Mapping[str, Sequence[AddedPull]], tag: str) -> PayloadCause:
-    """`later` is what each payload from the first bad one on added, oldest first.
+    """The cause with the revert of its blamed PR, if one has merged.
 
-    A PR whose revert is already in `tag`, which still has the cause, is no longer blamed.
+    `later` is what each payload from the first bad one on added, oldest first. A PR whose revert is already in `tag`,
+    which still has the cause, is no longer blamed.
     """
     suspect, revert = cause.suspects[0].change, None
     for name, pulls in later.items():
@@ -86,7 +90,7 @@ def force_accept_gaps(triage: PayloadTriage) -> list[str]:
 
 
 def _is_flake(cause: PayloadCause) -> bool:
-    """A test that failed in one job, and not in that job's other attempts that ran tests."""
+    """Whether it is a test that failed in one job, and not in that job's other attempts that ran tests."""
     if not (found := cause.found) or not found.tests.names or len(cause.runs) > 1 or cause.informing:
         return False
     others = [other for other in cause.runs[0].other_attempts if other.diagnosis.category == "test"]
@@ -95,14 +99,20 @@ def _is_flake(cause: PayloadCause) -> bool:
 
 
 def _may_blame(cause: PayloadCause) -> bool:
-    """It takes a run's own specific error, which points into the product and had not come and gone before."""
+    """Whether the cause is firm enough to name a PR for it.
+
+    It takes a run's own specific error, which points into the product and had not come and gone before.
+    """
     if not cause.found or not cause.onset or cause.basis != Basis.ERROR or not cause.key:
         return False
     return cause.found.diagnosis.category != "infrastructure" and not cause.onset.seen_before
 
 
 def _undoes(pull: AddedPull, other: str, title: str) -> bool:
-    """A revert's title has the number or the title of what it reverts, and says "revert" once more than that."""
+    """Whether one PR reverts the other.
+
+    A revert's title has the number or the title of what it reverts, and says "revert" once more than that.
+    """
     repo, _, number = other.partition("#")
     if pull.repo != repo or pull.number <= int(number):
         return False

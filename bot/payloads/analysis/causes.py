@@ -28,7 +28,10 @@ def judges_other_runs(job: str) -> bool:
 
 
 def is_outage(found: RunDiagnosis) -> bool:
-    """Only a known failure counts. A bare HTTP 5xx or a refused connection can be a PR's doing."""
+    """Whether the failure is an outage, for which no PR is to blame.
+
+    Only a known failure counts. A bare HTTP 5xx or a refused connection can be a PR's doing.
+    """
     return found.diagnosis.category == "infrastructure" and found.diagnosis.cause.kind == RunCause.SIGNATURE
 
 
@@ -38,7 +41,7 @@ def failing_operator(found: RunDiagnosis) -> str:
     return found.operator or root_operator(name for line in lines for name in operators_named(line))
 
 
-def telling_attempts(jobs: Sequence[Sequence[JobRun]]) -> list[JobRun]:
+def typical_attempts(jobs: Sequence[Sequence[JobRun]]) -> list[JobRun]:
     """For each job's attempts, newest first, the one whose failure most attempts of the payload share."""
     counts = Counter(run.key for attempts in jobs for run in attempts if run.key and basis_of(run) == Basis.ERROR)
 
@@ -54,11 +57,14 @@ def telling_attempts(jobs: Sequence[Sequence[JobRun]]) -> list[JobRun]:
 
 
 def find_causes(payload: Payload, runs: Sequence[JobRun]) -> tuple[PayloadCause, ...]:
-    """Every run is in exactly one cause. Those of which nothing is known come last."""
+    """The failed runs grouped by cause.
+
+    Every run is in exactly one cause. Those of which nothing is known come last.
+    """
     by_basis = {basis: [run for run in runs if basis_of(run) == basis] for basis in Basis}
     own = [*by_basis[Basis.ERROR], *by_basis[Basis.COUNTS]]
     groups = group_by_cause(own, lambda run: run.found.failure if run.found else None, _ties(own))
-    ordered = [_most_telling_first(group.members) for group in groups]
+    ordered = [_clearest_first(group.members) for group in groups]
     causes = [PayloadCause(basis_of(members[0]), members) for members in ordered]
     causes.sort(key=lambda cause: (-len(cause.runs), cause.basis != Basis.ERROR, not cause.key))
     starver = next((cause for cause in causes if _starves(cause, payload)), None)
@@ -70,9 +76,10 @@ def find_causes(payload: Payload, runs: Sequence[JobRun]) -> tuple[PayloadCause,
 
 
 def _ties(runs: Sequence[JobRun]) -> Iterator[Tie]:
-    """A run that only reports an operator down joins one that has the operator's own message.
+    """Ties between runs that share a cause though their errors differ.
 
-    Runs with no specific error join those that ended in the same way in the same step.
+    A run that only reports an operator down joins one that has the operator's own message. Runs with no specific error
+    join those that ended in the same way in the same step.
     """
     found = {index: run.found for index, run in enumerate(runs) if run.found and basis_of(run) == Basis.ERROR}
     speaking = {one.operator: index for index, one in reversed(found.items()) if one.operator}
@@ -84,7 +91,7 @@ def _ties(runs: Sequence[JobRun]) -> Iterator[Tie]:
             yield Tie(vague.setdefault(one.identity, index), index, "step", weak=True)
 
 
-def _most_telling_first(runs: Sequence[JobRun]) -> tuple[JobRun, ...]:
+def _clearest_first(runs: Sequence[JobRun]) -> tuple[JobRun, ...]:
     counts = Counter(run.key for run in runs if run.key)
 
     def worth(run: JobRun) -> tuple[bool, bool, int, bool]:

@@ -28,7 +28,10 @@ def shows(cause: PayloadCause, run: JobRun) -> bool:
 
 
 def presence(cause: PayloadCause, earlier: EarlierPayload) -> Presence:
-    """Absence needs a job that would have met the cause and did not."""
+    """Whether an earlier payload had the cause, lacked it, or cannot say.
+
+    Absence needs a job that would have met the cause and did not.
+    """
     if any(shows(cause, run) for run in earlier.runs):
         return "present"
     passed = set(earlier.payload.blocking_in("Succeeded"))
@@ -40,7 +43,7 @@ def presence(cause: PayloadCause, earlier: EarlierPayload) -> Presence:
 
 
 def find_onset(cause: PayloadCause, tag: str, history: Sequence[EarlierPayload]) -> CauseOnset:
-    """`history` is the payloads before `tag`, newest first."""
+    """The payload in which the cause began. `history` is the payloads before `tag`, newest first."""
     steps = [tag]
     for index, earlier in enumerate(history):
         state, name = presence(cause, earlier), earlier.payload.name

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from bot.formats.payload_names import is_dated
 from bot.formats.releases import Payload, cut_at
-from bot.messages.payload import what
+from bot.messages.payload import cause_sentence
 from bot.model.timeline import GridRow, JobGrid, Timeline
 from bot.payloads.analysis.causes import find_causes
 from bot.payloads.analysis.onset import shows
@@ -23,7 +23,7 @@ def job_grid(triage: PayloadTriage) -> Timeline:
     columns = [*((one.payload, _numbered(one, triage)) for one in earlier), (payload, now)]
     jobs = list(dict.fromkeys([*now, *payload.blocking]))[:MOST_ROWS]
     rows = (GridRow(job, tuple(_cell(job, *column) for column in columns)) for job in jobs)
-    grid = JobGrid(tuple(_heading(one) for one, _ in columns), tuple(rows), tuple(map(what, triage.causes)))
+    grid = JobGrid(tuple(_heading(one) for one, _ in columns), tuple(rows), tuple(map(cause_sentence, triage.causes)))
     start, end = (cut_at(one.name) or 0 for one in (columns[0][0], payload))
     return Timeline(f"Blocking jobs up to {payload.name}", start, end, (), grid=grid)
 

@@ -11,7 +11,7 @@ from bot.features.payload.messages.steps import next_step, revert_text
 from bot.formats.payload_names import is_dated
 from bot.formats.releases import cut_at
 from bot.messages.changes import reasons
-from bot.messages.payload import short_pull, short_tag, what, when, whose
+from bot.messages.payload import blame_sentences, cause_sentence, onset_sentences, short_pull, short_tag
 from bot.model.errors import Unread
 from bot.model.evidence import Link
 from bot.model.report import CauseEntry, Finding, PayloadEntry, Report, Subject, SuspectEntry, Verdict
@@ -48,7 +48,7 @@ def _without_causes(triage: PayloadTriage) -> Report:
 
 def _with_causes(triage: PayloadTriage, controller: str) -> Report:
     lead, is_final = triage.causes[0], triage.causes[0].blame is not None
-    cause, place = what(lead, in_headline=True), _share(triage)
+    cause, place = cause_sentence(lead, in_headline=True), _share(triage)
     verdict, diagnosis = Verdict("unknown", f"{cause} {place}"), None
     if lead.found:
         others = tuple(other.failure for other in triage.causes[1:] if other.failure)
@@ -61,7 +61,11 @@ def _with_causes(triage: PayloadTriage, controller: str) -> Report:
             diagnosis.cause.rule,
             diagnosis.chosen_by,
         )
-    progress = [when(lead, triage.payload.name), whose(lead)] if is_final else ["Looking for when it began, and why…"]
+    progress = (
+        [onset_sentences(lead, triage.payload.name), blame_sentences(lead)]
+        if is_final
+        else ["Looking for when it began, and why…"]
+    )
     return Report(
         verdict,
         next_step(triage),
@@ -88,7 +92,7 @@ def _other_causes(triage: PayloadTriage) -> Iterator[str]:
     for cause in others[: MOST_IN_HEADLINE - 1]:
         blamed = f" Probably {short_pull(cause.suspects[0].change.pull)}." if cause.blame == Blame.BLAMED else ""
         opening = f"Also, in {counted(len(cause.jobs), 'job')}:" if cause.found else "Also:"
-        yield f"{opening} {clip(what(cause), 140)}{blamed}"
+        yield f"{opening} {clip(cause_sentence(cause), 140)}{blamed}"
     if rest := others[MOST_IN_HEADLINE - 1 :]:
         yield f"And {counted(len(rest), 'more cause')}."
 
@@ -110,7 +114,11 @@ def _stream(triage: PayloadTriage) -> str:
 def _findings(triage: PayloadTriage, controller: str) -> Iterator[Finding]:
     for number, cause in enumerate(triage.causes, 1):
         is_lead = number == 1
-        details = [] if is_lead else [f"In {_jobs(cause)}", when(cause, triage.payload.name), _whose_in_brief(cause)]
+        details = (
+            []
+            if is_lead
+            else [f"In {_jobs(cause)}", onset_sentences(cause, triage.payload.name), _blame_in_brief(cause)]
+        )
         details += [f"Informing jobs show it too: {listed(cause.informing)}."] if cause.informing else []
         details += [
             f"{short_pull(match.change.pull)} ({clip(match.change.title, 80)}): {'; '.join(reasons(match))}."
@@ -118,7 +126,7 @@ def _findings(triage: PayloadTriage, controller: str) -> Iterator[Finding]:
         ]
         yield Finding(
             "payload-cause",
-            f"Cause 1 is in {_jobs(cause)}" if is_lead else f"Cause {number}: {what(cause)}",
+            f"Cause 1 is in {_jobs(cause)}" if is_lead else f"Cause {number}: {cause_sentence(cause)}",
             cause.found.diagnosis.evidence[:1] if cause.found else (),
             {"key": cause.key, "blame": cause.blame},
             tuple(filter(None, details)),
@@ -128,12 +136,16 @@ def _findings(triage: PayloadTriage, controller: str) -> Iterator[Finding]:
             yield revert_text(cause, _page(controller, triage, cause.onset.earliest))
 
 
-def _whose_in_brief(cause: PayloadCause) -> str:
+def _blame_in_brief(cause: PayloadCause) -> str:
     """The suspects and their reasons are listed after it."""
     if cause.blame == Blame.BLAMED:
         revert = cause.revert and f", reverted by {short_pull(cause.revert.pull)} in {short_tag(cause.revert.tag)}"
         return f"Probably {short_pull(cause.suspects[0].change.pull)}{revert or ''}."
-    return "Not enough evidence to blame a PR. The closest:" if cause.suspects and not cause.revert else whose(cause)
+    return (
+        "Not enough evidence to blame a PR. The closest:"
+        if cause.suspects and not cause.revert
+        else blame_sentences(cause)
+    )
 
 
 def _jobs(cause: PayloadCause) -> str:
@@ -165,7 +177,7 @@ def _entry(cause: PayloadCause) -> CauseEntry:
         SuspectEntry(match.change.pull, rank == 0 and cause.blame == Blame.BLAMED, tuple(reasons(match)))
         for rank, match in enumerate(cause.suspects)
     )
-    return CauseEntry(what(cause), cause.jobs, cause.first_payload, tuple(suspects))
+    return CauseEntry(cause_sentence(cause), cause.jobs, cause.first_payload, tuple(suspects))
 
 
 def _unread_runs(triage: PayloadTriage) -> Iterator[Unread]:

@@ -2,7 +2,7 @@
 
 from bot.formats.payload_names import is_dated, minor_of, tag_order
 from bot.messages.changes import reasons
-from bot.messages.payload import short_pull, short_tag, what
+from bot.messages.payload import cause_sentence, short_pull, short_tag
 from bot.model.report import Finding, Retest
 from bot.payloads.analysis.blame import FORCE_ACCEPT_HOURS, FORCE_ACCEPT_JOBS, force_accept_gaps, run_to_repeat
 from bot.payloads.records import Basis, Blame, PayloadCause, PayloadTriage
@@ -62,7 +62,7 @@ def revert_text(cause: PayloadCause, first_url: str) -> Finding:
     title = f'Revert #{number} "{change.title}"'
     body = [
         f"Reverts #{number} under the quick-revert policy, because {first_url} began to fail with it.",
-        f"It fails {listed([run.name for run in cause.runs])}, as in {cause.runs[0].url} with: {what(cause)}",
+        f"It fails {listed([run.name for run in cause.runs])}, as in {cause.runs[0].url} with: {cause_sentence(cause)}",
         f"Why this PR: {'; '.join(reasons(match))}.",
         f"To unrevert, revert this PR, add the fix, and make {f'`{command}`' if command else 'those jobs'} pass.",
         *([f"CC @{change.author}"] if change.author else []),
