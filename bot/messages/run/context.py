@@ -38,8 +38,8 @@ def context_lines(
 
 
 def for_an_approver(run: Run, found: RunDiagnosis, context: RunContext, compared: RunComparison) -> list[Finding]:
-    """The text to post with `/override`, where that is the advice."""
-    if found.diagnosis.advice.action != "override" or not run.context:
+    """The text to post with `/override`, where that is the advice and other runs bear it out."""
+    if found.diagnosis.advice.action != "override" or not run.context or not compared.streak:
         return []
     newest = list({other.pull: other for other in compared.streak[::-1]}.values())
     links = [Link(other.pull.partition("/")[2] or f"run {other.id}", other.url) for other in newest]
