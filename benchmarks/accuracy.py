@@ -25,7 +25,7 @@ from handlers.cli.analyze import reports_of
 from handlers.cli.console import open_sources
 from testbed.model import ModelStandIn
 
-_SERVICES = ("gcs_url", "sippy_url", "github_api_url", "release_controller_url", "jira_url")
+_SERVICES = ("gcs_url", "sippy_url", "github_api_url", "release_controller_url", "ci_search_url", "jira_url")
 _NOWHERE: dict[str, Any] = dict.fromkeys(_SERVICES, "http://127.0.0.1:9")
 
 

@@ -105,6 +105,7 @@ class Rig:
             "GCS_URL": self.gcs.url,
             "SIPPY_URL": self.sippy.url,
             "RELEASE_CONTROLLER_URL": "http://127.0.0.1:9",
+            "CI_SEARCH_URL": "http://127.0.0.1:9",
             "GITHUB_API_URL": self.github.url,
             "GITHUB_TOKEN": self.github.token,
             "DATABASE_URL": database_url or f"sqlite:///{self.folder}/bot.sqlite",

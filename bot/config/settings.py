@@ -32,6 +32,7 @@ class Settings:
     sippy_url: str = "https://sippy.dptools.openshift.org"
     gcs_url: str = "https://storage.googleapis.com"
     release_controller_url: str = ""  # if empty, each architecture's public controller
+    ci_search_url: str = ""  # if empty, each installation's own
     policy: Policy = field(default_factory=Policy)
 
     @property

@@ -4,6 +4,7 @@
 FEATURE_NAMES = [
     "watch",
     "digest",
+    "search",
     "status",
     "bug",
     "followup",

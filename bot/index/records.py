@@ -159,6 +159,11 @@ def first_number_at(moment: float) -> int:
     return max(0, int(moment)) << _HASH_BITS
 
 
+def start_of(number: int) -> float:
+    """When the run with this id in the index began, to the second."""
+    return float(number >> _HASH_BITS)
+
+
 def indexed_run(run: Run, url: str, state: RunState = "failed") -> IndexedRun:
     """The run under the job name in its link, which for a PR's payload run is not that of the job that it copies."""
     *_, job, run_id = [run.job, run.id, *url.split("/")[3:]]

@@ -29,8 +29,22 @@ class JobGrid(Struct, frozen=True):
     legend: tuple[str, ...]
 
 
+class TrendRow(Struct, frozen=True):
+    label: str
+    counts: tuple[int, ...]
+    note: str = ""
+
+
+class Trend(Struct, frozen=True):
+    """Runs counted in stretches of `step` seconds from the timeline's start. Outside `known`, none is no all-clear."""
+
+    step: int
+    rows: tuple[TrendRow, ...]
+    known: Span
+
+
 class Timeline(Struct, frozen=True):
-    """`focus` is when the failed tests ran, and is shaded across all rows. A `grid` is drawn in place of the rows."""
+    """`focus` is when the failed tests ran, and is shaded across all rows. A `grid` or `trend` replaces the rows."""
 
     title: str
     start: float
@@ -39,3 +53,4 @@ class Timeline(Struct, frozen=True):
     focus: Span | None = None
     # Unset and not None, since attachments are named by a hash of this record as JSON.
     grid: JobGrid | UnsetType = UNSET
+    trend: Trend | UnsetType = UNSET

@@ -10,8 +10,9 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from bot.formats.clock import day_of, time_of_day
-from bot.model.timeline import JobGrid, Row, Timeline
+from bot.model.timeline import JobGrid, Row, Timeline, Trend
 from bot.render.job_grid import grid_figure
+from bot.render.trend import trend_figure
 
 # Okabe and Ito's palette, which holds up under the common kinds of colour blindness.
 COLOURS = {
@@ -50,6 +51,9 @@ def timeline_png(timeline: Timeline) -> bytes:
     if isinstance(timeline.grid, JobGrid):
         with _DRAWING:
             return _png(grid_figure(timeline.title, timeline.grid, _drawable))
+    if isinstance(timeline.trend, Trend):
+        with _DRAWING:
+            return _png(trend_figure(timeline, timeline.trend, _drawable))
     labels = [_label(row) for row in timeline.rows]
     left = 0.35 + CHARACTER * max(map(len, labels), default=0)
     height = TOP + BOTTOM + ROW_HEIGHT * max(1, len(labels))

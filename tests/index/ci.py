@@ -7,10 +7,11 @@ from datetime import UTC, datetime
 import pytest
 
 from bot.formats.links import first_id_at
+from testbed.ci_search import CiSearchStandIn
 from testbed.deck import DeckStandIn
 from tests.runs import samples as s
 
-__all__ = ["ci", "deck"]
+__all__ = ["ci", "ci_search", "deck"]
 
 REPO = "openshift/widget"
 OTHER_JOB = "pull-ci-openshift-widget-main-e2e-gcp"
@@ -80,5 +81,12 @@ def deck():
 
 
 @pytest.fixture
-def ci(gcs, deck, github, sippy, cli, configure):
+def ci_search(monkeypatch):
+    with CiSearchStandIn() as standin:
+        monkeypatch.setenv("CI_SEARCH_URL", standin.url)
+        yield standin
+
+
+@pytest.fixture
+def ci(gcs, deck, ci_search, github, sippy, cli, configure):
     return Ci(gcs, deck, cli, configure)

@@ -6,12 +6,13 @@ from bot.failures.sentences import cause_words
 from bot.index.records import Reruns
 from bot.index.standing import SharedCause
 from bot.messages.coverage import moment
+from bot.messages.run import listed_causes
 from bot.messages.run.cause import LONGEST_CAUSE, cause_in_brief
 from bot.model.evidence import Link
 from bot.model.report import Finding
 from bot.runs.advice import override_command
 from bot.runs.records import RunDiagnosis
-from bot.text.wording import clip, counted, sentence
+from bot.text.wording import counted, sentence
 
 MOST_LINKS = 5
 FEWEST_RERUNS_SAID = 2
@@ -56,10 +57,7 @@ def reruns_words(reruns: Reruns, are_of_others: bool = False) -> str:
 
 def run_links(cause: SharedCause) -> tuple[Link, ...]:
     """The newest run on each of a few PRs, and a pass that followed."""
-    urls: dict[str, str] = {}
-    for seen in cause.sightings:
-        urls.setdefault(seen.run.pull.partition("/")[2] or seen.run.job, seen.run.url)
-    links = [Link(clip(label, 100), url) for label, url in list(urls.items())[:MOST_LINKS]]
+    links = listed_causes.run_links([seen.run for seen in cause.sightings])
     return (*links, *(Link("a later pass", run.url) for run in cause.passes[:1]))
 
 

@@ -20,6 +20,15 @@ CREATE TABLE triage_run_failures (
 );
 CREATE INDEX triage_run_failures_run ON triage_run_failures (run);
 CREATE INDEX triage_run_failures_version ON triage_run_failures (key_version);
+-- Each has all that ranking the causes of a stretch of time needs, so that the failures' text is not read.
+CREATE INDEX triage_causes ON triage_run_failures (run, key, pull, job, seconds, role, is_indexed)
+    WHERE role = 'lead' AND is_indexed = 1;
+CREATE INDEX triage_causes_repo ON triage_run_failures (repo, run, key, pull, job, seconds, role, is_indexed)
+    WHERE role = 'lead' AND is_indexed = 1;
+CREATE INDEX triage_causes_job ON triage_run_failures (job, run, key, pull, seconds, role, is_indexed)
+    WHERE role = 'lead' AND is_indexed = 1;
+CREATE INDEX triage_causes_component ON triage_run_failures (component, run, key, pull, job, seconds, role, is_indexed)
+    WHERE role = 'lead' AND is_indexed = 1;
 
 -- "excerpt" is empty for a run that came from a question, since its repository may be private.
 CREATE TABLE triage_run_texts (run BIGINT PRIMARY KEY, excerpt TEXT NOT NULL, diagnosis TEXT NOT NULL);

@@ -1,0 +1,1 @@
+"""Where else an error is: how often, in which jobs and PRs, since when, and with which bug."""

@@ -1,0 +1,44 @@
+"""Describes a cause in a list by one of its runs that the audience may see."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from bot.clients.sources import Sources
+from bot.index.known.recall import known_issues_of
+from bot.index.listed_causes import CauseExample
+from bot.index.records import IndexedRun, Sighting
+from bot.index.runs import RUN_COLUMNS, Runs, run_from
+from bot.index.sightings import shown
+from bot.model.failure import Failure
+
+if TYPE_CHECKING:
+    from bot.store.database import Database
+
+
+def examples_of(database: "Database", runs: Mapping[str, Sequence[int]], sources: Sources) -> dict[str, CauseExample]:
+    """For each key, from the runs with these numbers. A cause with no run that may be shown is left out."""
+    numbers = ", ".join(str(int(number)) for some in runs.values() for number in some) or "0"
+    rows = database.run(
+        f"""SELECT {RUN_COLUMNS}, f.key, f.failure FROM triage_run_failures AS f JOIN triage_runs AS r ON id = run
+            WHERE run IN ({numbers}) AND role = 'lead' ORDER BY run DESC"""
+    )
+    keys = {Sighting(msgspec.json.decode(row.failure, type=Failure), run_from(row)): row.key for row in rows}
+    seen: dict[str, list[Sighting]] = {}
+    for one in shown(keys, sources):
+        seen.setdefault(keys[one], []).append(one)
+    issues = known_issues_of([some[0].failure for some in seen.values()], database)
+    bugs = {failure: issue.bug for failure, issue in issues.items()}
+    return {
+        key: CauseExample(tuple(some), Runs(database).diagnosis(some[0].run), bugs.get(some[0].failure))
+        for key in runs
+        if (some := seen.get(key))
+    }
+
+
+def shown_runs(database: "Database", numbers: Sequence[int], sources: Sources) -> list[IndexedRun]:
+    """Those of the runs with these numbers that the audience may see, newest first."""
+    listed = ", ".join(str(int(number)) for number in numbers) or "0"
+    rows = database.run(f"SELECT {RUN_COLUMNS} FROM triage_runs AS r WHERE id IN ({listed}) ORDER BY id DESC")
+    return [seen.run for seen in shown((Sighting(Failure(), run_from(row)) for row in rows), sources)]
