@@ -61,7 +61,7 @@ class SharedCauses:
         """The cause of these sightings, which are newest first."""
         if not sightings:
             return None
-        jobs = list(dict.fromkeys(seen.run.job for seen in sightings))[:MOST_JOBS]
+        jobs = _latest_jobs(sightings)
         checked = frozenset([*self._feeds.covering(jobs), *self._asked.intersection(jobs)])
         hit = {seen.run.url for seen in sightings}
         runs = self._runs.of_jobs(sorted(checked), sightings[-1].run.started - 1, most=MOST_OTHER_RUNS)
@@ -105,7 +105,8 @@ class SharedCauses:
         return [row[0] for row in rows]
 
     def _with_later_runs(self, cause: SharedCause) -> SharedCause:
-        newest = {seen.run.job: seen for seen in cause.sightings[::-1] if seen.run.job not in cause.checked_jobs}
+        jobs = set(_latest_jobs(cause.sightings)) - cause.checked_jobs
+        newest = {seen.run.job: seen for seen in cause.sightings[::-1] if seen.run.job in jobs}
         unchecked = sorted(newest.values(), key=lambda seen: -seen.run.started)[:MOST_JOBS_ASKED]
         self.errors += [one for one in in_parallel(self._learn_later_runs, unchecked) if isinstance(one, Unreadable)]
         return (self.of(cause.key) or cause) if unchecked else cause
@@ -127,3 +128,8 @@ class SharedCauses:
             )
         self._runs.add_met(later, again)
         self._asked.add(seen.run.job)
+
+
+def _latest_jobs(sightings: Sequence[Sighting]) -> list[str]:
+    """The jobs by whose later runs a cause is judged."""
+    return list(dict.fromkeys(seen.run.job for seen in sightings))[:MOST_JOBS]

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from bot.config.index import IndexPolicy
 from bot.formats.links import parse_repository
+from bot.index import shared_causes
 from bot.index.feed import steps
 from bot.index.feed.store import MOST_TRIES, Feeds
 from bot.index.records import IndexedRun
@@ -265,3 +266,13 @@ def test_a_repository_is_read_as_people_write_it(word):
 def test_a_repositorys_name_is_two_plain_words(word):
     parts = parse_repository(word).split("/")
     assert parts == [""] or (len(parts) == 2 and all(p.strip(".") and not set(p) & set("#*%' \n") for p in parts))
+
+
+def test_status_asks_the_bucket_nothing_about_a_cause_in_very_many_indexed_jobs(ci, monkeypatch):
+    monkeypatch.setattr(shared_causes, "MOST_JOBS", 2)
+    for pull in (1, 2, 3):
+        ci.run(pull, 5 - pull, job=f"{s.JOB}-{pull}")
+    ci.index()
+    calls = len(ci.gcs.calls)
+    assert [len(cause["pulls"]) for cause in ci.causes()] == [3]
+    assert len(ci.gcs.calls) == calls
