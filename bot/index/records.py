@@ -117,6 +117,11 @@ class IndexScope(Struct, frozen=True, order=True):
     def is_exact(self) -> bool:
         return "*" not in self.name
 
+    @property
+    def needs_deck(self) -> bool:
+        """One job's listing in the bucket costs far less than Deck's whole list."""
+        return self.kind == "repo" or not self.is_exact
+
     def has(self, repo: str = "", job: str = "") -> bool:
         name = repo.lower() if self.kind == "repo" else job
         return bool(name) and fnmatchcase(name, self.name)

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from bot.formats.links import first_id_at
+from handlers.demo.standins.deck import DemoDeck
 from handlers.demo.standins.gcs import DemoGcs
 
 ORG, REPO = "sample-org", "sample-operator"
@@ -21,21 +22,32 @@ def stamp(moment: float) -> str:
     return f"{datetime.fromtimestamp(moment, UTC):%Y-%m-%dT%H:%M:%SZ}"
 
 
-def put_run(gcs: DemoGcs, pull: int, started: float, files: dict[str, Any], passed: bool = False) -> str:
-    """Stores a finished presubmit run and returns its link."""
-    run_id = first_id_at(started)
-    refs = {"org": ORG, "repo": REPO, "base_ref": "main", "pulls": [{"number": pull, "sha": SHA}]}
-    spec = {"type": "presubmit", "job": JOB, "context": f"ci/prow/{TARGET}", "rerun_command": f"/test {TARGET}"}
+def put_run(
+    gcs: DemoGcs,
+    pull: int,
+    started: float,
+    files: dict[str, Any],
+    passed: bool = False,
+    repo: str = REPO,
+    deck: DemoDeck | None = None,
+) -> str:
+    """Stores a finished presubmit run, has any `deck` list it, and returns its link."""
+    run_id, job = first_id_at(started), JOB.replace(REPO, repo)
+    refs = {"org": ORG, "repo": repo, "base_ref": "main", "pulls": [{"number": pull, "sha": SHA}]}
+    spec = {"type": "presubmit", "job": job, "context": f"ci/prow/{TARGET}", "rerun_command": f"/test {TARGET}"}
     times = {"startTime": stamp(started), "completionTime": stamp(started + SECONDS)}
     status = {"state": "success" if passed else "failure", "build_id": run_id, **times}
     finished = {"timestamp": int(started + SECONDS), "passed": passed, "result": "SUCCESS" if passed else "FAILURE"}
-    records = {
+    records: dict[str, dict[str, Any]] = {
         "prowjob.json": {"spec": {**spec, "refs": refs}, "status": status},
         "started.json": {"timestamp": int(started)},
         "finished.json": {**finished, "revision": SHA},
     }
-    path = f"pr-logs/pull/{ORG}_{REPO}/{pull}/{JOB}/{run_id}"
-    return gcs.put_run(path, {name: json.dumps(record) for name, record in records.items()} | files)
+    path = f"pr-logs/pull/{ORG}_{repo}/{pull}/{job}/{run_id}"
+    link = gcs.put_run(path, {name: json.dumps(record) for name, record in records.items()} | files)
+    if deck:
+        deck.jobs.append({**records["prowjob.json"], "status": {**status, "url": link}})
+    return link
 
 
 def no_lease(started: float) -> dict[str, Any]:

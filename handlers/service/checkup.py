@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -15,7 +15,10 @@ from bot.config.completeness import gaps
 from bot.config.connections import FEWEST_CONNECTIONS
 from bot.config.settings import load_settings
 from bot.formats.model_exchange import BadAnswer, question, read_pick
-from bot.model.errors import Denied, Missing, TriageError
+from bot.index.feed.listing import list_in_deck, prow_of
+from bot.index.feed.store import Feeds, named_scopes
+from bot.index.opening import stored
+from bot.model.errors import Denied, Missing, TriageError, Unavailable
 from bot.model.explanation import ExcerptLine, Explanation
 from bot.model.failure import Place
 from bot.store.capacity import connection_room
@@ -139,6 +142,26 @@ def _bucket(sources: Sources) -> str:
     return f"{listed(buckets, len(buckets))} {'are' if buckets[1:] else 'is'} readable."
 
 
+def _index(sources: Sources) -> str:
+    """A Deck that cannot be read is no failure, since the feed then turns to the bucket."""
+    scopes, prows = named_scopes(sources.policy.index), sources.policy.prows
+    with suppress(Unavailable), stored(sources, "triage_watches") as database:
+        scopes = Feeds(database, sources.policy.index).wanted() if database else scopes
+    notes = []
+    for prow in prows.prows:
+        if not (own := [scope for scope in scopes if scope.needs_deck and prow_of(scope, prows) is prow]):
+            continue
+        try:
+            runs = counted(len(list_in_deck(prow, own, sources).runs), "finished run")
+            notes.append(f"{prow.deck_url} lists {runs} to index.")
+        except TriageError as error:
+            instead = "The bucket will be listed instead, which is slower and misses a repository's periodic jobs."
+            notes.append(f"{prow.deck_url} cannot be read: {error} {instead}")
+    if jobs := sum(not scope.needs_deck for scope in scopes):
+        notes.append(f"{counted(jobs, 'job')} named in full will be listed from the bucket.")
+    return " ".join(notes)
+
+
 def _sippy(sources: Sources) -> str:
     if not sources.policy.uses_sippy:
         return ""
@@ -171,6 +194,7 @@ CHECKS: dict[str, Callable[[Sources], str | None]] = {
     "Jira": _jira,
     "GitHub": _github,
     "Artifacts": _bucket,
+    "Index": _index,
     "Sippy": _sippy,
     "Payloads": _releases,
     "Model": _model,

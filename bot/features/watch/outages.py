@@ -17,7 +17,7 @@ from bot.features.watch.records import (
     WatchSnapshot,
     WatchState,
 )
-from bot.index.feed.store import Feeds
+from bot.index.feed.store import Feeds, named_scopes
 from bot.index.opening import stored
 from bot.index.shared_causes import SharedCauses
 from bot.index.standing import LOOK_BACK_SECONDS, SEVERAL, SharedCause, is_outage
@@ -99,6 +99,6 @@ def _refuse_unless_indexable(repo: str, feeds: Feeds, sources: Sources) -> None:
         raise BadRequest(messages.not_public(repo))
     wanted, most = feeds.wanted(), sources.policy.index.most_watched
     is_followed = any(scope.has(repo) for scope in wanted)
-    by_watches = [scope for scope in wanted if scope.kind == "repo" and scope not in feeds.named()]
+    by_watches = [scope for scope in wanted if scope.kind == "repo" and scope not in named_scopes(sources.policy.index)]
     if not is_followed and len(by_watches) >= most:
         raise BadRequest(messages.too_many(most, "repositories"))

@@ -76,8 +76,7 @@ class Feed:
         if self.feeds.share_spent() >= 1:
             return
         now = time.time()
-        # One job's listing in the bucket costs far less than Deck's whole list.
-        in_deck = [scope for scope in scopes if scope.kind == "repo" or not scope.is_exact]
+        in_deck = [scope for scope in scopes if scope.needs_deck]
         reach, trouble = now, ""
         try:
             reach = self._from_deck(prow_of(scopes[0], self._policy.prows), in_deck, progress) if in_deck else now

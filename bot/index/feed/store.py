@@ -52,20 +52,20 @@ class Progress(NamedTuple):
     jobs_to_list: int
 
 
+def named_scopes(policy: IndexPolicy) -> list[IndexScope]:
+    return [
+        *(IndexScope("repo", name.lower()) for name in policy.repos),
+        *(IndexScope("job", name) for name in policy.jobs),
+    ]
+
+
 class Feeds:
     def __init__(self, database: "Database", policy: IndexPolicy) -> None:
         self._database, self._policy = database, policy
 
-    def named(self) -> list[IndexScope]:
-        policy = self._policy
-        return [
-            *(IndexScope("repo", name.lower()) for name in policy.repos),
-            *(IndexScope("job", name) for name in policy.jobs),
-        ]
-
     def wanted(self) -> list[IndexScope]:
         """What the config names, and then as many of the watched repositories and jobs as it allows."""
-        named, most = self.named(), self._policy.most_watched
+        named, most = named_scopes(self._policy), self._policy.most_watched
         rows = self._database.run("SELECT DISTINCT kind, name FROM triage_watches WHERE kind IN ('repo', 'job')")
         watched = sorted(IndexScope(row.kind, row.name) for row in rows)
         watched = [one for one in watched if not any(o.kind == one.kind and o.has(one.name, one.name) for o in named)]

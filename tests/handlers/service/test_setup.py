@@ -1,8 +1,10 @@
 import pytest
 
+from handlers.demo import sample_runs
 from handlers.demo.sample_view import SampleView
 from handlers.demo.standins.slack import BOT_TOKEN
 from handlers.slack.manifest import SCOPES
+from testbed.deck import DeckStandIn
 from testbed.slack import APP_TOKEN
 
 
@@ -42,6 +44,24 @@ def test_doctor_names_what_is_wrong(cli, healthy, monkeypatch, name, value, said
     assert outcome.status == 1
     assert said in outcome.out
     assert "wrong-secret" not in outcome.out + outcome.err
+
+
+@pytest.mark.parametrize(
+    ("index", "is_down", "said"),
+    [
+        ('repos = ["sample-org/*"]', False, "lists 1 finished run to index."),
+        ('repos = ["sample-org/*"]', True, "The bucket will be listed instead"),
+        ('jobs = ["periodic-ci-one"]', True, "1 job named in full will be listed from the bucket."),
+    ],
+)
+def test_doctor_says_where_the_index_will_find_runs(cli, healthy, gcs, configure, index, is_down, said):
+    with DeckStandIn() as deck:
+        configure(f"{deck.config}[index]\n{index}")
+        sample_runs.put_run(gcs, 7, 1_780_000_000, {}, passed=True, deck=deck)
+        deck.down = is_down
+        outcome = cli("doctor")
+
+    assert (outcome.status, said in " ".join(outcome.out.split())) == (0, True)
 
 
 def test_doctor_names_a_missing_scope(cli, healthy, slack):
