@@ -5,6 +5,7 @@ import tempfile
 import time
 from contextlib import ExitStack
 from importlib.resources import files
+from pathlib import Path
 
 from rich.console import Console
 from rich.padding import Padding
@@ -18,6 +19,7 @@ from handlers.demo.sample_payload import SampleGitHub, failed_step
 from handlers.demo.sample_view import RELEASE, Regressed, SampleView
 from handlers.demo.stage import Stage
 from handlers.demo.standins import slack_requests
+from handlers.demo.standins.deck import DemoDeck
 from handlers.demo.standins.gcs import DemoGcs
 from handlers.demo.standins.jira import DemoJira
 from handlers.demo.standins.releases import DemoReleases
@@ -30,6 +32,18 @@ HOUR, DAY = 3600, 86_400
 PULL = 4812
 BUG, KNOWN_BUG = "OCPBUGS-1", "OCPBUGS-3"
 WIDTH = 110
+WATCHED_REPO = "sample-router"
+# Longer than the feed and a watch wait between polls.
+POLLS_SECONDS = 200
+
+
+class Clock:
+    """The bot's clock, which the demo moves on so that nobody waits for a poll."""
+
+    ahead = 0.0
+
+    def __call__(self) -> float:
+        return time.time() + self.ahead
 
 
 def play() -> None:
@@ -42,15 +56,17 @@ def play() -> None:
         slack, jira = stack.enter_context(DemoSlack()), stack.enter_context(DemoJira())
         gcs, sippy = stack.enter_context(DemoGcs()), stack.enter_context(DemoSippy())
         github, folder = stack.enter_context(SampleGitHub()), stack.enter_context(tempfile.TemporaryDirectory())
-        releases = stack.enter_context(DemoReleases())
+        releases, deck = stack.enter_context(DemoReleases()), stack.enter_context(DemoDeck())
+        (config := Path(folder, "config.toml")).write_text(deck.config)
         addresses = {
             "GCS_URL": gcs.url,
             "SIPPY_URL": sippy.url,
             "GITHUB_API_URL": github.url,
             "RELEASE_CONTROLLER_URL": releases.url,
+            "CI_TRIAGE_CONFIG": str(config),
         }
         environment = slack.environment | jira.environment | addresses | {"DATABASE_URL": f"sqlite:///{folder}/demo"}
-        stage = stack.enter_context(Stage(load_settings(environment)))
+        stage = stack.enter_context(Stage(load_settings(environment), clock := Clock()))
         _fill_sippy(sippy, now)
 
         _ask(console, stage, slack, _failed_run(gcs, github, now), "C0DEV")
@@ -67,6 +83,9 @@ def play() -> None:
         again = sample_payload.put_periodic(gcs, "gcp-ovn", now - 3 * HOUR, failed_step(sample_payload.ERROR))
         _ask(console, stage, slack, again, "C0GCP", "Slack: another team's job hits the same error", thread=False)
         _ask(console, stage, slack, f"digest now {RELEASE}", "C0RELEASE")
+        _ask(console, stage, slack, f"watch {sample_runs.ORG}/{WATCHED_REPO}", "C0ROUTER")
+        _put_outage(gcs, deck, now)
+        _wait_for_news(console, stage, slack, clock, "C0ROUTER")
     console.print("\nTo try a real run, with no credentials: ci-triage analyze <Prow link>")
 
 
@@ -77,6 +96,13 @@ def _failed_run(gcs: DemoGcs, github: SampleGitHub, now: float) -> str:
     repo = f"{sample_runs.ORG}/{sample_runs.REPO}"
     github.add_failed_pull(repo, PULL, sample_runs.SHA, f"ci/prow/{sample_runs.TARGET}", link)
     return link
+
+
+def _put_outage(gcs: DemoGcs, deck: DemoDeck, now: float) -> None:
+    sample_runs.put_run(gcs, 92, now - 5 * HOUR, {}, passed=True, repo=WATCHED_REPO, deck=deck)
+    for pull, minutes_ago in ((93, 170), (95, 150), (96, 130)):
+        started = now - 60 * minutes_ago
+        sample_runs.put_run(gcs, pull, started, sample_runs.no_lease(started), repo=WATCHED_REPO, deck=deck)
 
 
 def _fill_sippy(sippy: DemoSippy, now: float) -> None:
@@ -110,6 +136,17 @@ def _ask(
             _show_replies(console, slack.posted(channel, root), "in its thread")
 
 
+def _wait_for_news(console: Console, stage: Stage, slack: DemoSlack, clock: Clock, channel: str) -> None:
+    before = len(slack.posted(channel))
+    for _ in ("the feed's poll", "the watch's"):
+        clock.ahead += POLLS_SECONDS
+        stage.settle()
+    console.print(Text("Three PRs' runs then fail, and nobody asks.", "cyan"))
+    for root in slack.posted(channel)[before:]:
+        console.print(Panel(terminal_text([outline_of(root)]), title="in the channel", title_align="left"))
+        _show_replies(console, slack.posted(channel, root), "in its thread")
+
+
 def _follow_up(console: Console, stage: Stage, slack: DemoSlack, channel: str, text: str) -> None:
     [root] = slack.posted(channel)
     before = len(slack.posted(channel, root))
@@ -120,5 +157,6 @@ def _follow_up(console: Console, stage: Stage, slack: DemoSlack, channel: str, t
 
 
 def _show_replies(console: Console, replies: list[slack_requests.Json], title: str) -> None:
-    text = terminal_text([outline_of(reply) for reply in replies])
-    console.print(Padding(Panel(text, title=title, title_align="left"), (0, 0, 0, 4)))
+    if replies:
+        text = terminal_text([outline_of(reply) for reply in replies])
+        console.print(Padding(Panel(text, title=title, title_align="left"), (0, 0, 0, 4)))

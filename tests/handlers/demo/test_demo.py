@@ -20,3 +20,4 @@ def test_the_demo_plays_everything_and_leaves_nothing_behind(tmp_path):
     assert "@ci-triage why? ╭─ in the same thread" in shown
     assert "Known issue OCPBUGS-3 (POST)" in shown.partition("another team's job")[2]
     assert "as a baseline" in shown
+    assert "3 runs of 1 job on 3 PRs" in shown.partition("nobody asks")[2]
