@@ -1,4 +1,4 @@
-"""Watches and bug filing through `kill -9`s and failing upstream calls. `benchmarks.faults` runs this.
+"""Watches, the feed and bug filing through `kill -9`s and failing upstream calls. `benchmarks.faults` runs this.
 
 A story is a generator. It yields the requests of each of three rounds, and then how often each thing was posted.
 """
@@ -8,54 +8,78 @@ import time
 import uuid
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
-from benchmarks.rig import Process, Rig, send
+from benchmarks.rig import Process, Rig, send, wait_until
+from bot.config.prow import OPENSHIFT
+from bot.engine.indexing import LIST_NEW
 from bot.features.watch.polling import POLLED, SWEEP, Sweep
 from bot.formats.links import first_id_at
 from handlers.demo import sample_runs
 from handlers.demo.sample_payload import failed_step, put_periodic
+from testbed.deck import DeckStandIn
+from testbed.github import Thread
 from testbed.slack_requests import click, command, submission
 
 Story = Iterator[list[Any]]
 
 ROUNDS = 3
 MOST_CLICKS = 20
+FAILED_RUNS_A_ROUND = 5
+
+
+class StoryCounts(NamedTuple):
+    """Of the `read` failed runs in the index, `read_again` were given to a reader more than once."""
+
+    lost: int
+    doubled: int
+    read: int
+    read_again: int
 
 
 def filers(number: int) -> list[str]:
     return [f"UFILER{number}", f"USECOND{number}"]
 
 
-def tell_stories(rig: Rig, processes: list[Process], each: int, kills: int, rng: random.Random) -> tuple[int, int]:
-    """How many posts and bugs were lost, and how many doubled. Every round has a share of the kills, at least one."""
-    kinds = (_watched_job, _watched_pull, partial(_filed_bug, web=processes[0]))
+def tell_stories(
+    rig: Rig, deck: DeckStandIn, processes: list[Process], each: int, kills: int, rng: random.Random
+) -> StoryCounts:
+    """Counts posts, bugs and indexed runs. Every round has a share of the kills, at least one."""
+    kinds = (_watched_job, _watched_pull, partial(_watched_repo, deck=deck), partial(_filed_bug, web=processes[0]))
     stories = [story(rig, number) for story in kinds for number in range(each)]
     for _ in range(ROUNDS):
         payloads = [payload for story in stories for payload in next(story)]
-        for _ in range(max(1, kills // ROUNDS)):
+        for kill in range(max(1, kills // ROUNDS)):
             _deliver(rig, processes, payloads)
             time.sleep(rng.uniform(0.3, 2))
+            if kill == 1:  # by now the watches exist, and the feed has runs to read
+                with suppress(TimeoutError):
+                    wait_until(lambda: rig.inbox.database.run("SELECT 1 FROM triage_runs WHERE reader <> ''"), 20)
             victim = rng.choice(processes[1:] or processes)
             victim.kill()
             victim.start()
         _deliver(rig, processes, payloads)
         rig.settle()
-        # A look that failed, or passed over a watch with posts still owed, is made up for by the next.
-        _deliver(rig, processes, [])
-        rig.settle()
+        # A look that failed, came before the feed, or passed over a watch with posts owed is made up for by the next.
+        for _ in range(2):
+            _deliver(rig, processes, [])
+            rig.settle()
     counts = [count for story in stories for count in next(story)]
-    return counts.count(0), sum(count > 1 for count in counts)
+    tries = [row.tries for row in rig.inbox.database.run("SELECT tries FROM triage_runs WHERE is_read = 1")]
+    return StoryCounts(counts.count(0), sum(n > 1 for n in counts), len(tries), sum(n > 1 for n in tries))
 
 
 def _deliver(rig: Rig, processes: list[Process], payloads: list[Any]) -> None:
-    """Sends the requests, and has every watch looked at without waiting for its interval."""
+    """Sends the requests, and has the feed and every watch poll without waiting for their intervals."""
     for process in processes:
         process.wait_ready()
     for payload in payloads:
         send(processes[0].url, payload).raise_for_status()
     rig.inbox.database.run("UPDATE triage_watches SET due_at = 0")
+    rig.inbox.database.run("UPDATE triage_runs SET due_at = 0 WHERE due_at > 0 AND reader IS NULL")
+    rig.inbox.submit(LIST_NEW, uuid.uuid4().hex, OPENSHIFT.name, partition=f"index-{OPENSHIFT.name}")
     for kind in POLLED:
         rig.inbox.submit(SWEEP, uuid.uuid4().hex, Sweep(kind, time.time()), partition=f"watch-sweep-{kind}")
 
@@ -98,6 +122,32 @@ def _watched_pull(rig: Rig, number: int) -> Story:
     pull.merged = True
     yield []
     yield _times_posted(rig, channel, "Watching", "aws-quota-slice", "was merged")
+
+
+def _watched_repo(rig: Rig, number: int, deck: DeckStandIn) -> Story:
+    """An outage is under way, goes on, and ends. Its first run is in the bucket only."""
+    name, channels = f"watched-{number}", (f"CREPO{number}", f"CALSO{number}")
+    repo, error = f"{sample_runs.ORG}/{name}", _error(number, "repo")
+    pulls: list[Thread] = []
+
+    def run(has_passed: bool = False) -> None:
+        pulls.append(pull := rig.github.add_pull(repo, len(pulls) + 1))
+        started, files = time.time() - 8 * 3600 + 600 * pull.number, {} if has_passed else failed_step(error)
+        sample_runs.put_run(rig.gcs, pull.number, started, files, has_passed, name, deck if pulls[1:] else None)
+
+    for _ in range(FAILED_RUNS_A_ROUND):
+        run()
+    yield [command(rig.slack, f"watch {repo}", channel=channel, user=f"U{channel}") for channel in channels]
+    for _ in range(FAILED_RUNS_A_ROUND):
+        run()
+    yield []
+    run(has_passed=True)
+    yield []
+    sql = """SELECT r.pull FROM triage_runs AS r LEFT JOIN triage_run_failures ON run = id AND role = 'lead'
+             WHERE r.repo = :repo AND (state = 'passed' OR failure LIKE '%spread is%')"""
+    indexed = Counter(row.pull for row in rig.inbox.database.run(sql, repo=repo))
+    posts = [n for channel in channels for n in _times_posted(rig, channel, "Watching", "🔴", "has ended")]
+    yield [*posts, *(indexed[f"{repo}#{pull.number}"] for pull in pulls)]
 
 
 def _create_form(rig: Rig, web: Process, offer: dict[str, Any], user: str) -> dict[str, Any]:

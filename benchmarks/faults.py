@@ -1,6 +1,6 @@
 """Every request delivered twice, through `kill -9`s, while a fifth of all upstream calls fail.
 
-Then watches and bug filing, in the same way.
+Then watches, the index's feed with its outage posts, and bug filing, in the same way.
 Last, at the default limits, requests whose upstream trickles or hangs, with a paste sent among them.
 
 usage: python -m benchmarks.faults [--postgres URL] [--requests N] [--kills N] [--stories N] [--stalled N]
@@ -15,9 +15,10 @@ from collections import Counter
 from contextlib import nullcontext
 from typing import Any, NamedTuple
 
-from benchmarks.fault_stories import filers, tell_stories
+from benchmarks.fault_stories import StoryCounts, filers, tell_stories
 from benchmarks.rig import Rig, fresh_postgres, send, wait_until
 from handlers.demo import sample_runs
+from testbed.deck import DeckStandIn
 from testbed.faults import Delivery
 from testbed.slack_requests import command
 
@@ -85,15 +86,16 @@ def run(requests: int, kills: int, database_url: str | None, seed: int = 1) -> F
         return FaultCounts(outcomes["lost"], outcomes["doubled"], in_flight, sum(len(s.calls) for s in rig.standins))
 
 
-def run_stories(each: int, kills: int, database_url: str | None, seed: int = 1) -> tuple[int, int]:
-    """Lost and doubled, of `each` watched jobs, watched PRs and filed bugs."""
+def run_stories(each: int, kills: int, database_url: str | None, seed: int = 1) -> StoryCounts:
+    """With `each` watched jobs, watched PRs, watched repositories and filed bugs."""
     users = json.dumps([user for number in range(each) for user in filers(number)])
-    with Rig(CONFIG.replace("[jira]", f"[jira]\nindex_seconds = 2\nfile_users = {users}"), database_url) as rig:
+    config = CONFIG.replace("[jira]", f"[jira]\nindex_seconds = 2\nfile_users = {users}")
+    with DeckStandIn() as deck, Rig(f"{config}{deck.config}[index]\nmost_watched = {each}", database_url) as rig:
         rig.jira.index_lag = 1
-        for standin in rig.standins:
+        for standin in (*rig.standins, deck):
             standin.fault_rate, standin.latency = FAULT_RATE, 0.02
         processes = [rig.serve(role) for role in (("web", "worker", "worker") if database_url else ("all",))]
-        return tell_stories(rig, processes, each, kills, random.Random(seed))
+        return tell_stories(rig, deck, processes, each, kills, random.Random(seed))
 
 
 def stall(requests: int, matching: str, delivery: Delivery, one_user: bool, url: str | None) -> tuple[float, float]:
@@ -152,7 +154,7 @@ def main() -> int:
     parser.add_argument("--postgres", metavar="URL", help="a test server, on which a database is made and dropped")
     parser.add_argument("--requests", type=int, default=200)
     parser.add_argument("--kills", type=int, default=10)
-    parser.add_argument("--stories", type=int, default=10, help="watched jobs, watched PRs and filed bugs, of each")
+    parser.add_argument("--stories", type=int, default=10, help="of each kind of watch, and of filed bugs")
     parser.add_argument("--stalled", type=int, default=16, help="requests in each case of a stalled upstream")
     args = parser.parse_args()
     with fresh_postgres(args.postgres) if args.postgres else nullcontext() as database_url:
@@ -162,8 +164,11 @@ def main() -> int:
     lost = doubled = 0
     if args.stories:
         with fresh_postgres(args.postgres) if args.postgres else nullcontext() as database_url:
-            lost, doubled = run_stories(args.stories, args.kills, database_url)
-        print(f"{args.stories} each of watched jobs, watched PRs and filed bugs: {lost} lost, {doubled} doubled")
+            lost, doubled, read, read_again = run_stories(args.stories, args.kills, database_url)
+        print(
+            f"{args.stories} each of watched jobs, PRs and repositories, and filed bugs: {lost} lost, {doubled} doubled"
+        )
+        print(f"the feed read {read} failed runs, and began {read_again} of them again after a kill or a fault")
     slow = False
     for matching, delivery, one_user in STALLS if args.stalled else ():
         with fresh_postgres(args.postgres) if args.postgres else nullcontext() as database_url:

@@ -7,12 +7,9 @@ Exits with 1 if the processes' peaks add up to more than the chart's limit. Need
 
 import argparse
 import gzip
-import os
 import sys
 import time
 from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
 
 from benchmarks.big_run import big_run
 from benchmarks.intervals import START
@@ -57,16 +54,6 @@ CASES: dict[str, Callable[[], Files]] = {
 }
 
 
-def peaks(group: int) -> list[float]:
-    """In MiB, for each process of the group, as the kernel has recorded it."""
-    found = []
-    for status in Path("/proc").glob("[0-9]*/status"):
-        with suppress(OSError):
-            if os.getpgid(int(status.parent.name)) == group:
-                found += [int(line.split()[1]) / 1024 for line in status.open() if line.startswith("VmHWM")]
-    return found
-
-
 def measure(name: str) -> float:
     files = sample_runs.node_outage(START) | CASES[name]()
     with Rig() as rig:
@@ -77,7 +64,7 @@ def measure(name: str) -> float:
             send(process.url, command(rig.slack, link, channel=f"C{number}", user=f"U{number}"))
         rig.settle()
         answered = sum(bool(root["edits"]) for number in range(RUNS) for root in rig.slack.posted(f"C{number}"))
-        each = peaks(process.popen.pid)
+        each = [size / 2**20 for size in process.memory("status", "VmHWM")]
         print(f"{name}: {sum(each):.0f} MiB in all, {max(each):.0f} MiB in the largest process; ", end="")
         print(f"{answered} of {RUNS} answered in {time.time() - began:.0f} s", flush=True)
         return sum(each)

@@ -81,6 +81,22 @@ class Process:
             raise RuntimeError(self.log.read_text())
         return self
 
+    def pids(self) -> list[int]:
+        """Its own, and those of the processes below it."""
+        found = []
+        for folder in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                found += [pid] if os.getpgid(pid := int(folder.name)) == self.popen.pid else []
+        return found
+
+    def memory(self, file: str, field: str) -> list[int]:
+        """In bytes, for each of `pids`, from a file of theirs under /proc."""
+        lines = []
+        for pid in self.pids():
+            with suppress(OSError):
+                lines += Path(f"/proc/{pid}/{file}").read_text().splitlines()
+        return [int(line.split()[1]) * 1024 for line in lines if line.startswith(f"{field}:")]
+
     def kill(self) -> None:
         """`kill -9` for the process and its worker."""
         with suppress(ProcessLookupError):
@@ -91,11 +107,11 @@ class Process:
 class Rig:
     """`config` is the TOML file's text. Without `database_url`, the bot gets a SQLite file."""
 
-    def __init__(self, config: str = "", database_url: str | None = None) -> None:
+    def __init__(self, config: str = "", database_url: str | None = None, gcs: GcsStandIn | None = None) -> None:
         self._stack = stack = ExitStack()
         self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         self.slack, self.jira = stack.enter_context(SlackStandIn()), stack.enter_context(JiraStandIn())
-        self.gcs, self.sippy = stack.enter_context(GcsStandIn()), stack.enter_context(SippyStandIn())
+        self.gcs, self.sippy = stack.enter_context(gcs or GcsStandIn()), stack.enter_context(SippyStandIn())
         self.github = stack.enter_context(GitHubStandIn())
         self.standins = self.slack, self.jira, self.gcs, self.sippy, self.github
         (self.folder / "config.toml").write_text(config)
