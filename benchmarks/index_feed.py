@@ -112,8 +112,8 @@ def measure(rig: Rig, gcs: CountingBucket, deck: BusyDeck, most_read: int) -> bo
             busy.append(next(verdicts))
         wait_until(lambda: failed - waiting() >= to_read, 3600, step=1)
         ended, done, reading = time.time(), failed - waiting(), Cost(gcs.reading.requests, gcs.reading.bytes)
-    [row] = database.run("SELECT COUNT(*), SUM(is_read) FROM triage_runs WHERE is_listed = 1")
-    listed, was_read = row[0], row[1]
+    [row] = database.run("SELECT COUNT(*) AS runs, SUM(is_read) AS read FROM triage_runs WHERE is_listed = 1")
+    listed, was_read = row.runs, row.read
     if listed != len(runs) or was_read < done:
         raise RuntimeError(f"{listed} of {len(runs)} runs were listed, and {was_read} of {done} read")
     load, scale = os.getloadavg()[0], failed / done
