@@ -111,6 +111,21 @@ class Runs:
         sql = "SELECT url FROM triage_runs WHERE job = :job AND state = 'passed' ORDER BY id DESC LIMIT 1"
         return next((str(row.url) for row in self._database.run(sql, job=job)), "")
 
+    def last_passes(self, jobs: Sequence[str]) -> dict[str, int]:
+        """The `number` of the latest passing run of each job that has one. GROUP BY would read all their runs."""
+        _, values = placeholders(jobs)
+        latest = "SELECT id FROM triage_runs WHERE job = column1 AND state = 'passed' ORDER BY id DESC LIMIT 1"
+        names = ", ".join(f"(:{name})" for name in values)
+        rows = self._database.run(f"SELECT column1, ({latest}) FROM (VALUES {names}) AS jobs", **values) if jobs else ()
+        return {job: number for job, number in map(tuple, rows) if number}
+
+    def count_passes(self, jobs: Sequence[str], after: int, before: int) -> int:
+        """Of the jobs' runs between these two `number`s."""
+        names, values = placeholders(jobs)
+        sql = f"""SELECT COUNT(*) FROM triage_runs
+                  WHERE job IN ({names}) AND id > :after AND id < :before AND state = 'passed'"""
+        return int(self._database.run(sql, after=after, before=before, **values)[0][0])
+
     def failures_of(self, runs: Sequence[IndexedRun]) -> dict[int, tuple[Failure, ...]]:
         """The failures in each run's own files, by its `number`, the cause first."""
         numbers = ", ".join(str(run.number) for run in runs) or "0"

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -15,7 +16,7 @@ from bot.index.feed.listing import bucket_job, list_in_bucket
 from bot.index.feed.store import Feeds
 from bot.index.known.recall import known_issues_of
 from bot.index.outcomes import reruns_of
-from bot.index.records import BY_TEST, DAY, IndexedRun, Sighting, first_number_at
+from bot.index.records import BY_TEST, DAY, IndexedRun, Sighting, first_number_at, start_of
 from bot.index.runs import Runs
 from bot.index.sightings import shown
 from bot.index.standing import LOOK_BACK_SECONDS, MANY, RECENT_SECONDS, SEVERAL, SharedCause, widespread
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 
 MOST_CANDIDATES = 60
 MOST_JOBS = 20
-MOST_OTHER_RUNS = 3000
+MOST_LATER_RUNS = 3000
 # For the jobs that the feed does not follow, the bucket is asked while somebody waits.
 MOST_CAUSES_ASKED, MOST_JOBS_ASKED, MOST_RUNS_ASKED = 6, 3, 12
 
@@ -45,7 +46,7 @@ class SharedCauses:
 
     def widespread(self, ask_bucket: bool = False) -> list[SharedCause]:
         """With `ask_bucket`, it learns how the worst causes' jobs have fared since, where the feed does not know."""
-        causes = widespread([cause for key in self._candidates() if (cause := self.of(key))], self._now)
+        causes = widespread(self._of_each(self._candidates()), self._now)
         if not ask_bucket:
             return causes
         asked = in_parallel(self._with_later_runs, causes[:MOST_CAUSES_ASKED], MOST_JOBS_ASKED)
@@ -53,9 +54,7 @@ class SharedCauses:
 
     def of(self, key: str) -> SharedCause | None:
         """The cause with this key, if it has been seen lately."""
-        seen = self._runs.sightings(key, self._since, repo=self._repo)
-        cause = self.among(key, shown((one for one in seen if one.role != "beside"), self._sources))
-        return cause and self._in_detail(cause)
+        return next(iter(self._of_each([key])), None)
 
     def among(self, key: str, sightings: Sequence[Sighting]) -> SharedCause | None:
         """The cause of these sightings, which are newest first."""
@@ -63,11 +62,27 @@ class SharedCauses:
             return None
         jobs = _latest_jobs(sightings)
         checked = frozenset([*self._feeds.covering(jobs), *self._asked.intersection(jobs)])
-        hit = {seen.run.url for seen in sightings}
-        runs = self._runs.of_jobs(sorted(checked), sightings[-1].run.started - 1, most=MOST_OTHER_RUNS)
+        cause, names = SharedCause(key, tuple(sightings), checked), sorted(checked)
+        first, last = cause.latest_hits[-1].number, cause.last.number
+        runs = self._runs.of_jobs(names, start_of(last), most=MOST_LATER_RUNS)
         if self._asked:  # the feed's own runs are all public
             runs = showable(runs, lambda run: [run_origin(run.job, run.pull, self._sources.policy)], self._sources)
-        return SharedCause(key, tuple(sightings), checked, tuple(run for run in runs if run.url not in hit))
+        return replace(
+            cause,
+            later=tuple(run for run in runs if run.number > last),
+            passes_among=self._runs.count_passes(names, first, last),
+            last_passes=self._runs.last_passes(names),
+        )
+
+    def _of_each(self, keys: Sequence[str]) -> list[SharedCause]:
+        """Each repository's openness is looked up once for them all."""
+        by_key = {key: self._runs.sightings(key, self._since, repo=self._repo) for key in keys}
+        visible = {one.run.url for one in shown(chain.from_iterable(by_key.values()), self._sources)}
+        causes = (
+            self.among(key, [one for one in seen if one.role != "beside" and one.run.url in visible])
+            for key, seen in by_key.items()
+        )
+        return [self._in_detail(cause) for cause in causes if cause]
 
     def _in_detail(self, cause: SharedCause) -> SharedCause:
         """With its reruns, how common it was before, and its open bug."""

@@ -1,6 +1,7 @@
 """How a cause that several runs share stands: how far it has spread, and whether it has ended."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import takewhile
 from typing import Literal
 
 from msgspec import Struct
@@ -27,15 +28,18 @@ OutageState = Literal["failing", "unclear", "intermittent", "recovered"]
 
 
 class SharedCause(Struct, frozen=True):
-    """One cause and its runs. `sightings` and `others`, the other runs of its `checked_jobs`, are newest first.
+    """One cause and its runs. `sightings` and `later`, the runs of its `checked_jobs` after them, are newest first.
 
+    Those jobs passed `passes_among` times between its `latest_hits`. `last_passes` has the `number` of each one's last.
     `found` is the diagnosis of one of its runs, if any is kept. `week_before` counts its runs in the week before these.
     """
 
     key: str
     sightings: tuple[Sighting, ...]
     checked_jobs: frozenset[str] = frozenset()
-    others: tuple[IndexedRun, ...] = ()
+    later: tuple[IndexedRun, ...] = ()
+    passes_among: int = 0
+    last_passes: Mapping[str, int] = {}
     found: RunDiagnosis | None = None
     reruns: Reruns = Reruns()
     week_before: int = 0
@@ -62,11 +66,6 @@ class SharedCause(Struct, frozen=True):
         return {seen.run.job for seen in self.sightings}
 
     @property
-    def later(self) -> list[IndexedRun]:
-        last = self.last.number
-        return [run for run in self.others if run.number > last]
-
-    @property
     def passes(self) -> list[IndexedRun]:
         return [run for run in self.later if run.state == "passed"]
 
@@ -79,16 +78,14 @@ class SharedCause(Struct, frozen=True):
     @property
     def share(self) -> float:
         """Of the runs that it could have stopped in the hours up to its last, how many it did."""
-        hits = self.latest_hits
-        first, last = hits[-1].number, hits[0].number
-        passed = sum(run.state == "passed" and first < run.number < last for run in self.others)
-        stopped = max(1, sum(run.job in self.checked_jobs for run in hits))
-        return stopped / (stopped + passed)
+        stopped = max(1, sum(run.job in self.checked_jobs for run in self.latest_hits))
+        return stopped / (stopped + self.passes_among)
 
     def streak(self, job: str = "") -> list[IndexedRun]:
         """Its runs since the last pass, in one job or in all."""
-        passed = next((run.number for run in self.others if run.state == "passed" and job in ("", run.job)), 0)
-        return [seen.run for seen in self.sightings if job in ("", seen.run.job) and seen.run.number > passed]
+        passed = self.last_passes.get(job, 0) if job else max(self.last_passes.values(), default=0)
+        runs = (seen.run for seen in self.sightings if job in ("", seen.run.job))
+        return list(takewhile(lambda run: run.number > passed, runs))
 
     @property
     def state(self) -> OutageState:
