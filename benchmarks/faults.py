@@ -46,6 +46,7 @@ Base (historical) Release: 4.15
 Successes: 83
 Failures: 0
 Flakes: 0"""
+FAILED_TEST = "serve endpoints"
 PASTE_SECONDS = 5
 REPLY_SECONDS = 120
 
@@ -55,6 +56,14 @@ class FaultCounts(NamedTuple):
     doubled: int
     in_flight_at_kills: list[int]
     calls: int
+
+
+class StallResult(NamedTuple):
+    """Seconds until a paste has its verdict and every stalled request its last reply, and how many name the test."""
+
+    paste_seconds: float
+    last_seconds: float
+    verdicts: int
 
 
 def run(requests: int, kills: int, database_url: str | None, seed: int = 1) -> FaultCounts:
@@ -98,8 +107,7 @@ def run_stories(each: int, kills: int, database_url: str | None, seed: int = 1) 
         return tell_stories(rig, deck, processes, each, kills, random.Random(seed))
 
 
-def stall(requests: int, matching: str, delivery: Delivery, one_user: bool, url: str | None) -> tuple[float, float]:
-    """Seconds until a paste has its verdict, and until every stalled request has its last reply."""
+def stall(requests: int, matching: str, delivery: Delivery, one_user: bool, url: str | None) -> StallResult:
     with Rig(database_url=url) as rig:
         web = rig.serve().wait_ready()
         rig.gcs.deliveries[matching], rig.gcs.trickle_seconds = delivery, 5
@@ -120,7 +128,9 @@ def stall(requests: int, matching: str, delivery: Delivery, one_user: bool, url:
         wait_until(lambda: has_reply("CPASTE", final=False), 600)
         paste_seconds = time.monotonic() - pasted
         wait_until(lambda: all(has_reply(f"C{number}", final=True) for number in range(requests)), 600, step=0.5)
-        return paste_seconds, time.monotonic() - began
+        last_seconds = time.monotonic() - began
+        roots = (root for number in range(requests) for root in rig.slack.posted(f"C{number}"))
+        return StallResult(paste_seconds, last_seconds, sum(FAILED_TEST in json.dumps(root) for root in roots))
 
 
 def _request(rig: Rig, number: int) -> dict[str, Any]:
@@ -146,7 +156,7 @@ def _outcome(rig: Rig, payload: dict[str, Any]) -> str:
         counts = [len(roots), max(texts.values(), default=0), sum("files" in reply for reply in thread)]
     if max(counts) > 1:
         return "doubled"
-    return "ok" if min(counts) and "serve endpoints" in verdicts[0] and "still looking" not in verdicts[0] else "lost"
+    return "ok" if min(counts) and FAILED_TEST in verdicts[0] and "still looking" not in verdicts[0] else "lost"
 
 
 def main() -> int:
@@ -172,9 +182,10 @@ def main() -> int:
     slow = False
     for matching, delivery, one_user in STALLS if args.stalled else ():
         with fresh_postgres(args.postgres) if args.postgres else nullcontext() as database_url:
-            paste, last = stall(args.stalled, matching, delivery, one_user, database_url)
+            paste, last, verdicts = stall(args.stalled, matching, delivery, one_user, database_url)
         case = f"{args.stalled} requests from {'one person' if one_user else 'as many people'}, {delivery} ({matching})"
-        print(f"{case}: a paste answered in {paste:.1f} s, and the last of them in {last:.0f} s", flush=True)
+        print(f"{case}: a paste answered in {paste:.1f} s, and the last of them in {last:.0f} s", end="")
+        print(f"; {verdicts} name the failed test", flush=True)
         slow |= paste > PASTE_SECONDS or last > REPLY_SECONDS
     return int(bool(tally.lost or tally.doubled or lost or doubled or slow))
 

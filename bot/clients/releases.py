@@ -75,7 +75,7 @@ class Releases:
         """One for each pair of an older and a newer tag.
 
         The controller takes minutes over one that nobody has asked for yet, while answering all else. So they share one
-        wait, and a timeout here does not pause it.
+        deadline, and meeting a deadline pauses no service.
         """
         ends = time.monotonic() + min(self._patience, seconds_left())
         return in_parallel(lambda step: self._changelog(stream, *step, ends), steps, CHANGELOGS_AT_ONCE)
@@ -86,7 +86,7 @@ class Releases:
             params = {"from": older, "to": newer, "format": "json"}
             with within(ends - time.monotonic()) as wait:
                 try:
-                    body = self._http(stream).fetch("/changelog", read_body, may_pause=False, params=params)
+                    body = self._http(stream).fetch("/changelog", read_body, params=params)
                     log = decode_answer(SERVICE, body, Changelog)
                 except Unavailable:
                     if not wait.missed:

@@ -2,12 +2,10 @@
 
 import hashlib
 import logging
-import threading
 import time
-from collections.abc import Callable
-from concurrent.futures import Future, wait
-from contextvars import copy_context
-from functools import cache, partial
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Protocol, TypeVar
 
@@ -33,10 +31,6 @@ from bot.text.masking import mask
 T = TypeVar("T")
 log = logging.getLogger(__name__)
 
-# Past its deadline an analysis can read nothing more, and has this long to finish with what it has.
-GRACE_SECONDS = 15.0
-OUT_OF_TIME = "The analysis ran out of time; try again in a few minutes."
-
 
 class Analyzes(Protocol):
     def analyze(self, answer_id: str, question: Question, waited: float = 0) -> None:
@@ -49,7 +43,7 @@ class Analyzes(Protocol):
         """Gives `function(*arguments, sources)`, run where the analyses are and under their deadline, or `seconds`.
 
         The function must be a module's own, and its arguments and result must pickle. Raises its TriageError, or
-        Unavailable if it does not finish.
+        Unavailable if its process dies.
         """
 
     def call_in_background(self, function: Callable[..., T], *arguments: object, seconds: float) -> T:
@@ -68,25 +62,25 @@ class Analyst:
         self._background = Sources(settings, on_failure=count_upstream_error)
 
     def analyze(self, answer_id: str, question: Question, waited: float = 0) -> None:
-        """While others are stalling, time `waited` in the queue counts, so that a line of stalls ends together."""
-        stages: list[Report] = []
+        """Publishes each stage of the answer, and then the final one.
+
+        While others are stalling, time `waited` in the queue counts, so that a line of stalls ends together.
+        """
+        report: Report | None = None
         is_stalling = self.sources.retry.pauses.last_timeout > time.monotonic() - self._seconds
         seconds = max(self._seconds - waited, self._seconds / 9) if is_stalling else self._seconds
-
-        def publish_stages() -> None:
-            for stage in self._answer(question, self.sources):
-                stages.append(fit_to_share(stage))
-                self.answers.publish(answer_id, Answer(stages[-1]))
-
         reason, outage = "", False
         try:
-            self._in_time(publish_stages, seconds)
+            with _deadline(seconds):
+                for stage in self._answer(question, self.sources):
+                    report = fit_to_share(stage)
+                    self.answers.publish(answer_id, Answer(report))
         except TriageError as error:
             reason, outage = mask(str(error)), isinstance(error, Unavailable)
         except Exception:
             log.exception("The analysis failed")
             reason = f"The bot hit a fault of its own. Tell its operator (request {answer_id})."
-        report = stages[-1] if stages else self.answers.read(answer_id).report
+        report = report or self.answers.read(answer_id).report
         self.conclude(answer_id, cut_short(report, reason, outage) if reason else Answer(report, final=True))
 
     def glance(self, answer_id: str, question: Question) -> None:
@@ -106,10 +100,12 @@ class Analyst:
                 self.answers.publish(answer_id, Answer(report))
 
     def call(self, function: Callable[..., T], *arguments: object, seconds: float | None = None) -> T:
-        return self._in_time(partial(function, *arguments, self.sources), seconds or self._seconds)
+        with _deadline(seconds or self._seconds):
+            return function(*arguments, self.sources)
 
     def call_in_background(self, function: Callable[..., T], *arguments: object, seconds: float) -> T:
-        return self._in_time(partial(function, *arguments, self._background), seconds)
+        with _deadline(seconds):
+            return function(*arguments, self._background)
 
     def conclude(self, answer_id: str, last: Answer) -> None:
         if self.answers.read(answer_id).final:
@@ -119,25 +115,17 @@ class Analyst:
             note_advice(self._database, indexed_run(report.run, report.subject.url), report.retest.advice)
         self.answers.publish(answer_id, last, self._fresh.get(last.report.subject.kind, 0) if last.report else 0)
 
-    def _in_time(self, work: Callable[[], T], seconds: float) -> T:
-        """A thread cannot be stopped, so one that outlasts the grace is left to end by itself."""
-        outcome: Future[T] = Future()
 
-        def run() -> None:
-            try:
-                outcome.set_result(work())
-            except BaseException as error:  # noqa: BLE001 - it is raised again by the thread that waits
-                outcome.set_exception(error)
-
-        with within(seconds) as deadline:
-            threading.Thread(target=copy_context().run, args=(run,), daemon=True).start()
-        finished = wait([outcome], seconds + min(GRACE_SECONDS, self._seconds)).done
-        if deadline.missed or not finished:
-            TIMEOUTS.labels("analysis").inc()
-            log.warning("The analysis was cut off after %.0f seconds", seconds)
-        if not finished:
-            raise Unavailable(OUT_OF_TIME)
-        return outcome.result()
+@contextmanager
+def _deadline(seconds: float) -> Iterator[None]:
+    """Ends the calls to services after `seconds`, and tells the operator if any was cut off."""
+    with within(seconds) as deadline:
+        try:
+            yield
+        finally:
+            if deadline.missed:
+                TIMEOUTS.labels("analysis").inc()
+                log.warning("The analysis was cut off after %.0f seconds", seconds)
 
 
 class ReleaseMemory(SharedMemory):

@@ -12,6 +12,7 @@ from sqlalchemy import inspect
 
 from benchmarks.faults import PASTE
 from benchmarks.rig import wait_until
+from bot.clients.gcs import Gcs
 from bot.config.settings import load_settings
 from bot.engine.analyst import ReleaseMemory, release
 from bot.engine.inbox import FAIR_ANALYSES
@@ -119,14 +120,16 @@ def test_an_analysis_ends_at_its_deadline_with_what_it_read(bot, configure, slac
     assert 'ci_triage_timeouts_total{service="analysis"}' in bot.stage.http.get("/metrics").text
 
 
-def test_an_analysis_that_ignores_its_deadline_loses_its_slot(bot, configure, slack, run_link, monkeypatch):
-    configure(limits="analysis_seconds = 0.2")
-    never = threading.Event()
-    monkeypatch.setattr("bot.clients.gcs.Gcs.locate", lambda *_: never.wait())
-    bot.ask(run_link)
-    never.set()
-
-    assert "ran out of time" in shown(slack)
+def test_a_reply_stops_waiting_for_an_analysis_that_ignores_its_deadline(bot, slack, run_link, monkeypatch):
+    monkeypatch.setattr("bot.engine.analysis.LONGEST_ANALYSIS_SECONDS", 0.2)
+    stuck, locate = threading.Event(), Gcs.locate
+    monkeypatch.setattr(Gcs, "locate", lambda *arguments: stuck.wait() and locate(*arguments))
+    bot.stage.slack(command(slack, run_link))
+    try:
+        wait_until(lambda: "stopped waiting" in shown(slack), 30)
+    finally:
+        stuck.set()
+    bot.stage.settle()
 
 
 def test_a_function_runs_in_the_analysts_process_under_a_deadline(github):
