@@ -7,7 +7,10 @@ from fnmatch import fnmatchcase
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from bot.failures.cues import NOISE
+from bot.failures.innermost import innermost
 from bot.failures.key import failure_identity, failure_key
 from bot.formats.links import created_at
 from bot.model.failure import Failure
@@ -179,7 +182,13 @@ def indexed_run(run: Run, url: str, state: RunState = "failed") -> IndexedRun:
 
 
 def index_key(failure: Failure) -> str:
-    """The failure's key. A test that failed with a vague error is counted by its name, and any other not at all."""
-    if (key := failure_key(failure)) or not failure.tests:
+    """The failure's key. A test that failed with a vague error is counted by its name, and any other not at all.
+
+    A tool's summing-up, such as that a build failed, is the same for every cause, so it counts as vague here.
+    """
+    cause = innermost(failure.error)
+    sums_up = not cause.kind and NOISE.has("summing-up", failure.error[cause.start : cause.end])
+    if (key := failure_key(failure)) and not sums_up:
         return key
-    return BY_TEST + hashlib.sha256(failure_identity(failure).encode()).hexdigest()[:16]
+    by_test = failure_identity(replace(failure, error="", operator="")) if failure.tests else ""
+    return by_test and BY_TEST + hashlib.sha256(by_test.encode()).hexdigest()[:16]

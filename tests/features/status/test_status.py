@@ -63,3 +63,10 @@ def test_slips_that_authors_make_between_passes_are_not_listed(ci):
         ci.run(pull, 10 - pull, VENDOR_LOG if pull % 2 else PASS)
     ci.index()
     assert ci.causes() == []
+
+
+def test_builds_that_say_only_that_they_failed_share_no_cause(ci):
+    for pull in (1, 2, 3):
+        ci.run(pull, 5 - pull, "ERROR: Build failed. Not running target\n")
+    ci.index()
+    assert ci.causes() == []
