@@ -25,7 +25,7 @@ def form_field(field_id: str, name: str, kind: str, allowed: Sequence[str] = (),
 
 
 class JiraStandIn(DemoJira, Faulty):
-    """`edit` returns the webhook that it fires. `throttled` counts the calls refused for coming too fast.
+    """`edit` returns the webhook that it fires. `throttled` counts the calls refused for exceeding `calls_a_second`.
 
     `created` maps the keys of the issues made through the API to when. Searches miss those for `index_lag` seconds.
     `form` has the fields of a new bug. As OCPBUGS does, it requires a version and a component.
@@ -33,6 +33,7 @@ class JiraStandIn(DemoJira, Faulty):
 
     def __init__(self, cloud: bool = True) -> None:
         super().__init__(cloud)
+        self.calls_a_second: float = MOST_CALLS_A_SECOND
         self.throttled = 0
         self.created: dict[str, float] = {}
         self.index_lag = 0.0
@@ -62,7 +63,7 @@ class JiraStandIn(DemoJira, Faulty):
         return [call for call in self.calls if call.method != "GET"]
 
     def answer(self, call: Call) -> HttpAnswer:
-        if sum(earlier.at > call.at - 1 for earlier in self.calls[-100:]) > MOST_CALLS_A_SECOND:
+        if sum(earlier.at > call.at - 1 for earlier in self.calls[-100:]) > self.calls_a_second:
             self.throttled += 1
             return jira_error(429, "Rate limit exceeded", {"Retry-After": "1"})
         return super().answer(call)

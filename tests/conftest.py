@@ -26,6 +26,7 @@ settings.load_profile("quick")
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 NOBODY_LISTENS = "http://127.0.0.1:9"
 QUICK_RETRIES = "[limits]\nretry_seconds = 2\ndelivery_seconds = 10\nfirst_retry_seconds = 0.001\n"
+UNPACED_JIRA = "[jira]\ncalls_per_second = 1000"
 
 
 def pytest_collection_finish():
@@ -44,7 +45,7 @@ def pytest_runtest_makereport():
 
 
 @pytest.fixture(autouse=True)
-def configure(monkeypatch, tmp_path_factory):
+def configure(request, monkeypatch, tmp_path_factory):
     """Points every service at a closed loopback port. Call it with TOML text to set the config file."""
     for field in fields(Settings):
         monkeypatch.delenv(field.name.upper(), raising=False)
@@ -56,6 +57,8 @@ def configure(monkeypatch, tmp_path_factory):
     monkeypatch.setenv("CI_TRIAGE_CONFIG", str(folder / "config.toml"))
 
     def write(toml="", limits=""):
+        if "jira" in request.fixturenames and "calls_per_second" not in toml:
+            toml = toml.replace("[jira]", UNPACED_JIRA, 1) if "[jira]" in toml else f"{toml}\n{UNPACED_JIRA}"
         (folder / "config.toml").write_text(f"{toml}\n{QUICK_RETRIES}{limits}\n")
 
     write()

@@ -4,6 +4,7 @@ A folder that needs them has `from tests.running_bot import *` in its conftest.p
 """
 
 import logging
+import math
 import os
 import shutil
 import time
@@ -46,10 +47,11 @@ def slack(monkeypatch):
 
 
 @pytest.fixture
-def jira(request, monkeypatch, configure):
-    """Cloud, unless a test is marked with `both_jiras`."""
-    configure("[jira]\ncalls_per_second = 40")
-    yield from connected(JiraStandIn(cloud=getattr(request, "param", "cloud") == "cloud"), monkeypatch)
+def jira(request, monkeypatch):
+    """Cloud, unless a test is marked with `both_jiras`. It has no rate limit until a test gives it one."""
+    standin = JiraStandIn(cloud=getattr(request, "param", "cloud") == "cloud")
+    standin.calls_a_second = math.inf
+    yield from connected(standin, monkeypatch)
 
 
 @cache

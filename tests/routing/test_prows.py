@@ -322,7 +322,7 @@ def test_no_repository_is_guessed_for_an_issue(bug_offer):
     "config", ['[[prows]]\nname = "kubevirt"\nbugs = "jira"', '[prow]\ndefault_bucket = "kubevirt-prow"']
 )
 def test_a_team_may_file_another_prows_bugs_in_its_jira(configure, bug_offer, jira, sippy, config):
-    configure(f'{config}\n[jira]\ncreate_url = "https://jira.example/new"\ncalls_per_second = 40')
+    configure(f'{config}\n[jira]\ncreate_url = "https://jira.example/new"')
 
     said, form = bug_offer("kubevirt-prow", KUBEVIRT)
 

@@ -66,8 +66,7 @@ class Scene:
 def scene(bot, slack, jira, gcs, github, configure, monkeypatch):
     monkeypatch.setenv("GITHUB_TOKEN", github.token)
     configure(
-        f"[jira]\ncalls_per_second = 40\nfile_users = ['{USER}']\n"
-        "[github]\nprivate_repos = ['sample-org/sample-operator']",
+        f"[jira]\nfile_users = ['{USER}']\n[github]\nprivate_repos = ['sample-org/sample-operator']",
         "requests_per_user_minute = 1000",
     )
     github.private.add(github.add_pull("sample-org/sample-operator", 41).repo)

@@ -216,7 +216,7 @@ def test_a_dry_run_does_not_log_a_restricted_bug(bot, jira, configure, caplog):
 
 @pytest.mark.parametrize("asked", ["Acme/secret/pull/1", "acme/old/pull/1", "acme/old/issues/2"])
 def test_a_private_repo_is_repeated_only_in_a_restricted_comment(bot, jira, github, configure, monkeypatch, asked):
-    configure('[jira]\ncalls_per_second = 40\n[github]\nprivate_repos = ["acme/secret"]')
+    configure('[github]\nprivate_repos = ["acme/secret"]')
     monkeypatch.setenv("GITHUB_TOKEN", github.token)
     github.private.add(github.add_pull("acme/secret", 1).repo)
     github.add_issue("acme/secret", 2, "Broken", body="error: lookup launch.example.com: no such host")
@@ -292,7 +292,7 @@ def test_real_webhook_payloads_are_understood(bot, jira, shared, configure):
 
 @both_jiras
 def test_polling_keeps_its_place_across_a_restart(bot, jira, configure, database_url):
-    configure('[jira]\npoll_jql = "project = OCPBUGS ORDER BY key"\ncalls_per_second = 40')
+    configure('[jira]\npoll_jql = "project = OCPBUGS ORDER BY key"')
     jira.page_size = 2
     jira.add_issue("OCPBUGS-9", BUG, updated="2020-01-01T00:00:00.000+0000")
     bot.at(time.time() - 3 * 3600)
@@ -309,7 +309,9 @@ def test_polling_keeps_its_place_across_a_restart(bot, jira, configure, database
     assert len(jira.writes) == 3
 
 
-def test_a_burst_of_200_bulk_edits_stays_inside_the_rate_limit(bot, jira):
+def test_a_burst_of_200_bulk_edits_stays_inside_the_rate_limit(bot, jira, configure):
+    configure("[jira]\ncalls_per_second = 40")
+    jira.calls_a_second = 50
     keys = [f"OCPBUGS-{number}" for number in range(200)]
     for key in keys:
         jira.add_issue(key, BUG.partition("The operator's")[0] if key.endswith("0") else "Nothing about CI.")

@@ -60,7 +60,7 @@ def test_a_restricted_verdict_is_seen_only_from_its_restriction(bot, jira, ask, 
 
 def test_a_short_name_is_answered_unless_its_repository_is_private(bot, jira, github, ask, configure, monkeypatch):
     monkeypatch.setenv("GITHUB_TOKEN", github.token)
-    configure('[jira]\ncalls_per_second = 40\n[github]\nprivate_repos = ["openshift/secret"]')
+    configure('[github]\nprivate_repos = ["openshift/secret"]')
     github.add_pull("openshift/origin", 7)
     github.add_pull("openshift/secret", 1, title="Fix the embargoed flaw")
     github.private.add("openshift/secret")

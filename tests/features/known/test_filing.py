@@ -20,7 +20,7 @@ from testbed.slack_requests import click, submission
 from tests.features.known.samples import BUG, ERROR
 
 TEST = '[sig-network][Jira:"Networking / router"] routes should spread'
-MAY_CREATE = f"[jira]\ncalls_per_second = 40\nindex_seconds = 2\nfile_users = ['{USER}', 'U0SECOND']"
+MAY_CREATE = f"[jira]\nindex_seconds = 2\nfile_users = ['{USER}', 'U0SECOND']"
 
 
 @pytest.fixture
