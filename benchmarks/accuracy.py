@@ -24,9 +24,10 @@ from bot.model.report import Report, fit_to_share, public_json
 from handlers.cli.analyze import reports_of
 from handlers.cli.console import open_sources
 from testbed.model import ModelStandIn
+from testbed.nowhere import NOWHERE
 
 _SERVICES = ("gcs_url", "sippy_url", "github_api_url", "release_controller_url", "ci_search_url", "jira_url")
-_NOWHERE: dict[str, Any] = dict.fromkeys(_SERVICES, "http://127.0.0.1:9")
+_UNREACHED: dict[str, Any] = dict.fromkeys(_SERVICES, NOWHERE)
 
 
 class Outcome(NamedTuple):
@@ -53,7 +54,7 @@ def scorer(name: str) -> Any:
 def outcome_of(case: Case, with_model: bool = False) -> Outcome:
     """Only the model is ever called: the other services' addresses lead nowhere, whatever a text links to."""
     with open_sources(offline=not with_model) as sources, tempfile.TemporaryDirectory() as folder:
-        sources.settings = replace(sources.settings, github_token="", **_NOWHERE)
+        sources.settings = replace(sources.settings, github_token="", **_UNREACHED)
         path = DATA / case.name
         if "text" in case.answer:
             (path := Path(folder, "pasted text")).write_text(case.answer["text"])

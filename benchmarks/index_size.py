@@ -42,6 +42,7 @@ from bot.model.run import Pull, Run
 from bot.routing.answerers import routes
 from bot.runs.records import DiagnosedRun
 from bot.store.database import Database
+from testbed.nowhere import NOWHERE
 
 SIZES = (100_000, 1_000_000)
 MOST_GROWTH, MOST_SECONDS = 2, 1
@@ -178,7 +179,7 @@ def _sources(database: Database) -> Sources:
         config.write(f"{busy_ci.CONFIG}keep_days = {max(SIZES) // RUNS_A_DAY + 1}\n")
         config.flush()
         services = ("GCS_URL", "SIPPY_URL", "GITHUB_API_URL", "RELEASE_CONTROLLER_URL")
-        environment = dict.fromkeys(services, "http://127.0.0.1:9") | {"CI_TRIAGE_CONFIG": config.name}
+        environment = dict.fromkeys(services, NOWHERE) | {"CI_TRIAGE_CONFIG": config.name}
         return Sources(load_settings(environment), database=database)
 
 

@@ -24,6 +24,7 @@ from handlers.demo.standins.jira import signed_webhook
 from testbed.gcs import GcsStandIn
 from testbed.github import GitHubStandIn
 from testbed.jira import JiraStandIn
+from testbed.nowhere import NOWHERE
 from testbed.sippy import SippyStandIn
 from testbed.slack import SlackStandIn
 from testbed.slack_requests import signed
@@ -120,8 +121,8 @@ class Rig:
             **self.jira.environment,
             "GCS_URL": self.gcs.url,
             "SIPPY_URL": self.sippy.url,
-            "RELEASE_CONTROLLER_URL": "http://127.0.0.1:9",
-            "CI_SEARCH_URL": "http://127.0.0.1:9",
+            "RELEASE_CONTROLLER_URL": NOWHERE,
+            "CI_SEARCH_URL": NOWHERE,
             "GITHUB_API_URL": self.github.url,
             "GITHUB_TOKEN": self.github.token,
             "DATABASE_URL": database_url or f"sqlite:///{self.folder}/bot.sqlite",

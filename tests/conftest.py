@@ -17,6 +17,7 @@ from handlers.cli.main import main
 from testbed.gcs import GcsStandIn
 from testbed.github import GitHubStandIn
 from testbed.model import ModelStandIn
+from testbed.nowhere import NOWHERE
 from testbed.releases import ReleasesStandIn
 from testbed.sippy import SippyStandIn
 
@@ -24,7 +25,6 @@ settings.register_profile("quick", max_examples=60, derandomize=True, deadline=N
 settings.load_profile("quick")
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
-NOBODY_LISTENS = "http://127.0.0.1:9"
 QUICK_RETRIES = "[limits]\nretry_seconds = 2\ndelivery_seconds = 10\nfirst_retry_seconds = 0.001\n"
 UNPACED_JIRA = "[jira]\ncalls_per_second = 1000"
 
@@ -50,7 +50,7 @@ def configure(request, monkeypatch, tmp_path_factory):
     for field in fields(Settings):
         monkeypatch.delenv(field.name.upper(), raising=False)
     for name in ("SLACK_API_URL", "GITHUB_API_URL", "SIPPY_URL", "GCS_URL", "RELEASE_CONTROLLER_URL"):
-        monkeypatch.setenv(name, NOBODY_LISTENS)
+        monkeypatch.setenv(name, NOWHERE)
     monkeypatch.setenv("no_proxy", "*")
     folder = tmp_path_factory.mktemp("settings")
     monkeypatch.setenv("DATABASE_URL", f"sqlite:///{folder}/bot.sqlite")

@@ -12,6 +12,7 @@ from sqlalchemy import inspect
 from bot.store.copy import NOT_COPIED
 from bot.store.database import Database
 from bot.store.retention import forget_before
+from testbed.nowhere import CLOSED_PORT
 from testbed.slack_requests import CHANNEL, mention
 
 RELEASED = Path(__file__).parents[1] / "upgrade" / "829de4a.sql"
@@ -114,7 +115,7 @@ def test_a_verdict_can_be_looked_at_again_after_the_copy(cli, postgres, bot, sla
 
 def test_wrong_calls_name_their_cause(cli, file, tmp_path, monkeypatch):
     assert "Set DATABASE_URL to the PostgreSQL" in cli("copy-database", file).err
-    monkeypatch.setenv("DATABASE_URL", "postgresql://127.0.0.1:9/nothing")
+    monkeypatch.setenv("DATABASE_URL", f"postgresql://{CLOSED_PORT}/nothing")
     assert "no database at" in cli("copy-database", tmp_path / "absent").err
     (tmp_path / "notes").write_text("These are not tables. " * 10)
     assert "as a ci-triage database" in cli("copy-database", tmp_path / "notes").err

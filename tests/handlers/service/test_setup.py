@@ -5,6 +5,7 @@ from handlers.demo.sample_view import SampleView
 from handlers.demo.standins.slack import BOT_TOKEN
 from handlers.slack.manifest import SCOPES
 from testbed.deck import DeckStandIn
+from testbed.nowhere import CLOSED_PORT
 from testbed.slack import APP_TOKEN
 
 
@@ -32,13 +33,13 @@ def test_doctor_passes_a_good_set_up_and_posts_nothing(cli, healthy, slack, jira
         ("JIRA_TOKEN", "wrong-secret", "Jira rejected JIRA_TOKEN"),
         ("JIRA_TOKEN", "", "JIRA_TOKEN is not set"),
         ("GITHUB_TOKEN", "wrong-secret", "FAILED GitHub"),
-        ("RELEASE_CONTROLLER_URL", "http://127.0.0.1:9", "The release controller is not answering"),
-        ("SIPPY_URL", "http://127.0.0.1:9", "Sippy is not answering"),
-        ("DATABASE_URL", "postgresql://bot:wrong-secret@127.0.0.1:9/bot", "Cannot open the database"),
+        ("RELEASE_CONTROLLER_URL", "http://{closed}", "The release controller is not answering"),
+        ("SIPPY_URL", "http://{closed}", "Sippy is not answering"),
+        ("DATABASE_URL", "postgresql://bot:wrong-secret@{closed}/bot", "Cannot open the database"),
     ],
 )
 def test_doctor_names_what_is_wrong(cli, healthy, monkeypatch, name, value, said):
-    monkeypatch.setenv(name, value)
+    monkeypatch.setenv(name, value.format(closed=CLOSED_PORT))
     outcome = cli("doctor")
 
     assert outcome.status == 1
