@@ -6,9 +6,10 @@ import re
 MOST_QUOTE_LAYERS = 8
 
 # Go prints a struct as `{Code:500}`, so a macro with options must be in lower case.
+# Backticks that stand as a word in the middle of a line are the line's own.
 _BLOCK_MARK = re.compile(
     r"\{(?:(?i:code|noformat|quote|panel)|(?:code|noformat|quote|panel):[^{}\n]{0,80})\}"
-    r"|```(?:[\w-]{1,20} ?$)?",
+    r"|```(?!(?<=\S ```)(?<![\s>]> ```) \S)(?:[\w-]{1,20} ?$)?",
     re.MULTILINE,
 )
 # These find a line by the break before it, which is several times faster than `^`.

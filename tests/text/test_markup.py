@@ -7,7 +7,7 @@ import pytest
 
 from bot.text.markup import unescaped, without_markup
 
-LOG = "rpc failed: {Code:14 Message:down}\n    at ~~~^^^ `go vet` in {{.Name}}\na > b"
+LOG = "rpc failed: {Code:14 Message:down}\n    at ~~~^^^ `go vet` in {{.Name}}\nno ``` here\na > b"
 WRAPPERS = [
     lambda text: f"```text\n{text}\n```",
     lambda text: f"```{text}```",
