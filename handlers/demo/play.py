@@ -37,7 +37,7 @@ WATCHED_REPO = "sample-router"
 POLLS_SECONDS = 200
 
 
-class Clock:
+class DemoClock:
     """The bot's clock, which the demo moves on so that nobody waits for a poll."""
 
     ahead = 0.0
@@ -66,7 +66,7 @@ def play() -> None:
             "CI_TRIAGE_CONFIG": str(config),
         }
         environment = slack.environment | jira.environment | addresses | {"DATABASE_URL": f"sqlite:///{folder}/demo"}
-        stage = stack.enter_context(Stage(load_settings(environment), clock := Clock()))
+        stage = stack.enter_context(Stage(load_settings(environment), clock := DemoClock()))
         _fill_sippy(sippy, now)
 
         _ask(console, stage, slack, _failed_run(gcs, github, now), "C0DEV")
@@ -136,7 +136,7 @@ def _ask(
             _show_replies(console, slack.posted(channel, root), "in its thread")
 
 
-def _wait_for_news(console: Console, stage: Stage, slack: DemoSlack, clock: Clock, channel: str) -> None:
+def _wait_for_news(console: Console, stage: Stage, slack: DemoSlack, clock: DemoClock, channel: str) -> None:
     before = len(slack.posted(channel))
     for _ in ("the feed's poll", "the watch's"):
         clock.ahead += POLLS_SECONDS
