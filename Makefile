@@ -6,8 +6,9 @@ BIN := .venv/bin
 demo: .venv/runtime
 	@$(BIN)/ci-triage demo
 
+# Three processes keep two cores busy, since some tests wait for a deadline or a restart.
 test: .venv/dev
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 3 --dist worksteal
 
 lint: .venv/dev
 	$(BIN)/ruff check .

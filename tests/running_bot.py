@@ -16,7 +16,7 @@ import pytest
 from sqlalchemy import make_url
 
 from bot.config.settings import load_settings
-from bot.engine import analysis
+from bot.engine import analysis, tidy
 from bot.engine.inbox import Inbox
 from bot.store import answers
 from bot.store.database import Database
@@ -79,9 +79,12 @@ class Bot:
         if not self._stage:
             settings = load_settings(os.environ)
             url = make_url(settings.database_url)
-            if url.drivername == "sqlite" and not Path(url.database).exists():
+            if is_new := url.drivername == "sqlite" and not Path(url.database).exists():
                 shutil.copy(self._empty_file, url.database)
-            self._stage = self._stack.enter_context(Stage(settings, lambda: self.now or time.time()))
+            stage = Stage(settings, lambda: self.now or time.time())
+            if is_new:  # there is nothing to clean up until the clock moves or the bot restarts
+                stage.worker._submitted = {due.id for due in tidy.due(stage.worker.runtime.clock())}
+            self._stage = self._stack.enter_context(stage)
         return self._stage
 
     def stop(self):

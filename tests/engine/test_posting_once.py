@@ -82,6 +82,7 @@ def test_the_steps_of_each_workflow_are_as_released(bot, slack, jira, run_link):
     bot.send(requests.mention(slack.say(CHANNEL, "<@U0BOT> help")))
     bot.hear(jira.add_issue("OCPBUGS-1", run_link))
     bot.ask("digest list")
+    bot.at(time.time() + 3600)
 
     steps = {
         workflow.name: [step["function_name"] for step in DBOS.list_workflow_steps(workflow.workflow_id)]
