@@ -1,7 +1,7 @@
 """Finds the causes that several runs share, as far as the audience may see those runs."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -17,11 +17,12 @@ from bot.index.feed.store import Feeds
 from bot.index.known.recall import known_issues_of
 from bot.index.outcomes import reruns_of
 from bot.index.records import BY_TEST, DAY, IndexedRun, Sighting, first_number_at, start_of
-from bot.index.runs import Runs
+from bot.index.runs import Runs, placeholders
 from bot.index.sightings import shown
 from bot.index.standing import LOOK_BACK_SECONDS, MANY, RECENT_SECONDS, SEVERAL, SharedCause, widespread
 from bot.model.errors import Missing, Unreadable
 from bot.runs.diagnose import diagnose_run, diagnose_run_deeply
+from bot.runs.records import RunDiagnosis
 
 if TYPE_CHECKING:
     from bot.store.database import Database
@@ -58,51 +59,61 @@ class SharedCauses:
 
     def among(self, key: str, sightings: Sequence[Sighting]) -> SharedCause | None:
         """The cause of these sightings, which are newest first."""
-        if not sightings:
-            return None
-        jobs = _latest_jobs(sightings)
-        checked = frozenset([*self._feeds.covering(jobs), *self._asked.intersection(jobs)])
-        cause, names = SharedCause(key, tuple(sightings), checked), sorted(checked)
-        first, last = cause.latest_hits[-1].number, cause.last.number
-        runs = self._runs.of_jobs(names, start_of(last), most=MOST_LATER_RUNS)
-        if self._asked:  # the feed's own runs are all public
-            runs = showable(runs, lambda run: [run_origin(run.job, run.pull, self._sources.policy)], self._sources)
-        return replace(
-            cause,
-            later=tuple(run for run in runs if run.number > last),
-            passes_among=self._runs.count_passes(names, first, last),
-            last_passes=self._runs.last_passes(names),
-        )
+        return next(self._among_each({key: sightings}), None)
 
     def _of_each(self, keys: Sequence[str]) -> list[SharedCause]:
-        """Each repository's openness is looked up once for them all."""
+        """With their reruns, how common they were before, and their open bugs."""
         by_key = {key: self._runs.sightings(key, self._since, repo=self._repo) for key in keys}
         visible = {one.run.url for one in shown(chain.from_iterable(by_key.values()), self._sources)}
-        causes = (
-            self.among(key, [one for one in seen if one.role != "beside" and one.run.url in visible])
-            for key, seen in by_key.items()
-        )
-        return [self._in_detail(cause) for cause in causes if cause]
+        by_key = {key: [s for s in seen if s.role != "beside" and s.run.url in visible] for key, seen in by_key.items()}
+        causes = list(self._among_each(by_key))
+        before = self._counts_in_week_before(keys)
+        issues = known_issues_of([cause.failure for cause in causes], self._database)
+        return [
+            replace(
+                cause,
+                found=self._diagnosis(cause),
+                reruns=reruns_of(self._database, cause.key, since=first_number_at(self._since)),
+                week_before=before.get(cause.key, 0),
+                bug=issue.bug if (issue := issues.get(cause.failure)) and issue.bug.is_open else None,
+            )
+            for cause in causes
+        ]
 
-    def _in_detail(self, cause: SharedCause) -> SharedCause:
-        """With its reruns, how common it was before, and its open bug."""
-        lowest, repo = first_number_at(self._since), "AND repo = :repo" if self._repo else ""
-        [(week_before,)] = self._database.run(
-            f"SELECT COUNT(*) FROM triage_run_failures WHERE key = :key AND run >= :earlier AND run < :lowest {repo}",
-            key=cause.key,
-            earlier=first_number_at(self._since - 7 * DAY),
-            lowest=lowest,
-            repo=self._repo,
-        )
+    def _among_each(self, by_key: Mapping[str, Sequence[Sighting]]) -> Iterator[SharedCause]:
+        """Adds how each cause's jobs have fared. Causes share many jobs, so those are looked up together."""
+        jobs = {key: _latest_jobs(sightings) for key, sightings in by_key.items() if sightings}
+        known = {*self._feeds.covering(sorted(set(chain.from_iterable(jobs.values())))), *self._asked}
+        last_passes = self._runs.last_passes(sorted(known))
+        for key, own in jobs.items():
+            checked = sorted(known.intersection(own))
+            cause = SharedCause(key, tuple(by_key[key]), frozenset(checked))
+            first, last = cause.latest_hits[-1].number, cause.last.number
+            runs = self._runs.of_jobs(checked, start_of(last), most=MOST_LATER_RUNS)
+            if self._asked:  # the feed's own runs are all public
+                runs = showable(runs, lambda run: [run_origin(run.job, run.pull, self._sources.policy)], self._sources)
+            yield replace(
+                cause,
+                later=tuple(run for run in runs if run.number > last),
+                passes_among=self._runs.count_passes(checked, first, last),
+                last_passes={job: last_passes[job] for job in checked if job in last_passes},
+            )
+
+    def _diagnosis(self, cause: SharedCause) -> RunDiagnosis | None:
         kept = (self._runs.diagnosis(seen.run) for seen in cause.sightings[:MOST_RUNS_ASKED])
-        issue = known_issues_of([cause.failure], self._database).get(cause.failure)
-        return replace(
-            cause,
-            found=next((found for found in kept if found and failure_key(found.failure) == cause.key), None),
-            reruns=reruns_of(self._database, cause.key, since=lowest),
-            week_before=week_before,
-            bug=issue.bug if issue and issue.bug.is_open else None,
+        return next((found for found in kept if found and failure_key(found.failure) == cause.key), None)
+
+    def _counts_in_week_before(self, keys: Sequence[str]) -> dict[str, int]:
+        names, values = placeholders(keys)
+        rows = self._database.run(
+            f"""SELECT key, COUNT(*) AS runs FROM triage_run_failures WHERE key IN ({names}) AND run >= :earlier
+                AND run < :lowest {"AND repo = :repo" if self._repo else ""} GROUP BY key""",
+            earlier=first_number_at(self._since - 7 * DAY),
+            lowest=first_number_at(self._since),
+            repo=self._repo,
+            **values,
         )
+        return {row.key: row.runs for row in rows}
 
     def _candidates(self) -> list[str]:
         """Grouping by `key || ''` keeps the database from reading every row in the order of the keys."""
