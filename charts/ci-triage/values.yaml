@@ -13,7 +13,7 @@ existingSecret: ci-triage
 # Settings that are not secret, such as JIRA_URL.
 env: {}
 
-# The text of the TOML config file.
+# The text of the TOML config file, with any of its tables, such as [index].
 config: ""
 
 database:
@@ -31,7 +31,7 @@ model:
   existingSecret: ""
   key: MODEL_TOKEN
 
-# The volume for SQLite. It is kept when the release is uninstalled.
+# The volume for SQLite. It is kept when the release is uninstalled. Add 3Gi for each 1,000,000 runs in the index.
 persistence:
   existingClaim: ""
   size: 2Gi
@@ -43,11 +43,11 @@ web:
     requests: {cpu: 100m, memory: 192Mi}
     limits: {memory: 512Mi}
 
-# With SQLite, the one pod takes these resources.
+# With SQLite, the one pod takes these resources. The request covers the process in which the index's feed reads.
 worker:
   replicas: 1
   resources:
-    requests: {cpu: 500m, memory: 512Mi}
+    requests: {cpu: 500m, memory: 640Mi}
     limits: {memory: 2Gi}
 
 # Keep this above limits.drain_seconds (25 by default).

@@ -124,7 +124,8 @@ def test_the_rendered_arguments_environment_and_config_run_the_program(database_
             "ci-triage": {k: v for k, v in tokens.items() if k not in addresses},
             "db": {"DATABASE_URL": database_secret},
         }
-        values = {"env": addresses, "config": '[slack]\ncommand = "/why"  # {{ not a template }}\n'}
+        config = '[slack]\ncommand = "/why"  # {{ not a template }}\n[index]\njobs = ["periodic-ci-one"]\n'
+        values = {"env": addresses, "config": config}
         manifests = rendered(values | (POSTGRES if database_secret else {}))
         (tmp_path / "config").mkdir()
         for name, text in of_kind(manifests, "ConfigMap")[0]["data"].items():
@@ -141,6 +142,7 @@ def test_the_rendered_arguments_environment_and_config_run_the_program(database_
         link = sample_runs.put_run(rig.gcs, 7, 1_780_000_000, sample_runs.no_lease(1_780_000_000))
         send(urls[0], command(rig.slack, link, name="/why"))
         wait_until(lambda: any("failed to acquire lease" in root["text"] for root in rig.slack.posted(CHANNEL)))
+        wait_until(lambda: any("periodic-ci-one" in str(call.pairs) for call in rig.gcs.calls))
 
         for process in processes:
             process.terminate()
