@@ -36,6 +36,7 @@ class Thread:
     labels: list[str] = field(default_factory=list)
     state: str = "open"
     merged: bool = False
+    merged_at: str | None = None
     draft: bool = False
     mergeable: bool | None = True
     branch: str = "main"
@@ -163,7 +164,9 @@ class GitHubStandIn(Faulty):
             case "GET", "pulls", "":
                 base = {"ref": thread.branch, "repo": self._repository(thread)}
                 state = {"merged": thread.merged, "draft": thread.draft, "mergeable": thread.mergeable}
-                return json_answer(_issue(thread) | state | {"head": {"sha": thread.sha}, "base": base})
+                return json_answer(
+                    _issue(thread) | state | {"head": {"sha": thread.sha}, "base": base, "merged_at": thread.merged_at}
+                )
             case "GET", "issues", "comments":
                 return self._paged(call, thread.comments)
             case "GET", "pulls", "files":

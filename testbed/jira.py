@@ -1,5 +1,6 @@
 """The Jira stand-in, with edits, labels, new issues, both kinds of search, Jira's limits and faults."""
 
+import json
 import re
 import time
 from collections.abc import Sequence
@@ -74,6 +75,10 @@ class JiraStandIn(DemoJira, Faulty):
         if (call.method, path) == ("POST", ["issue"]):
             return self._create(call.json()["fields"])
         match path:
+            case ["project", project, "components"]:
+                issues = (issue for key, issue in self.issues.items() if key.startswith(f"{project}-"))
+                names = {one["name"] for issue in issues for one in issue["fields"].get("components") or ()}
+                return json_answer([{"name": name} for name in sorted(names)])
             case ["issue", "createmeta", _, "issuetypes"]:
                 return self._page(call, "issueTypes", [BUG_TYPE])
             case ["issue", "createmeta", _, "issuetypes", kind] if kind == BUG_TYPE["id"]:
@@ -137,6 +142,8 @@ class JiraStandIn(DemoJira, Faulty):
             if issue["fields"]["updated"] >= since and self.created.get(key, 0) + self.index_lag < time.time()
             if _matches(issue["fields"], jql, words[1].split() if words else [])
         ]
+        if "ORDER BY created DESC" in jql:
+            found.sort(key=lambda one: (self.issues[one["key"]]["fields"].get("created", ""), one["id"]), reverse=True)
         start = int(call.query.get("nextPageToken" if self.cloud else "startAt", 0))
         end = start + self.page_size
         if not self.cloud:
@@ -148,6 +155,10 @@ def _matches(fields: Json, jql: str, words: list[str]) -> bool:
     label = re.search(r'labels = "(ci-triage-\w+)"', jql)
     if label and label[1] not in fields["labels"]:
         return False
+    if components := re.search(r'component in \(((?:"(?:[^"\\]|\\.)*"(?:, )?)+)\)', jql):
+        wanted = {name.lower() for name in json.loads(f"[{components[1]}]")}
+        if wanted.isdisjoint(one["name"].lower() for one in fields.get("components") or ()):
+            return False
     if "statusCategory != Done" in jql and fields["status"]["name"] == "Closed":
         return False
     return all(word in f"{fields['summary']} {fields['description']}".lower() for word in words)

@@ -59,7 +59,8 @@ def configure(request, monkeypatch, tmp_path_factory):
     def write(toml="", limits=""):
         if "jira" in request.fixturenames and "calls_per_second" not in toml:
             toml = toml.replace("[jira]", UNPACED_JIRA, 1) if "[jira]" in toml else f"{toml}\n{UNPACED_JIRA}"
-        (folder / "config.toml").write_text(f"{toml}\n{QUICK_RETRIES}{limits}\n")
+        backlog = "" if "backlog_bugs" in limits else "backlog_bugs = 0\n"
+        (folder / "config.toml").write_text(f"{toml}\n{QUICK_RETRIES}{backlog}{limits}\n")
 
     write()
     return write

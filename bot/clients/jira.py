@@ -26,11 +26,13 @@ from bot.formats.jira_issue import (
     parse_issue,
 )
 from bot.model.errors import Denied, Missing, Unreadable
+from bot.text.cleaning import clean
 
 T = TypeVar("T")
 
 PAGE = 100
 MOST_PAGES = 50
+MOST_SEARCH_PAGES = 200
 MOST_FOUND = 20
 
 
@@ -92,9 +94,7 @@ class Jira:
 
     def issue(self, key: str) -> JiraIssue:
         """By key or by id."""
-        side = 0 if self.cloud else 1
-        custom = {name: ids[side] for name, ids in CUSTOM_FIELDS.items()} | self._settings.policy.jira.fields
-        fields = ",".join([*STANDARD_FIELDS, *custom.values()])
+        custom, fields = self._wanted_fields()
         try:
             return parse_issue(self._call(lambda: self._client.issue(key, fields=fields).raw), custom)
         except Missing as error:
@@ -102,6 +102,11 @@ class Jira:
 
     def comments(self, key: str) -> list[JiraComment]:
         return self._call(lambda: self._comments(key), paced=False)
+
+    def web_links(self, key: str) -> list[str]:
+        """The lifecycle plugin adds one for each PR that names the bug in its title."""
+        links: Any = self._call(lambda: self._client._get_json(f"issue/{key}/remotelink"))
+        return [str(url) for link in links or () if (url := (link.get("object") or {}).get("url"))]
 
     def status_reached_at(self, key: str, statuses: Sequence[str]) -> float | None:
         """When the issue last went from any other status into one of these, which are in lower case."""
@@ -118,23 +123,23 @@ class Jira:
 
     def updated_issues(self, jql: str) -> Iterator[tuple[str, float]]:
         """The key and time of last change of each issue that the query finds."""
-        place: dict[str, Any] = {}
-        for _ in range(MOST_PAGES):
-            page = self._search({"jql": jql, "fields": "updated", "maxResults": PAGE, **place})
-            issues = page.get("issues") or []
-            yield from ((issue["key"], jira_time(issue["fields"].get("updated")) or 0) for issue in issues)
-            start = page.get("startAt", 0) + len(issues)
-            if token := page.get("nextPageToken"):
-                place = {"nextPageToken": token}
-            elif issues and start < page.get("total", 0):
-                place = {"startAt": start}
-            else:
-                return
+        return ((raw["key"], jira_time(raw["fields"].get("updated")) or 0) for raw in self._found(jql, "updated"))
+
+    def open_issues(self, projects: Sequence[str], components: Sequence[str] = ()) -> Iterator[JiraIssue]:
+        """Newest first, and at most 20,000. A page is asked for only when the one before has been taken."""
+        _ = self.me  # with a bad token, every search would look empty
+        custom, fields = self._wanted_fields()
+        where = f"{_open_in(projects)} AND component in ({_listed(components)})" if components else _open_in(projects)
+        issues = (parse_issue(raw, custom) for raw in self._found(f"{where} ORDER BY created DESC", fields))
+        return (issue for issue in issues if not issue.closed)
+
+    def components(self, project: str) -> list[str]:
+        listed: Any = self._call(lambda: self._client._get_json(f"project/{project}/components"))
+        return [clean(str(component["name"])) for component in listed]
 
     def open_issues_with(self, words: Sequence[str], projects: Sequence[str]) -> list[JiraIssue]:
         """The newest that hold all the words, which must be plain: the text search has operators of its own."""
-        where = f"project in ({', '.join(map(_quoted, projects))}) AND statusCategory != Done"
-        jql = f"{where} AND text ~ {_quoted(' '.join(words))} ORDER BY created DESC"
+        jql = f"{_open_in(projects)} AND text ~ {_quoted(' '.join(words))} ORDER BY created DESC"
         page = self._search({"jql": jql, "fields": ",".join(STANDARD_FIELDS), "maxResults": MOST_FOUND})
         return [parse_issue(raw, {}) for raw in page.get("issues") or ()]
 
@@ -238,6 +243,25 @@ class Jira:
                 break
         return found
 
+    def _wanted_fields(self) -> tuple[dict[str, str], str]:
+        """The ids of the custom fields by name, and the list of all fields to ask for."""
+        side = 0 if self.cloud else 1
+        custom = {name: ids[side] for name, ids in CUSTOM_FIELDS.items()} | self._settings.policy.jira.fields
+        return custom, ",".join([*STANDARD_FIELDS, *custom.values()])
+
+    def _found(self, jql: str, fields: str) -> Iterator[Any]:
+        place: dict[str, Any] = {}
+        for _ in range(MOST_SEARCH_PAGES):
+            page = self._search({"jql": jql, "fields": fields, "maxResults": PAGE, **place})
+            yield from (issues := page.get("issues") or [])
+            start = page.get("startAt", 0) + len(issues)
+            if token := page.get("nextPageToken"):
+                place = {"nextPageToken": token}
+            elif issues and start < page.get("total", 0):
+                place = {"startAt": start}
+            else:
+                return
+
     def _search(self, params: dict[str, Any]) -> Any:
         path = "search/jql" if self.cloud else "search"
         return self._call(lambda: self._client._get_json(path, params))
@@ -266,6 +290,14 @@ class Jira:
                     raise Unreadable("Jira's answer is not what its API sends; check JIRA_URL.") from error
 
         return self._retry.call("Jira", attempt)
+
+
+def _open_in(projects: Sequence[str]) -> str:
+    return f"project in ({_listed(projects)}) AND statusCategory != Done"
+
+
+def _listed(values: Sequence[str]) -> str:
+    return ", ".join(map(_quoted, values))
 
 
 def _quoted(value: str) -> str:

@@ -1,5 +1,9 @@
 """The `[limits]` table."""
 
+from typing import Annotated
+
+from msgspec import Meta
+
 from bot.config.section import Positive, Seconds, Section
 
 
@@ -16,6 +20,8 @@ class Limits(Section, frozen=True):
     queue_depth: Positive = 500
     analyses_per_worker: Positive = 8
     cache_megabytes: Positive = 200
+    # The newest open CI bugs that are looked at unasked. With 0, only those that webhooks or polling bring.
+    backlog_bugs: Annotated[int, Meta(ge=0)] = 2000
     keep_days: Positive = 30
     takeover_seconds: Seconds = 60
     drain_seconds: Seconds = 25

@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from bot.formats.attachments import Attachment
 from bot.formats.links import BugLink, IssueLink, JobLink, PayloadLink, PullLink, RunLink, SippyLink, parse_target
+from bot.model.bug import BugFields
 from bot.model.privacy import Audience
 from bot.model.report import Subject
 
@@ -17,6 +18,8 @@ ATTACHED = "attached"
 IN_PUBLIC = "in_public"
 # A bug's text, with its attachments and the runs that it links to.
 BUG_TEXT = "bug"
+# The open CI bugs of the component that the text names.
+BUG_QUEUE = "bugs"
 # What a text quotes of a failure. Its links are not followed, and Prow commands in it are left out.
 QUOTED = "quoted"
 # How one cause stands in a repository. Its text is the `org/repo` and the failure's key.
@@ -26,8 +29,9 @@ OUTAGE = "outage"
 class Question(Struct, frozen=True):
     """One thing to analyze, and for whom.
 
-    `kind` is one of those above, or one that a feature declares. Only a bug's has `subject` and `fixed_at`.
-    `audience` will read the answer. Without one, it is that of the kind, or else the team.
+    `kind` is one of those above, or one that a feature declares. Only a bug's has `subject`, `fixed_at` and `bug`.
+    `audience` will read the answer. Without one, it is that of the kind, or else the team. One that is asked `in_bulk`,
+    with many others, gets no second reader.
     """
 
     kind: str
@@ -36,6 +40,8 @@ class Question(Struct, frozen=True):
     fixed_at: float | None = None
     attachments: tuple[Attachment, ...] = ()
     audience: Audience | None = None
+    bug: BugFields | None = None
+    in_bulk: bool = False
 
     @property
     def only_names_a_target(self) -> bool:

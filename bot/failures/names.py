@@ -21,6 +21,11 @@ def short_test_name(name: str, limit: int = 150) -> str:
     return f"{short[:end]}…" if end > 0 else clip(short, limit)
 
 
+def bare_name(name: str) -> str:
+    """The words of a name, for comparing: in lower case, and without tags or punctuation at the end."""
+    return " ".join(re.sub(r"\[[^\[\]]*\]", " ", _SUITE.sub("", name)).casefold().split()).strip(" .:,")
+
+
 def headline_names(names: Iterable[str], limit: int) -> dict[str, str]:
     """Names for tests shown together: without leading tags, and with the words that tell each from the rest."""
     whole = {name: short_test_name(name, len(name)) for name in names}

@@ -63,6 +63,11 @@ def owner_of_test(test: str) -> OwnerName | None:
     return next((OwnerName(sig, "sig-tag") for sig in sigs if sig not in table.nobody), None)
 
 
+def names_nobody(component: str) -> bool:
+    """Whether it is no team's, as that of the tests that watch the whole cluster for everybody."""
+    return not component or component.lower() in _tag_table().nobody
+
+
 @cache
 def _tag_table() -> _TagTable:
     return msgspec.convert(tomllib.loads((TABLES / "sigs.toml").read_text("utf-8")), _TagTable)

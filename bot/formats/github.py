@@ -90,6 +90,7 @@ class PullRequest(Issue, frozen=True, kw_only=True):
     base: Base
     draft: bool = False
     mergeable: bool | None = None
+    merged_at: str | None = None
 
     @property
     def head_sha(self) -> str:

@@ -1,6 +1,7 @@
 """Jira's issues and comments as records. Any field may be null or absent."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any
 
@@ -11,7 +12,7 @@ from bot.formats.attachments import Attachment, jira_attachments
 from bot.text.cleaning import clean
 
 STANDARD_FIELDS = (
-    "summary", "description", "status", "resolution", "resolutiondate", "updated",
+    "summary", "description", "status", "resolution", "resolutiondate", "created", "updated",
     "labels", "components", "security", "issuelinks", "versions", "fixVersions", "attachment",
 )  # fmt: skip
 # Red Hat's ids, on Cloud and on Data Center.
@@ -21,13 +22,22 @@ CUSTOM_FIELDS = {
     "release_note_type": ("customfield_10785", "customfield_12320850"),
     "contributors": ("customfield_10479", "customfield_12319640"),
 }
+VERIFIED_STATUSES = ("verified", "release pending", "closed")
 # From ON_QA the fix is in a nightly, which is when runs can begin to show it.
-FIXED_STATUSES = ("on_qa", "verified", "release pending", "closed")
+FIXED_STATUSES = ("on_qa", *VERIFIED_STATUSES)
 FIXED_RESOLUTIONS = ("", "done", "done-errata", "errata", "current release")
+# A bug in one of these has no fix under way.
+UNFIXED_STATUSES = ("new", "assigned")
+
+# The lifecycle plugin opens a backport with this, before the links are made.
+_CLONE_NOTE = re.compile(r"\s{0,20}This is a clone of issue \[?([A-Z][A-Z0-9]{1,19}-[0-9]{1,9})")
 
 
 class JiraIssue(Struct, frozen=True):
-    """`depends_on` holds the keys of the bugs that block this one. Times are Unix seconds."""
+    """`depends_on` holds the keys of the bugs that block this one, and `linked` those of all that it is linked to.
+
+    `clone_of` is the bug that it was copied from, as a backport is. Times are Unix seconds.
+    """
 
     id: str
     key: str
@@ -47,6 +57,9 @@ class JiraIssue(Struct, frozen=True):
     contributors: tuple[str, ...] = ()
     depends_on: tuple[str, ...] = ()
     attachments: tuple[Attachment, ...] = ()
+    created: float | None = None
+    linked: tuple[str, ...] = ()
+    clone_of: str = ""
 
     @property
     def project(self) -> str:
@@ -55,6 +68,10 @@ class JiraIssue(Struct, frozen=True):
     @property
     def restricted(self) -> bool:
         return bool(self.security_level)
+
+    @property
+    def closed(self) -> bool:
+        return self.status.lower() == "closed"
 
     @property
     def fixed(self) -> bool:
@@ -74,11 +91,14 @@ class JiraComment(Struct, frozen=True):
 def parse_issue(raw: Mapping[str, Any], custom_ids: Mapping[str, str]) -> JiraIssue:
     fields = raw.get("fields") or {}
     custom = {name: fields.get(field_id) for name, field_id in custom_ids.items()}
+    description, links = clean(plain_text(fields.get("description"))), fields.get("issuelinks") or ()
+    note = _CLONE_NOTE.match(description)
+    originals = (_key(link.get("outwardIssue")) for link in links if _name(link.get("type")) == "Cloners")
     return JiraIssue(
         id=str(raw["id"]),
         key=raw["key"],
         summary=clean(fields.get("summary") or ""),
-        description=clean(plain_text(fields.get("description"))),
+        description=description,
         status=_name(fields.get("status")),
         resolution=_name(fields.get("resolution")),
         resolved_at=jira_time(fields.get("resolutiondate")),
@@ -91,8 +111,11 @@ def parse_issue(raw: Mapping[str, Any], custom_ids: Mapping[str, str]) -> JiraIs
         release_note_text=plain_text(custom.get("release_note_text")),
         release_note_type=_name(custom.get("release_note_type")),
         contributors=_names(custom.get("contributors")),
-        depends_on=tuple(key for link in fields.get("issuelinks") or () if (key := _blocker(link))),
+        depends_on=tuple(key for link in links if (key := _blocker(link))),
         attachments=jira_attachments(fields),
+        created=jira_time(fields.get("created")),
+        linked=tuple(filter(None, (_key(link.get("inwardIssue") or link.get("outwardIssue")) for link in links))),
+        clone_of=next(filter(None, originals), note[1] if note else ""),
     )
 
 
@@ -104,6 +127,18 @@ def parse_comment(raw: Mapping[str, Any]) -> JiraComment:
         created=jira_time(raw.get("created")),
         visibility=_restriction(raw.get("visibility")),
     )
+
+
+def is_later_key(key: str, other: str) -> bool:
+    """Whether an issue was made after another of its project."""
+    (project, _, number), (others_project, _, others) = key.rpartition("-"), other.rpartition("-")
+    return project == others_project and (len(number), number) > (len(others), others)
+
+
+def is_within(components: Iterable[str], names: Iterable[str]) -> bool:
+    """Whether one of the components has one of the names, or is a subcomponent of one, in any case and spacing."""
+    wanted = [re.split(r"\s*/\s*", name.casefold()) for name in names]
+    return any(re.split(r"\s*/\s*", one.casefold())[: len(name)] == name for one in components for name in wanted)
 
 
 def account(user: object) -> str:
@@ -133,6 +168,10 @@ def _names(values: object) -> tuple[str, ...]:
     return tuple(filter(None, map(_name, values))) if isinstance(values, list) else ()
 
 
+def _key(issue: object) -> str:
+    return str(issue.get("key") or "") if isinstance(issue, dict) else ""
+
+
 def _blocker(link: Mapping[str, Any]) -> str | None:
     side = {"Blocks": "inwardIssue", "Depend": "outwardIssue"}.get(_name(link.get("type")))
-    return (link.get(side) or {}).get("key") if side else None
+    return _key(link.get(side)) if side else None

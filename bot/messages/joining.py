@@ -40,6 +40,7 @@ def merged(reports: Sequence[Report]) -> Report:
         unread=tuple(unread for report in reports for unread in report.unread),
         linked=tuple(diagnosis for report in reports for diagnosis in report.linked),
         regression_state=next((report.regression_state for report in reports if report.regression_state), ""),
+        standing=next(filter(None, (report.standing for report in reports)), None),
         explanation=next(filter(None, (report.explanation for report in (lead, *reports))), None),
         timeline=next(filter(None, (report.timeline for report in (lead, *reports))), None),
     )

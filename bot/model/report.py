@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from bot.model.bug import BugStanding
 from bot.model.diagnosis import Action, Chooser, Confidence, Diagnosis
 from bot.model.errors import Unread
 from bot.model.evidence import MOST_QUOTES, Evidence, Link, quote
@@ -30,6 +31,7 @@ _INTERNAL = (
     "bug",
     "offer",
     "regression_state",
+    "standing",
     "tests_named",
     "in_headline",
     "topic",
@@ -173,6 +175,8 @@ class Report(Struct, frozen=True):
     # What the verdict's quotes are: its proof, only the likeliest lines, or led by the very words of the `cause`.
     quotes: Literal["proof", "likeliest", "repeats-cause"] = "proof"
     explanation: Explanation | None = None
+    # Where a bug, or the bug of a regression, stands.
+    standing: BugStanding | None = None
 
     def about(self, *topics: Topic) -> list[Finding]:
         return [finding for finding in self.findings if finding.topic in topics]

@@ -168,3 +168,19 @@ class StreamHealth(Struct, frozen=True):
     @property
     def is_blocked(self) -> bool:
         return self.newest is not None and self.newest.phase == "Rejected"
+
+
+class Landing(Struct, frozen=True):
+    """`tag` is the first payload with the PR, and `accepted` the first from there on that was accepted.
+
+    Without a `tag`, `checked` payloads were cut since the merge and lack it. `is_pruned` says that the stream no longer
+    reaches back to the merge, and `is_awaited` that a payload with the PR is still to come.
+    """
+
+    stream: str
+    tag: str = ""
+    phase: str = ""
+    accepted: str = ""
+    checked: int = 0
+    is_pruned: bool = False
+    is_awaited: bool = False

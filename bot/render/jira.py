@@ -13,7 +13,7 @@ COMMENT_LIMIT = 15_000
 
 _HOW_SURE = {"unknown": "The cause is unknown.", "likely": "Likely, not proven.", "proven": ""}
 # These verdicts open with how sure they are.
-_SAY_HOW_SURE = ("regression", "no-regression", "unknown")
+_SAY_HOW_SURE = ("regression", "no-regression", "unknown", "bug")
 
 # A hyphen or underscore inside a word starts no markup, and escaping it would break bug keys and addresses.
 _MARKUP = re.compile(r"[][{}|*+^~!?#]|(?<![^\W_])[-_]|[-_](?![^\W_])")

@@ -8,7 +8,7 @@ from bot.clients.access import speaking_to
 from bot.clients.sources import Sources
 from bot.config.prow import Prows
 from bot.engine.feature import QuestionKind, Routes
-from bot.engine.question import ANYTHING, ATTACHED, BUG_TEXT, IN_PUBLIC, QUOTED, Question
+from bot.engine.question import ANYTHING, ATTACHED, BUG_QUEUE, BUG_TEXT, IN_PUBLIC, QUOTED, Question
 from bot.features.regression.answer import triage_regression
 from bot.formats import links
 from bot.formats.links import DeadLink, RunLink
@@ -17,7 +17,8 @@ from bot.model.errors import Unreadable
 from bot.model.privacy import WORLD
 from bot.model.report import Report
 from bot.routing import names
-from bot.routing.attached import triage_attached, triage_bug_text
+from bot.routing.attached import triage_attached
+from bot.routing.bug import triage_bug_text, triage_component
 from bot.routing.linked import triage_pasted
 from bot.routing.messages import UnreadableFile
 from bot.routing.origins import origins_of
@@ -86,6 +87,7 @@ def _kind(question: Question) -> QuestionKind:
         ATTACHED: QuestionKind(triage_attached, reads_text=True),
         IN_PUBLIC: QuestionKind(_anything, audience=WORLD),
         BUG_TEXT: QuestionKind(triage_bug_text, audience=WORLD),
+        BUG_QUEUE: QuestionKind(lambda asked, sources: triage_component(asked.text, sources, ask), True),
         QUOTED: QuestionKind(lambda asked, sources: [quoted_failure(asked.text, sources.policy)]),
     }
     return (own | {name: kind for feature in features() for name, kind in feature.questions.items()})[question.kind]

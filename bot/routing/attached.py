@@ -7,15 +7,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from bot.clients.access import speaking_to
 from bot.clients.sources import Sources
 from bot.engine.question import Question
 from bot.formats.attachments import Attachment
 from bot.formats.streams import MEGABYTE
 from bot.messages.joining import lead_of, merged
 from bot.model.errors import Unread, Unreadable
-from bot.model.privacy import TextOrigin
-from bot.model.report import Report, Subject
+from bot.model.report import Report
 from bot.routing import messages
 from bot.routing.files import triage_file
 from bot.routing.linked import triage_pasted
@@ -48,14 +46,6 @@ def triage_attached(question: Question, sources: Sources, own_key: str = "") -> 
         if own is lead and sources.has_model and wants_second_reader(own):
             with suppress(Unreadable):
                 yield _joined(report, [*files[:at], (attachment, _read(attachment, sources)), *files[at + 1 :]], unread)
-
-
-def triage_bug_text(question: Question, sources: Sources) -> Iterator[Report]:
-    bug = question.subject or Subject("bug")
-    sources = speaking_to(sources.audience, sources, given=TextOrigin("bug", bug.title))
-    for report in triage_attached(question, sources, bug.title):
-        # A run keeps its own title and link, which the verdict refers to.
-        yield replace(report, subject=report.subject if report.subject.kind == "run" else bug, bug=bug.title)
 
 
 def _read_all(

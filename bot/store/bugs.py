@@ -1,17 +1,21 @@
 """What the bot has read and said on each Jira issue, and how far polling has come."""
 
 import time
+from collections.abc import Sequence
 
 import msgspec
 from msgspec import Struct
 
+from bot.model.bug import BugStanding
 from bot.store.database import Database
 
 
 class BugRecord(Struct, frozen=True):
     """`read` and `asks` are digests of the text last analyzed and of the `/triage` comments answered.
 
-    `gist` is what our comment says, in short, and is empty while there is no comment.
+    `gist` is what our comment says, in short, and is empty while there is no comment. `standing` is from the last look,
+    at `looked_at`, and `changed_at` is when that last put the bug in another group or found it `closed`. `told` are
+    the turns that it has been told of, which earlier releases did not record. One `in_backlog` predates the bot.
     """
 
     read: str = ""
@@ -20,6 +24,13 @@ class BugRecord(Struct, frozen=True):
     state: str = ""
     labelled: tuple[str, ...] = ()
     follow_until: float = 0
+    standing: BugStanding | None = None
+    looked_at: float = 0
+    changed_at: float = 0
+    closed: bool = False
+    components: tuple[str, ...] = ()
+    told: tuple[str, ...] | None = None
+    in_backlog: bool = False
 
 
 class Bugs:
@@ -29,6 +40,21 @@ class Bugs:
     def read(self, issue_id: str) -> BugRecord:
         rows = self._database.run("SELECT record FROM triage_bugs WHERE issue_id = :id", id=issue_id)
         return msgspec.json.decode(rows[0].record, type=BugRecord) if rows else BugRecord()
+
+    def read_all(self, issue_ids: Sequence[str]) -> dict[str, BugRecord]:
+        """Those that have a record, by id."""
+        named = {f"id{number}": issue_id for number, issue_id in enumerate(issue_ids)}
+        sql = f"SELECT issue_id, record FROM triage_bugs WHERE issue_id IN (:{', :'.join(named)})"
+        rows = self._database.run(sql, **named) if named else ()
+        return {row.issue_id: msgspec.json.decode(row.record, type=BugRecord) for row in rows}
+
+    def changed_since(self, moment: float) -> dict[str, BugRecord]:
+        """By key."""
+        rows = self._database.run(
+            "SELECT issue_key, record FROM triage_bugs WHERE follow_until > 0 OR at > :at", at=moment
+        )
+        records = ((row.issue_key, msgspec.json.decode(row.record, type=BugRecord)) for row in rows)
+        return {key: record for key, record in records if record.standing and record.changed_at > moment}
 
     def write(self, issue_id: str, key: str, record: BugRecord) -> None:
         self._database.run(

@@ -10,6 +10,7 @@ from bot.text.cleaning import printable
 from bot.text.masking import mask
 from handlers.cli import (
     analyze,
+    bugs,
     copy_database,
     demo,
     digest,
@@ -33,6 +34,7 @@ COMMANDS = (
     index,
     status,
     known,
+    bugs,
     serve,
     demo,
     doctor,

@@ -4,6 +4,7 @@ from typing import get_args
 
 import pytest
 
+from bot.engine.question import BUG_QUEUE
 from bot.features import FEATURE_NAMES
 from bot.formats.links import DeadLink, Target
 from bot.routing.targets import features
@@ -82,4 +83,4 @@ def test_no_name_is_claimed_twice(names, reserved):
 
 def test_a_command_without_a_parser_has_its_kind_of_question():
     for feature in features():
-        assert {command.name for command in feature.commands if not command.parse} <= set(feature.questions)
+        assert {command.name for command in feature.commands if not command.parse} <= {*feature.questions, BUG_QUEUE}

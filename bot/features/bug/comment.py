@@ -2,6 +2,7 @@
 
 import logging
 import time
+from functools import partial
 
 import msgspec
 from msgspec import Struct
@@ -11,18 +12,26 @@ from bot.clients.access import speaking_to
 from bot.engine import analysis
 from bot.engine.inbox import JIRA, Inbox, Work, short_hash
 from bot.engine.pictures import timeline_picture
+from bot.engine.question import ANYTHING, Question
 from bot.engine.runtime import runtime
 from bot.engine.slack_buttons import TOO_OLD
 from bot.engine.workflows import step, workflow
-from bot.features.bug import messages
-from bot.features.bug.analysis import CommentOccasion, plan_comment
+from bot.features.bug.analysis.comment import BugTriage, CommentOccasion, plan_comment
 from bot.features.bug.answer import bug_triage
+from bot.features.bug.messages import comment as messages
+from bot.features.bug.messages.report import without_reruns
 from bot.features.bug.tasks import HELP, MAIN, Task, plan
 from bot.features.bug.waiting import WaitingChecks
 from bot.features.followup.answer import reply_to
 from bot.features.followup.messages.notices import jira_help
+from bot.features.known.in_jira import obey_known
 from bot.formats.jira_events import SIGNATURE
-from bot.model.errors import Missing, TriageError, Unavailable, Unreadable
+from bot.formats.jira_issue import VERIFIED_STATUSES
+from bot.index.known.bugs import refresh_bug
+from bot.index.known.records import Editor
+from bot.index.known.store import KnownIssues
+from bot.model.bug import BugFields
+from bot.model.errors import BadRequest, Missing, TriageError, Unavailable, Unreadable
 from bot.model.report import Report
 from bot.render import jira as render
 from bot.render.outline import Paragraph, line
@@ -40,11 +49,15 @@ RETRY_SECONDS = 3 * 86_400
 
 
 class IssueCheck(Struct, frozen=True):
-    """An order to read an issue and comment if need be. `again` marks a retry after waiting for Jira."""
+    """An order to read an issue and comment if need be. `again` marks a retry after waiting for Jira.
+
+    A check of the `backlog` only learns the issue.
+    """
 
     issue: str
     daily: bool = False
     again: bool = False
+    backlog: bool = False
 
 
 def submit_check(inbox: Inbox, check: IssueCheck, change: object) -> str:
@@ -67,7 +80,8 @@ def _plan(request_id: str, check: IssueCheck) -> list[Task]:
         tasks = _tasks(request_id, check)
     except Unreadable as error:
         if isinstance(error, Unavailable) or not _jira_accepts_us():
-            _keep_waiting(check.issue, check.daily)
+            if not check.backlog:  # tomorrow's round comes back to it
+                _keep_waiting(check.issue, check.daily)
             return []
         log.log(logging.INFO if isinstance(error, Missing) else logging.WARNING, "Nothing to do: %s", error)
         tasks = []
@@ -80,7 +94,7 @@ def _tasks(request_id: str, check: IssueCheck) -> list[Task]:
     if check.issue.isdecimal():  # checks take turns by key, so one that came by id goes round again
         submit_check(runtime().inbox, IssueCheck(runtime().jira.issue(check.issue).key, check.daily), request_id)
         return []
-    return plan(check.issue, check.daily)
+    return plan(check.issue, check.daily, check.backlog)
 
 
 def _jira_accepts_us() -> bool:
@@ -104,6 +118,7 @@ def _comment(task_id: str, task: Task) -> None:
     try:
         if task.remark:
             _put(task, task.slot, render.comment([_reply(task_id, task)]))
+            record = _to_retry(record) if task.editor else record  # the bug may now have a failure to follow
         elif task.slot == MAIN:
             record = _refresh_main(task, *_analyzed(task_id, task), record)
         else:
@@ -126,47 +141,87 @@ def _analyzed(task_id: str, task: Task) -> tuple[str, Answer]:
 
 
 def _reply(task_id: str, task: Task) -> Paragraph:
-    """The answer to a remark in a comment.
+    """The answer to a remark in a comment."""
+    if task.remark == HELP:
+        return jira_help()
+    sources = speaking_to(task.audience, runtime().sources)
+    if task.editor:
+        by, store = Editor(task_id, task.editor, "", runtime().clock()), KnownIssues(runtime().database)
+        return obey_known(task.remark, task.key, by, partial(_report_on, task_id, task), store, sources)
+    try:
+        report = _report_on(task_id, task)
+    except BadRequest as error:
+        return [line(str(error))]
+    return reply_to(task.remark, report, time.time() - task.about.at if task.about else 0, sources, in_slack=False)
+
+
+def _report_on(task_id: str, task: Task, text: str = "") -> Report:
+    """The report on a text, or else the one that a remark is about. Raises BadRequest if there is none.
 
     A comment can outlast its stored answer, and the first release recorded none. The bug is then read again.
     """
-    if task.remark == HELP:
-        return jira_help()
+    if text:
+        task = replace(task, question=Question(ANYTHING, text, audience=task.audience), about=None)
     answer = runtime().answers.read(task.about.answer_id) if task.about else _analyzed(task_id, task)[1]
     if answer.report is None:
-        return [line(answer.error or TOO_OLD)]
-    age = time.time() - task.about.at if task.about else 0
-    sources = speaking_to(task.audience, runtime().sources)
-    return reply_to(task.remark, answer.report, age, sources, in_slack=False)
+        raise BadRequest(answer.error or TOO_OLD)
+    return answer.report
 
 
 def _refresh_main(task: Task, answer_id: str, answer: Answer, record: BugRecord) -> BugRecord:
+    record = replace(record, in_backlog=task.backlog)
     if (report := answer.report) is None:
         _explain(task, answer.error)
         return _to_retry(record) if answer.outage else record
-    triage = bug_triage(report)
-    occasion = CommentOccasion(task.question.text, bool(task.ask), task.daily, task.closed, record.gist, record.state)
+    triage, fields = bug_triage(report), task.question.bug or BugFields()
+    told = record.told if record.gist else record.told or ()
+    occasion = CommentOccasion(
+        bool(task.ask), task.daily, task.closed, bool(fields.clone_of), task.backlog, record.gist, record.state, told
+    )
     planned = plan_comment(triage, occasion)
-    match planned.action:
-        case "retry":
-            _explain(task, next(unread.reason for unread in report.unread if unread.outage))
-            return _to_retry(record)
-        case "keep":
-            return record
-        case "skip":
-            return replace(record, read=task.read)
-    _put_verdict(task, answer_id, answer)
-    if planned.announce:
-        _put(task, short_hash(triage.state, task.question.fixed_at), messages.news_comment(report), edit=False)
-    follow_seconds = runtime().settings.policy.jira.follow_days * 86_400
+    if planned.action == "retry":
+        _explain(task, next(unread.reason for unread in report.unread if unread.outage))
+        return _to_retry(record)
+    if planned.action == "write":
+        _put_verdict(task, answer_id, answer)
+        record = replace(record, labelled=_apply_labels(task, report, record.labelled))
+    elif planned.action == "announce":
+        is_verified = fields.status.lower() in VERIFIED_STATUSES
+        _put(task, short_hash(triage.turn), messages.turn_comment(triage.standing, is_verified), edit=False)
+        Verdicts(runtime().database).add(jira_place(task.issue_id), answer_id)
+    if planned.action == "write" or (planned.action == "announce" and record.gist):
+        record = replace(record, gist=triage.gist)
+    _read_if_learned(task.key)
+    return _noted(task, triage, replace(record, told=told), planned.follow)
+
+
+def _noted(task: Task, triage: BugTriage, record: BugRecord, follow: bool) -> BugRecord:
+    """The record after a look. One at runs that could not be read leaves the last standing as it was."""
+    now, earlier, standing = runtime().clock(), record.standing, triage.standing
+    if standing.state == "unread" and earlier:
+        standing = earlier
+    has_moved = (earlier.group, record.closed) != (standing.group, task.closed) if earlier else not task.backlog
+    follow_until = now + runtime().settings.policy.jira.follow_days * 86_400
     return replace(
         record,
-        read=task.read,
-        gist=triage.gist,
-        state=record.state if triage.state == "unread" else triage.state,
-        labelled=_apply_labels(task, report, record.labelled),
-        follow_until=runtime().clock() + follow_seconds if planned.follow else 0,
+        read=record.read if task.backlog else task.read,
+        state=record.state if standing.state == "unread" else standing.state,
+        standing=standing,
+        looked_at=now,
+        changed_at=now if has_moved else record.changed_at,
+        closed=task.closed,
+        components=task.question.bug.components if task.question.bug else (),
+        told=tuple(dict.fromkeys([*(record.told or ()), *filter(None, [triage.turn])])),
+        # A bug that is closed before its fix is proven is followed until the time runs out.
+        follow_until=0 if not follow else record.follow_until if task.closed and record.follow_until else follow_until,
     )
+
+
+def _read_if_learned(key: str) -> None:
+    """A learned bug is not named until its state has been read, and the next bug may be its duplicate."""
+    store = KnownIssues(runtime().database)
+    if store.knows_bug(key) and not store.checked_at(key):
+        refresh_bug(key, store, runtime().sources, runtime().clock())
 
 
 def _explain(task: Task, error: str | None) -> None:
@@ -188,7 +243,7 @@ def _put_verdict(task: Task, answer_id: str, answer: Answer) -> None:
 
 def _put_answer(task: Task, answer: Answer) -> None:
     report = answer.report
-    body = render.report_comment(report) if report else messages.error_comment(str(answer.error))
+    body = render.report_comment(without_reruns(report)) if report else messages.error_comment(str(answer.error))
     if _put(task, task.slot, body) and report and report.timeline:
         name = f"ci-triage-timeline-{short_hash(report.timeline)[:8]}.png"
         try:

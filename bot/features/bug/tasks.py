@@ -9,12 +9,14 @@ from bot.engine.inbox import short_hash
 from bot.engine.question import ANYTHING, BUG_TEXT, IN_PUBLIC, Question
 from bot.engine.runtime import runtime
 from bot.engine.verdicts import question_of
-from bot.features.bug.answer import bug_question
+from bot.features.bug.answer import bug_question, bug_text, readable_files, text_of_original
+from bot.features.bug.parsers.signs import is_about_ci
+from bot.features.bug.records import PayloadQuestion
 from bot.features.followup.analysis.intents import Intent, intent_of, plain_words
-from bot.features.known.checking import refresh
 from bot.formats.jira_events import asked
-from bot.formats.jira_issue import JiraComment
+from bot.formats.jira_issue import JiraComment, JiraIssue
 from bot.formats.links import BugLink, JobLink, PullLink, RunLink, find_urls, parse_link
+from bot.index.known.bugs import refresh_bug
 from bot.index.known.store import KnownIssues
 from bot.model.privacy import Audience
 from bot.store.bugs import BugRecord, Bugs
@@ -22,6 +24,8 @@ from bot.store.verdicts import GivenVerdict, Verdicts, jira_place
 
 MAIN = "main"
 HELP = "help"
+# One comment serves every question that is not understood.
+UNCLEAR = "unclear"
 MOST_ASKS = 3
 MOST_WORDS = 500
 OLDEST_ASK_SECONDS = 7 * 86_400
@@ -47,6 +51,9 @@ class Task(Struct, frozen=True):
     visibility: dict[str, Any] | None = None
     remark: str = ""
     about: GivenVerdict | None = None
+    backlog: bool = False
+    # Who asked, if the remark is about the known issues.
+    editor: str = ""
 
     @property
     def audience(self) -> Audience:
@@ -56,28 +63,46 @@ class Task(Struct, frozen=True):
         return Audience("world", self.key)
 
 
-def plan(key: str, daily: bool) -> list[Task]:
-    jira, policy = runtime().jira, runtime().settings.policy.jira
+def plan(key: str, daily: bool, backlog: bool) -> list[Task]:
+    """The comments to consider. A look at the `backlog` only notes where a bug stands."""
+    services = runtime()
+    jira, policy = services.jira, services.settings.policy
     me = jira.me
     issue = jira.issue(key)
-    known = KnownIssues(runtime().database)
+    known = KnownIssues(services.database)
     # Where polling stands in for webhooks, this is the first news of a restriction.
     if known.checked_at(issue.key) and known.bug(issue.key).hidden != issue.restricted:
-        refresh(issue.key)
-    if issue.project not in policy.projects:
+        refresh_bug(issue.key, known, services.sources, services.clock())
+    if issue.project not in policy.jira.projects:
         return []
-    record = Bugs(runtime().database).read(issue.id)
+    record = Bugs(services.database).read(issue.id)
     comments = [comment for comment in jira.comments(issue.key) if comment.author != me]
-    question = bug_question(issue, comments, jira)
+    asks = [] if backlog else _open_asks(comments, record)
     # Links in comments are left out of the digest, or polling would answer comments that a webhook ignores.
-    read = short_hash(issue.summary, issue.description, policy.dry_run, *(file.place for file in question.attachments))
+    files = (file.place for file in readable_files(issue, comments))
+    read = short_hash(issue.summary, issue.description, policy.jira.dry_run, *files)
+    backlog = (backlog and not record.read) or (daily and record.in_backlog)
+    changed = read != record.read and (not issue.closed or bool(record.gist)) and not backlog
+    is_due = (changed or daily or backlog) and _is_ours(issue, comments, record)
+    if not (asks or is_due):
+        return []
+    # What an edited bug was about before no longer counts.
+    question = bug_question(issue, comments, None if changed else record.standing, jira, policy)
     main = Task(issue.id, issue.key, question, read=read)
-    tasks = [task for comment in _open_asks(comments, record) if (task := _answer_to(comment, main, record))]
-    closed = issue.status.lower() == "closed"
-    changed = read != record.read and (not closed or record.gist)
-    if (changed or daily) and all(task.slot != MAIN for task in tasks):
-        tasks.insert(0, replace(main, daily=not changed))
-    return [replace(task, closed=closed, restricted=issue.restricted or bool(task.visibility)) for task in tasks]
+    tasks = [task for comment in asks if (task := _answer_to(comment, main, record))]
+    if is_due and all(task.slot != MAIN for task in tasks):
+        unasked = replace(question, in_bulk=not changed)
+        tasks.insert(0, replace(main, question=unasked, daily=not changed, backlog=backlog))
+    return [replace(task, closed=issue.closed, restricted=issue.restricted or bool(task.visibility)) for task in tasks]
+
+
+def _is_ours(issue: JiraIssue, comments: list[JiraComment], record: BugRecord) -> bool:
+    """Whether to look at a bug unasked. Most bugs are not about CI, and are not even read for a cause."""
+    if record.gist or record.standing or record.follow_until:
+        return True
+    policy = runtime().settings.policy
+    text = f"{bug_text(issue, comments)}\n{text_of_original(issue, runtime().jira, policy)}"
+    return is_about_ci(text, issue.labels, policy.prows)
 
 
 def _open_asks(comments: list[JiraComment], record: BugRecord) -> list[JiraComment]:
@@ -97,7 +122,14 @@ def _answer_to(comment: JiraComment, main: Task, record: BugRecord) -> Task | No
         question = Question(question.kind if visibility else IN_PUBLIC, question.text, audience=task.audience)
         return replace(task, question=question, slot=short_hash(question.text, visibility))
 
-    if (named := _named_in(comment, remark, main.key)) and intent is not Intent.KNOWN:
+    given = Verdicts(runtime().database).latest(jira_place(main.issue_id), jira_place(main.issue_id, visibility))
+    if intent is Intent.KNOWN or (words.split()[:1] == ["known"] and not remark.endswith("?")):
+        return replace(task, slot=task.ask, remark=remark, about=given, editor=f"Jira user {comment.author}")
+    if isinstance(runtime().routes.find_target(remark, runtime().settings.policy.prows), PayloadQuestion):
+        return asking(Question(ANYTHING, remark))
+    if intent is Intent.CLOSE:  # the answer must be today's
+        return replace(task, slot=task.ask, remark=remark)
+    if named := _named_in(comment, remark, main.key):
         return asking(Question(ANYTHING, " ".join(named)))
     if words == HELP or remark == "?":
         return replace(task, slot=short_hash(HELP, visibility), remark=HELP)
@@ -105,12 +137,11 @@ def _answer_to(comment: JiraComment, main: Task, record: BugRecord) -> Task | No
         return asking(Question(ANYTHING, remark))
     if intent is Intent.THANKS:
         return None
-    given = Verdicts(runtime().database).latest(jira_place(main.issue_id), jira_place(main.issue_id, visibility))
     if intent is Intent.AGAIN and given and (earlier := question_of(given.answer_id)) and earlier.kind != BUG_TEXT:
         return asking(earlier)
     if not words or intent is Intent.AGAIN or not (given or record.gist):
         return anew
-    return replace(task, slot=task.ask, remark=remark, about=given)
+    return replace(task, slot=task.ask if intent else short_hash(UNCLEAR, visibility), remark=remark, about=given)
 
 
 def _named_in(comment: JiraComment, remark: str, own_key: str) -> list[str]:

@@ -1,6 +1,6 @@
 """Makes one digest: fetches today's regressions, compares them with the ledger, and adds the wording."""
 
-from datetime import datetime
+from datetime import date, datetime, timedelta
 from functools import partial
 
 from msgspec import Struct
@@ -12,9 +12,12 @@ from bot.features.digest.analysis.ledger import Ledger
 from bot.features.digest.analysis.records import Digest
 from bot.features.digest.analysis.summary import summarize, with_week
 from bot.features.digest.fetch import fetch_jobs, fetch_view, refuse_if_idle, resolve_view
+from bot.features.digest.fetch_bugs import moved_bugs
 from bot.features.digest.fetch_extras import release_health, with_suspects
 from bot.features.digest.messages.digest import worded
 from bot.runs.history.regressions import job_history
+
+WEEK = timedelta(days=7)
 
 
 class DigestQuestion(Struct, frozen=True):
@@ -46,6 +49,9 @@ def make_digest(question: DigestQuestion, sources: Sources) -> tuple[Digest, Led
     digest, ledger = summarize(snapshot, question.ledger, passing, today, question.muted)
     if question.weekly and scope.view:
         digest = with_week(digest, snapshot, question.ledger, today)
+    if question.weekly and scope.named_components:
+        since = datetime.combine(date.fromisoformat(digest.since), today.timetz()) if digest.since else today - WEEK
+        digest = replace(digest, moved_bugs=moved_bugs(scope.named_components, since.timestamp(), sources))
     digest, caveats = with_suspects(digest, sources) if scope.view else (digest, ())
     digest = replace(digest, health=release_health(scope, snapshot.release, now, sources))
     return worded(digest, scope, (*snapshot.caveats, *caveats), sources.policy.jira.create_url), ledger

@@ -101,7 +101,11 @@ def _prepare(delivery: Delivery) -> PreparedDigest | None:
 
 
 def _is_silent(delivery: Delivery, made: Digest) -> bool:
-    return delivery.subscription.quiet and bool(made.since) and not (made.changes or made.notes or delivery.origin)
+    return (
+        delivery.subscription.quiet
+        and bool(made.since)
+        and not (made.changes or made.moved_bugs or made.notes or delivery.origin)
+    )
 
 
 def _will_try_again(state: SubscriptionState, date: str, now: float) -> bool:

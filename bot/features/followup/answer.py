@@ -6,6 +6,7 @@ from bot.features.followup.analysis.intents import Intent, intent_of, near_miss
 from bot.features.followup.fetch import read_sightings, read_surroundings
 from bot.features.followup.messages import answers, notices
 from bot.features.followup.records import diagnosis_of
+from bot.messages.bugs import closing_answer
 from bot.model.report import Report
 from bot.render.outline import Paragraph, line
 
@@ -26,6 +27,8 @@ def reply_to(remark: str, report: Report, age: float, sources: Sources, in_slack
     if intent is None:
         understood = (*notices.QUESTIONS, "help", *(notices.ONLY_IN_SLACK if in_slack else ()))
         return notices.what_to_ask(near_miss(remark, understood), in_slack)
+    if intent is Intent.CLOSE:
+        return closing_answer(report.standing)
     if intent is Intent.MORE:
         return answers.more(report, read_surroundings(report, sources))
     if intent is Intent.SINCE:

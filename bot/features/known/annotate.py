@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from bot.clients.sources import Sources
 from bot.features.known.seen import as_seen_failure, own_bug
-from bot.index.known.matching import failure_of_bug
 from bot.index.known.recall import recall_known
 from bot.index.known.records import Occurrence
 from bot.messages.known import known_addition
@@ -22,19 +21,22 @@ _OF_ONE_RUN = ("run", "text", "file")
 
 
 def known_issues(report: Report, sources: Sources) -> Addition:
-    if sources.database and own_bug(report):
-        _learn(report, sources.database)
-    met = Occurrence(report.diagnosis, report.run, report.linked, report.subject.kind in _OF_ONE_RUN, own_bug(report))
+    """A bug's own report has already named any other bug with its failure."""
+    if bug := own_bug(report):
+        if sources.database:
+            _learn(report, bug, sources.database)
+        return Addition()
+    met = Occurrence(report.diagnosis, report.run, report.linked, report.subject.kind in _OF_ONE_RUN)
     return known_addition(recall_known(met, sources), report)
 
 
-def _learn(report: Report, database: "Database") -> None:
+def _learn(report: Report, bug: str, database: "Database") -> None:
     from sqlalchemy.exc import SQLAlchemyError
 
     from bot.index.known.store import KnownIssues
 
-    own, bug, store = report.diagnosis, own_bug(report), KnownIssues(database)
-    failure = own and failure_of_bug(own.as_ranked, report.linked, from_run=report.subject.kind == "run")
+    standing, store = report.standing, KnownIssues(database)
+    failure = standing.failure if standing and standing.is_recognizable else None
     try:
         if failure and not store.bug(bug).hidden:
             store.learn(as_seen_failure(failure, report), bug, time.time())

@@ -1,21 +1,17 @@
 """Keeps the states of the known issues' bugs fresh: all on a schedule, and one when Jira says that it changed."""
 
-import logging
 import time
 from collections.abc import Iterator
 
 from bot.engine.inbox import Inbox, Submission, short_hash
 from bot.engine.runtime import runtime
 from bot.engine.workflows import workflow
-from bot.features.known.fetch import read_bug
 from bot.features.known.orders import CHECK, RECHECK
 from bot.formats.jira_events import StateHint
+from bot.index.known.bugs import refresh_bug
 from bot.index.known.matching import DAY
 from bot.index.known.records import KnownBug
 from bot.index.known.store import KnownIssues
-from bot.model.errors import Missing, TriageError
-
-log = logging.getLogger(__name__)
 
 CHECK_SECONDS = 900
 # So many failures in a row are Jira's or the token's, and not one bug's.
@@ -48,19 +44,7 @@ def recheck_bugs(hint: StateHint, inbox: Inbox) -> None:
 
 def refresh(key: str) -> bool:
     """Reads one bug, and says whether Jira answered. If it did not, the last state stands."""
-    store = KnownIssues(runtime().database)
-    earlier, checked_at = store.bug(key), store.checked_at(key).get(key)
-    try:
-        bug, is_read = read_bug(earlier, runtime().sources), True
-    except Missing:
-        bug, is_read = KnownBug(key, hidden=True), True
-    except TriageError as error:
-        log.info("%s keeps its last status: %s", key, error)
-        bug, is_read = earlier, False
-    # A webhook that came during the read knows better. A failed read is dated too, so that others go first next time.
-    if store.checked_at(key).get(key) == checked_at:
-        store.put_bug(bug, runtime().clock())
-    return is_read
+    return refresh_bug(key, KnownIssues(runtime().database), runtime().sources, runtime().clock())
 
 
 @workflow(RECHECK, only_step="recheck_known_bug")

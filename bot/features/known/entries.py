@@ -10,10 +10,10 @@ from msgspec.structs import replace
 from bot.clients.access import showable
 from bot.clients.sources import Sources
 from bot.failures.key import failure_key
-from bot.features.known.fetch import read_bug
 from bot.features.known.messages import changes as change_messages
 from bot.features.known.messages import entries as messages
 from bot.features.known.records import KnownRequest
+from bot.index.known.bugs import read_bug
 from bot.index.known.matching import may_be_shown
 from bot.index.known.records import Editor, KnownBug, KnownChange, KnownIssue, SeenFailure
 from bot.index.known.store import KnownIssues

@@ -24,7 +24,12 @@ _RUN = "https://prow.ci.openshift.org/view/gs/test-platform-results-public/logs/
 
 def _is_unfiled(report: Report) -> bool:
     """Whether a run or a paste failed in a way that can be told again, is not the change's and has no bug yet."""
-    if not report.diagnosis or report.subject.kind not in ("run", "text") or report.retest.advice == "fix":
+    if (
+        not report.diagnosis
+        or report.subject.kind not in ("run", "text")
+        or report.retest.advice == "fix"
+        or report.bug
+    ):
         return False
     is_known = any(finding.rule == recall.KNOWN_CAUSE for finding in report.findings)
     return bool(failure_key(report.diagnosis.cause.failure)) and not is_known

@@ -1,7 +1,7 @@
-"""Reads bugs from Jira, and looks for those that may already cover a failure."""
+"""Looks for the bugs that may already cover a failure."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from bot.clients.access import may_show_bug
 from bot.clients.artifacts import in_parallel
@@ -9,44 +9,19 @@ from bot.clients.sources import Sources
 from bot.config.prow import Prow, Prows
 from bot.features.known.messages import filing as messages
 from bot.features.known.records import Frequency
-from bot.formats.jira_issue import FIXED_STATUSES, JiraIssue
+from bot.formats.jira_issue import VERIFIED_STATUSES
 from bot.formats.links import JobLink, RunLink, is_name, parse_link
 from bot.formats.readiness import TriageBug
-from bot.index.known.matching import holds_words, release_in, search_words
+from bot.index.known.bugs import known_bug, read_bug
+from bot.index.known.matching import holds_words, search_words
 from bot.index.known.records import KnownBug, SeenFailure
 from bot.index.sightings import sightings_of
-from bot.model.errors import Denied, Missing, Unread, Unreadable
+from bot.model.errors import Missing, Unread, Unreadable
 from bot.model.evidence import Link
 from bot.model.failure import Failure
-from bot.text.masking import mask
-
-if TYPE_CHECKING:
-    from bot.clients.jira import Jira
 
 MOST_CANDIDATES = 3
 MOST_RUN_LINKS = 4
-_DONE = ("closed", "verified", "release pending")
-
-
-def read_bug(earlier: KnownBug, sources: Sources) -> KnownBug:
-    """The bug as it stands now. Raises Missing if it is gone.
-
-    Data Center answers 403 for a bug that the bot may not see, and Cloud 404.
-    """
-    jira = sources.jira
-    try:
-        issue = jira.issue(earlier.key)
-    except (Missing, Denied) as error:
-        jira.whoami()  # with a bad token, every bug would look like this
-        if isinstance(error, Missing):
-            raise
-        return KnownBug(earlier.key, hidden=True)
-    if not may_show_bug(issue, sources):
-        return KnownBug(earlier.key, hidden=True)
-    fixed_at = None
-    if issue.fixed:
-        fixed_at = jira.status_reached_at(issue.key, FIXED_STATUSES) or issue.resolved_at or earlier.fixed_at
-    return _state(earlier.key, issue, jira, fixed_at)
 
 
 def similar_bugs(failure: Failure, prow: Prow, sources: Sources) -> tuple[list[KnownBug], list[Unread]]:
@@ -80,7 +55,11 @@ def _quoting_the_error(failure: Failure, sources: Sources) -> list[KnownBug]:
         return []
     found = sources.jira.open_issues_with(words, sources.policy.jira.projects)
     quoting = [issue for issue in found if holds_words(f"{issue.summary}\n{issue.description}", words)]
-    return [_state(issue.key, issue, sources.jira) for issue in quoting if may_show_bug(issue, sources)]
+    return [
+        known_bug(issue.key, issue, sources.jira.browse_url(issue.key))
+        for issue in quoting
+        if may_show_bug(issue, sources)
+    ]
 
 
 def _naming_the_test(failure: Failure, sources: Sources) -> list[KnownBug]:
@@ -93,7 +72,7 @@ def _naming_the_test(failure: Failure, sources: Sources) -> list[KnownBug]:
     except Missing:
         return []
     ours = [bug for bug in listed if is_name(bug.key) and bug.key.rpartition("-")[0] in sources.policy.jira.projects]
-    still_open = [bug for bug in ours if bug.status.lower() not in _DONE][:MOST_CANDIDATES]
+    still_open = [bug for bug in ours if bug.status.lower() not in VERIFIED_STATUSES][:MOST_CANDIDATES]
     return [bug for bug in (_confirmed(bug, sources) for bug in still_open) if not (bug.hidden or bug.closed)]
 
 
@@ -104,9 +83,3 @@ def _confirmed(bug: TriageBug, sources: Sources) -> KnownBug:
         return KnownBug(bug.key, hidden=True)
     except Unreadable:
         return KnownBug(bug.key, bug.url)
-
-
-def _state(key: str, issue: JiraIssue, jira: "Jira", fixed_at: float | None = None) -> KnownBug:
-    releases = {release_in(version) for version in (*issue.target_versions, *issue.fix_versions)} - {""}
-    closed, url = issue.status.lower() == "closed", jira.browse_url(issue.key)
-    return KnownBug(key, url, mask(issue.summary), issue.status, closed, fixed_at, tuple(sorted(releases)))

@@ -1,6 +1,7 @@
 """What people type after `known`."""
 
 import re
+from contextlib import suppress
 from typing import Literal
 
 from bot.features.known.records import KnownRequest
@@ -38,6 +39,22 @@ def parse_known_request(text: str) -> KnownRequest:
         case "add":
             return _addition(rest)
     return _addition(text)
+
+
+def parse_in_comment(remark: str, own_bug: str) -> KnownRequest:
+    """In a comment on a bug. Without a run or an error it is about the latest verdict, and without a bug about this."""
+    first, *words = remark.split() or [""]
+    action = words[0].lower() if words and first.lower() == "known" else ""
+    if action in ("list", "ls", "history", "log", "undo", "restore"):
+        return parse_known_request(action)
+    if action in ("remove", "rm", "delete"):
+        return parse_named("remove", " ".join(words[1:]) or own_bug)
+    text = " ".join(words[action == "add" :])
+    if first.lower() != "known" or action in ("issue", "bug") or _key_in(text):
+        return KnownRequest("add", bug_key(remark))
+    with suppress(BadRequest):
+        return _addition(text)
+    return KnownRequest("add", own_bug, text)
 
 
 def parse_named(action: Literal["remove", "history", "undo"], text: str) -> KnownRequest:

@@ -26,6 +26,8 @@ def own_bug(report: Report) -> str:
 
 def failure_in_report(report: Report) -> SeenFailure:
     """Raises BadRequest if the report has no failure, or several causes."""
+    if report.standing and report.standing.failure:
+        return as_seen_failure(report.standing.failure, report)
     if not report.diagnosis or report.diagnosis.category in _NO_FAILURE:
         raise BadRequest(messages.NO_FAILURE)
     failure = report.diagnosis.cause.failure

@@ -17,6 +17,7 @@ from bot.features.regression.fetch_targets import (
     RegressionTarget,
     SippySession,
     find_targets,
+    regressions_of,
     target_of_summary,
     targets_by_name,
 )
@@ -24,7 +25,7 @@ from bot.features.regression.messages import problems, reports
 from bot.features.regression.parsers.description import LONGEST_TEXT, Description, read_description
 from bot.features.regression.parsers.numbers import looks_like_counts
 from bot.features.regression.pasted import description_report
-from bot.formats.sippy_links import ViewPage, find_pages
+from bot.formats.sippy_links import RegressionPage, ViewPage, find_pages
 from bot.model.errors import BadRequest, Missing, Unread, Unreadable
 from bot.model.report import Report
 
@@ -60,6 +61,17 @@ def triage_regression(text: str, sources: Sources, fixed_at: float | None = None
         targets = found
     report = _investigated(targets, session, fixed_at, own_key) or _without_sippy(text, description, session)
     return replace(report, unread=tuple(sorted(set(session.unread), key=lambda item: (item.source, item.reason))))
+
+
+def triage_named_regression(
+    numbers: Sequence[int], tests: Sequence[str], release: str, sources: Sources, fixed_at: float | None, own_key: str
+) -> tuple[Report | None, list[Unread]]:
+    """The regression that a bug names by its id or by its test, if Sippy has one, and what could not be read."""
+    session = SippySession(sources, time.time())
+    targets = find_targets((), [RegressionPage(number) for number in numbers], session)
+    if tests and not targets:
+        targets = regressions_of(tests, release, session)
+    return _investigated(targets, session, fixed_at, own_key), session.unread
 
 
 def regression_suspects(link: str, sources: Sources) -> tuple[RegressionSuspects, list[Unread]]:

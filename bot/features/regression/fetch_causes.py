@@ -16,7 +16,6 @@ from bot.features.regression.analysis.diagnosis import Investigation
 from bot.features.regression.analysis.duplicates import Duplicate, find_duplicates, with_other_bugs, worth_comparing
 from bot.features.regression.analysis.failed_runs import MOST_READ, RunFailure, common_failure, runs_to_read
 from bot.features.regression.analysis.onset import Onset, find_onset
-from bot.features.regression.analysis.progress import WEEK
 from bot.features.regression.analysis.suspects import RegressionSuspects, SuspectsGap, failure_text_of
 from bot.features.regression.fetch_results import FetchedRegression
 from bot.features.regression.fetch_suspects import find_suspects
@@ -31,6 +30,7 @@ from bot.model.errors import Missing, Unread, Unreadable
 from bot.model.failure import Failure
 from bot.runs.diagnose import diagnose_run
 from bot.runs.locate import locate_run
+from bot.statistics.progress import WEEK
 from bot.statistics.shared_runs import DAY, episodes
 from bot.store.memory import recall
 
@@ -75,6 +75,8 @@ def investigate_suspects(fetched: FetchedRegression, session: SippySession) -> R
 def _onset(fetched: FetchedRegression, page: DetailsPage, session: SippySession) -> Onset | None:
     """A sample is one week, and Sippy needs three failures to notice, so the start often lies before it."""
     assessment = fetched.results.assessment
+    if assessment.compares_variants:
+        return None
     onset, start = find_onset(assessment, fetched.window), assessment.sample.start
     if not onset or onset.is_bounded or not start:
         return onset

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from bot.features.regression.analysis.claims import Remarks, assess, contradictions, remarks
 from bot.features.regression.analysis.counts import CountAssessment
 from bot.features.regression.analysis.diagnosis import RegressionResults
-from bot.features.regression.analysis.progress import WEEK, judge_recent_runs
+from bot.features.regression.analysis.recent import judge_regression
 from bot.features.regression.analysis.robustness import check_robustness
 from bot.features.regression.fetch_targets import RegressionTarget, SippySession
 from bot.features.regression.messages import problems
@@ -16,6 +16,7 @@ from bot.formats.readiness import Counts, DayResults, Details, Period, Regressio
 from bot.formats.sippy_links import AnalysisPage, DetailsPage, read_time, variant_names
 from bot.model.errors import Missing, Unreadable
 from bot.statistics.decision import tally
+from bot.statistics.progress import WEEK
 from bot.statistics.shared_runs import DAY, HOUR
 
 # Sippy cuts a sample that ends today back to the last 04:00 or 16:00 UTC.
@@ -66,7 +67,7 @@ def fetch_regression(
     results = RegressionResults(
         assessment=assessment,
         later=sum((run.counts for run in later), Counts()),
-        recent=judge_recent_runs(assessment, recent, fixed_at, session.now) if is_read else None,
+        recent=judge_regression(assessment, recent, fixed_at, session.now) if is_read else None,
         fixed_at=fixed_at,
         variants=variant_names(page.variants),
         component=details.jira_component or details.component,
@@ -130,7 +131,7 @@ def _in_all_variants(
     assessment = CountAssessment(page.test, _period(sample, page.release), _period(base, page.release))
     results = RegressionResults(
         assessment=assessment,
-        recent=judge_recent_runs(assessment, totals, fixed_at, session.now),
+        recent=judge_regression(assessment, totals, fixed_at, session.now),
         fixed_at=fixed_at,
         all_variants=True,
         url=page.url(session.sources.settings.sippy_url),

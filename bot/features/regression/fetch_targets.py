@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.clients.sources import Sources
-from bot.features.regression.analysis.progress import QUIET_AFTER, WEEK
+from bot.failures.names import bare_name
 from bot.features.regression.messages import problems
 from bot.features.regression.parsers.description import Claim
 from bot.features.regression.parsers.markup import unwrapped
@@ -25,6 +25,7 @@ from bot.formats.sippy_links import (
     read_page,
 )
 from bot.model.errors import BadRequest, Missing, Unavailable, Unread, Unreadable
+from bot.statistics.progress import QUIET_AFTER, WEEK
 from bot.statistics.shared_runs import DAY
 
 if TYPE_CHECKING:
@@ -36,6 +37,7 @@ MOST_PAGES = 5
 MOST_RELEASES = 3
 MOST_OUTAGES = 2
 SHORTEST_PART_OF_A_NAME = 8
+SHORTEST_NAME_RUN_ON = 30
 
 _WITH_RELEASE = (
     re.compile(r"(?P<name>.+?) (?P<in>in |on )?(?P<release>[0-9]{1,2}\.[0-9]{1,2})"),
@@ -126,6 +128,20 @@ def targets_by_name(text: str, session: SippySession) -> list[RegressionTarget]:
         ):
             return _of_test(test, release, session)
     return [RegressionTarget(AnalysisPage(release, name)) for release in releases[:1]]
+
+
+def regressions_of(tests: Sequence[str], release: str, session: SippySession) -> list[RegressionTarget]:
+    """The open regressions of these tests, or else the one that closed last. A name may lack tags or run on."""
+    release = release or next((view.sample.release for view in session.views() if view.name.endswith("-main")), "")
+    wanted = [bare_name(test) for test in tests]
+
+    def is_named(record: Regression) -> bool:
+        name = bare_name(record.test_name)
+        return any(one == name or (len(name) >= SHORTEST_NAME_RUN_ON and one.startswith(f"{name} ")) for one in wanted)
+
+    listed = session.regressions(release) if release else []
+    records = _latest_first([record for record in listed if _is_recent(record, session.now) and is_named(record)])
+    return [_of_record(record, session.now) for record in [one for one in records if not one.closed] or records[:1]]
 
 
 def target_of_summary(summary: Summary, view: str) -> RegressionTarget:

@@ -49,7 +49,7 @@ class KnownBug(Struct, frozen=True):
     """A bug as Jira last gave it. `status` is empty until it has been read.
 
     `fixed_at` is when its fix reached a nightly, and `releases` are those that the fix is for. A `hidden` bug is
-    restricted or gone, and nothing else is kept of it.
+    restricted or gone, and nothing else is kept of it. `release` is the one that it is about, fixed or not.
     """
 
     key: str
@@ -60,6 +60,9 @@ class KnownBug(Struct, frozen=True):
     fixed_at: float | None = None
     releases: tuple[str, ...] = ()
     hidden: bool = False
+    created: float = 0
+    release: str = ""
+    clone_of: str = ""
 
     @property
     def is_open(self) -> bool:
@@ -136,7 +139,7 @@ class Occurrence(Struct, frozen=True):
     run: Run | None = None
     linked: tuple[Diagnosis, ...] = ()
     is_one_run: bool = True
-    bug: str = ""
+    bug: KnownBug | None = None
 
     @property
     def diagnoses(self) -> list[Diagnosis]:

@@ -40,6 +40,9 @@ class KnownIssues:
     def every(self) -> list[KnownIssue]:
         return self._entries("1 = 1")
 
+    def of_bug(self, key: str) -> list[KnownIssue]:
+        return self._entries("bug = :bug", bug=key)
+
     def has_entries(self) -> bool:
         return bool(self._database.run("SELECT 1 FROM triage_known LIMIT 1"))
 

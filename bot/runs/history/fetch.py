@@ -37,7 +37,7 @@ _MARKS = {"passed": PASS, "flaky": FLAKE, "failed": FAIL}
 
 def read_runs(job: str, bucket: str, gcs: "Gcs", memory: Memory) -> tuple[list[RunMarks], list[ReadFault | Unreadable]]:
     """The runs, newest first, and each fault once for every run that it affected."""
-    links = _recent_runs(job, gcs.bucket_of(job, bucket), gcs)
+    links = recent_runs(job, gcs.bucket_of(job, bucket), gcs)
     reader = _RunReader(gcs, memory)
     read: list[RunMarks] = []
     faults: list[ReadFault | Unreadable] = []
@@ -57,7 +57,7 @@ def read_runs(job: str, bucket: str, gcs: "Gcs", memory: Memory) -> tuple[list[R
     return read, [*faults, *(fault for results in read for fault in results.faults)]
 
 
-def _recent_runs(job: str, bucket: str, gcs: "Gcs") -> list[RunLink]:
+def recent_runs(job: str, bucket: str, gcs: "Gcs") -> list[RunLink]:
     """The job's runs, newest first. A busy job's full listing is long, so it is read only if few runs are recent."""
     for start in (first_id_at(time.time() - RECENT_SECONDS), ""):
         links = [RunLink(run, job, bucket, f"logs/{job}/{run}") for run in gcs.folders(bucket, f"logs/{job}", start)]

@@ -40,6 +40,7 @@ class DemoJira(StandIn):
         self.page_size = 50
         self.issues: dict[str, Json] = {}
         self.comments: dict[str, list[Json]] = {}
+        self.web_links: dict[str, list[str]] = {}
         self.fired: list[Json] = []
         self._ids = count(10_000)
         # A service account's token works only below this prefix, which `self` links do not have.
@@ -55,8 +56,9 @@ class DemoJira(StandIn):
     def add_issue(self, key: str, description: object = None, **fields: object) -> Json:
         """`fields` are as Jira sends them, such as `status={"name": "POST"}`."""
         defaults: Json = {"summary": "A sample bug", "status": {"name": "New"}, "security": None, "labels": []}
+        times = {"created": stamp(), "updated": stamp()}
         with self.lock:
-            values = {**defaults, "attachment": [], "description": description, "updated": stamp(), **fields}
+            values = {**defaults, "attachment": [], "description": description, **times, **fields}
             self.issues[key] = {"id": str(next(self._ids)), "key": key, "fields": values, "histories": []}
             self.comments[key] = []
             return self._event("jira:issue_created", key, user=self._user("reporter"))
@@ -105,6 +107,8 @@ class DemoJira(StandIn):
             case "GET", ["comment"]:
                 start, comments = int(call.query.get("startAt", 0)), self.comments[key]
                 return json_answer({"comments": comments[start : start + self.page_size], "total": len(comments)})
+            case "GET", ["remotelink"]:
+                return json_answer([{"object": {"url": url, "title": url}} for url in self.web_links.get(key, ())])
             case "POST" | "PUT", ["comment", *comment_id]:
                 return self._write_comment(key, call.json(), comment_id)
             case "POST", ["attachments"] if call.headers.get("X-Atlassian-Token") == "no-check":

@@ -91,9 +91,11 @@ def test_nothing_useful_means_no_comment(bot, jira, description):
     assert jira.writes == []
 
 
-def test_a_bug_with_only_quoted_ci_logs_is_triaged_from_those(bot, jira):
+def test_a_bug_with_only_quoted_ci_logs_hears_of_them_only_on_asking(bot, jira):
     bot.hear(jira.add_issue(KEY, "Our e2e job stops:\n{code}\nlevel=error msg=Throttling: Rate exceeded\n{code}"))
+    assert jira.writes == []
 
+    bot.hear(jira.comment(KEY, "/triage"))
     assert "Throttling: Rate exceeded" in bodies(jira)[0]
 
 

@@ -1,17 +1,21 @@
 import msgspec
 import pytest
 
-from bot.features.bug.analysis import BugTriage, CommentOccasion, CommentPlan, plan_comment
+from bot.features.bug.analysis.comment import BugTriage, CommentOccasion, CommentPlan, plan_comment
 from bot.features.bug.tasks import Task
+from bot.model.bug import BugFix, BugStanding
 from bot.store.bugs import BugRecord
 
-NEW = CommentOccasion("The console is slow")
-COMMENTED = CommentOccasion("", last_gist="regression proven failing", last_state="failing")
-FOLLOWED = CommentPlan("write", follow=True)
+NEW = CommentOccasion()
+COMMENTED = CommentOccasion(last_gist="regression proven failing", last_state="failing")
+DAILY = msgspec.structs.replace(COMMENTED, daily=True)
+BACKLOG = CommentOccasion(daily=True, in_backlog=True)
+FIX = BugFix(pull="a/b#1", merged_at=1, live_at=2)
+NOTHING = BugTriage("test", "likely", BugStanding())
 
 
-def regression(state, **facts):
-    return BugTriage("regression", "proven", state, **facts)
+def regression(state, outage=False, **facts):
+    return BugTriage("regression", "proven", BugStanding(state=state, news=("regression",), **facts), outage)
 
 
 def varied(occasion, **changes):
@@ -19,31 +23,39 @@ def varied(occasion, **changes):
 
 
 @pytest.mark.parametrize(
-    ("triage", "occasion", "plan"),
+    ("triage", "occasion", "action"),
     [
-        (BugTriage("test", "likely"), NEW, CommentPlan("skip")),
-        (BugTriage("test", "likely"), CommentOccasion("The e2e job fails"), CommentPlan("write")),
-        (BugTriage("test", "unknown"), CommentOccasion("The e2e job fails"), CommentPlan("skip")),
-        (BugTriage("cluster", "likely", stuck_deletion=True), NEW, CommentPlan("write")),
-        (BugTriage("unknown", "unknown"), varied(NEW, asked=True), CommentPlan("write")),
-        (BugTriage("unknown", "unknown", linked_categories=("install",)), NEW, CommentPlan("write")),
-        (BugTriage("unknown", "unknown", linked_categories=("passed",)), NEW, CommentPlan("skip")),
-        (BugTriage("unknown", "unknown", "unread"), NEW, CommentPlan("skip")),
-        (BugTriage("unknown", "unknown", "unread", has_context=True), NEW, FOLLOWED),
-        (BugTriage("unknown", "unknown", outage=True), NEW, CommentPlan("retry")),
-        (regression("unread", outage=True), COMMENTED, CommentPlan("retry")),
-        (regression("failing", outage=True), COMMENTED, FOLLOWED),
-        (regression("failing"), varied(COMMENTED, daily=True), CommentPlan("keep")),
-        (regression("unread"), varied(COMMENTED, daily=True), CommentPlan("keep")),
-        (regression("quiet"), varied(COMMENTED, daily=True), FOLLOWED),
-        (regression("fixed"), NEW, FOLLOWED),
-        (regression("fixed"), COMMENTED, CommentPlan("write", announce=True, follow=True)),
-        (regression("fixed"), varied(COMMENTED, last_state="fixed"), FOLLOWED),
-        (regression("fixed"), varied(COMMENTED, closed=True), CommentPlan("write")),
+        (NOTHING, NEW, "note"),
+        (NOTHING, COMMENTED, "note"),
+        (NOTHING, varied(NEW, asked=True), "write"),
+        (varied(NOTHING, outage=True), NEW, "retry"),
+        (regression("unread", outage=True), COMMENTED, "retry"),
+        (regression("failing", outage=True), COMMENTED, "write"),
+        (regression("failing"), varied(NEW, is_clone=True), "note"),
+        (regression("failing"), DAILY, "note"),
+        (regression("unread"), DAILY, "note"),
+        (regression("quiet"), DAILY, "write"),
+        (regression("fixed", fix=FIX), NEW, "write"),
+        (regression("fixed", fix=FIX), DAILY, "announce"),
+        (regression("fixed", fix=FIX), varied(DAILY, told=("fixed a/b#0",)), "announce"),
+        (regression("fixed", fix=FIX), varied(DAILY, told=("fixed a/b#1",)), "write"),
+        (regression("gone-quiet"), varied(DAILY, told=None, last_state="fixed"), "write"),
+        (regression("gone-quiet", duplicate_of="A-1"), DAILY, "write"),
+        (regression("fixed", fix=FIX), varied(DAILY, closed=True), "write"),
+        (regression("gone-quiet"), BACKLOG, "note"),
+        (regression("gone-quiet"), varied(BACKLOG, last_state="failing"), "announce"),
     ],
 )
-def test_what_is_done_with_the_comment(triage, occasion, plan):
-    assert plan_comment(triage, occasion) == plan
+def test_what_is_done_with_the_comment(triage, occasion, action):
+    assert plan_comment(triage, occasion).action == action
+
+
+def test_a_closed_bug_is_followed_only_until_its_fix_is_proven():
+    closed = varied(DAILY, closed=True)
+
+    assert plan_comment(regression("quiet", fix=FIX), closed) == CommentPlan("write", follow=True)
+    assert not plan_comment(regression("fixed", fix=FIX), closed).follow
+    assert not plan_comment(regression("failing"), closed).follow
 
 
 def test_a_task_and_a_record_as_the_first_release_stored_them_open():

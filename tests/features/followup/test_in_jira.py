@@ -30,7 +30,6 @@ def test_a_question_gets_a_comment_of_its_own_after_a_restart(bot, jira, ask, ru
         "/triage can I retest": "/test e2e-aws-ovn",
         "/triage help": "Looks at this bug again.",
         "/triage hlep": 'Did you mean "help"',
-        "/triage sing a song": "About this verdict you can say",
         "/triage file a bug": "done in Slack",
     }.items():
         [reply] = ask(text)

@@ -113,14 +113,14 @@ def test_a_stray_earlier_failure_is_not_the_onset(world, ask):
 
 
 def test_duplicates_need_the_same_error_or_shared_runs(world, ask):
-    own = world.add(runs(CLEAN + BROKEN), bug="OCPBUGS-1")
+    own = world.add(runs(CLEAN + BROKEN), bug="OCPBUGS-10")
     other_error = [type(run)(**vars(run) | {"error": OTHER_ERROR}) for run in own.runs]
     world.add(other_error, test="shares runs", test_id="a", bug="OCPBUGS-2")
     world.add(runs("xx.x", job="elsewhere"), test="same error", test_id="b", bug="OCPBUGS-3")
     lookalike = world.add(runs("xx.x", job="far-away-job"), variants=VARIANTS | {"Platform": "aws"}, bug="OCPBUGS-4")
     for run in lookalike.runs:
         run.error = OTHER_ERROR
-    report = ask(world.link(), own_key="OCPBUGS-1")
+    report = ask(world.link(), own_key="OCPBUGS-10")
     assert [f.summary for f in report.findings if f.rule == "regression-duplicate"] == [
         "Likely a duplicate of OCPBUGS-2 (POST): 7 of the same failed runs.",
         "Likely a duplicate of OCPBUGS-3 (POST): the same error.",

@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from bot.features.digest.analysis.ledger import Change
 from bot.features.digest.analysis.regressions import LinkedBug
+from bot.model.bug import QueueGroup
 from bot.model.failure import Failure
 from bot.statistics.exact import Tally
 
@@ -83,6 +84,16 @@ class WeekCounts(Struct, frozen=True):
     closed: int
 
 
+class MovedBug(Struct, frozen=True):
+    """A CI bug that has come into this `group` of its owner's queue. `failed_runs` are those of the last week."""
+
+    key: str
+    url: str
+    summary: str
+    group: QueueGroup
+    failed_runs: int = 0
+
+
 class Digest(Struct, frozen=True):
     """`changes` is for the root and `entries` for the thread. `other_entries` are the rest of the open causes.
 
@@ -107,6 +118,7 @@ class Digest(Struct, frozen=True):
     watched: tuple[WatchedTest, ...] = ()
     health: ReleaseHealth | None = None
     week: WeekCounts | None = None
+    moved_bugs: tuple[MovedBug, ...] = ()
 
     @property
     def open_entries(self) -> tuple[DigestEntry, ...]:

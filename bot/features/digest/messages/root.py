@@ -1,9 +1,10 @@
 """Words the message that the channel sees: the release's health, what needs a person, the good news, and the counts."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 
 from bot.failures.names import headline_names
-from bot.features.digest.analysis.records import Digest, DigestEntry, ReleaseHealth
+from bot.features.digest.analysis.records import Digest, DigestEntry, MovedBug, ReleaseHealth
 from bot.features.digest.messages.digest import CHANGES, cause_of, day_name, passes
 from bot.messages.payload import short_pull
 from bot.render.outline import OutlineLine, Paragraph, Span, bullet, line
@@ -12,11 +13,21 @@ from bot.text.wording import clip, counted, listed, sentence
 MOST_OF_A_CHANGE = 3
 LONGEST_NAME = 100
 LONGEST_LINK = 300
+MOST_BUGS = 4
+
+_MOVED = {
+    "failing": "Bugs now failing",
+    "verify": "Bugs ready to verify",
+    "duplicate": "Probably duplicate bugs",
+    "misfiled": "Probably misfiled bugs",
+    "gone-quiet": "Bugs gone quiet",
+    "closed": "Bugs closed",
+}
 
 
 def digest_root(digest: Digest) -> Paragraph:
     title = Span(digest.title, "bold", digest.url)
-    health = [_health(digest.health)] if digest.health else []
+    opening = [*_moved(digest.moved_bugs), *([_health(digest.health)] if digest.health else [])]
     notes = [line(Span(note, "faint")) for note in digest.notes]
     changes = {change: [entry for entry in digest.changes if entry.change == change] for change in CHANGES}
     top = digest.entries[:MOST_OF_A_CHANGE] if not digest.since else ()
@@ -29,11 +40,20 @@ def digest_root(digest: Digest) -> Paragraph:
     counts, today = _counts(digest, shown), f" on {day_name(digest.date)}"
     if not digest.since:
         causes = [bullet(*_named(e, names), f": {passes(e.sample, e.base)}.", *_facts(e)) for e in top]
-        return [line(title, f"{today}, as a baseline"), *health, line(counts), *causes, *good, *notes]
-    if not digest.changes and not digest.week:
-        return [line(title, f": no change since {day_name(digest.since)}. {counts}"), *health, *waiting, *notes]
+        return [line(title, f"{today}, as a baseline"), *opening, line(counts), *causes, *good, *notes]
+    if not digest.changes and not digest.week and not digest.moved_bugs:
+        return [line(title, f": no change since {day_name(digest.since)}. {counts}"), *opening, *waiting, *notes]
     heading = line(title, f"{today}: {'the week' if digest.week else 'what changed'} since {day_name(digest.since)}")
-    return [heading, *health, *bad, *waiting, *good, line(counts), *notes]
+    return [heading, *opening, *bad, *waiting, *good, line(counts), *notes]
+
+
+def _moved(bugs: Sequence[MovedBug]) -> Iterator[OutlineLine]:
+    for group, members in groupby(bugs, key=lambda bug: bug.group):
+        first, *others = members
+        keys = [span for bug in others[:MOST_BUGS] for span in (", ", Span(bug.key, url=bug.url))]
+        more = f" and {len(others) - MOST_BUGS} more" if others[MOST_BUGS:] else ""
+        named = Span(first.key, url=first.url), f" ({clip(first.summary, LONGEST_NAME)})"
+        yield bullet(Span(f"{_MOVED[group]}: ", "bold"), *named, *keys, f"{more}.")
 
 
 def _health(health: ReleaseHealth) -> OutlineLine:

@@ -21,6 +21,7 @@ class Intent(StrEnum):
     KNOWN = "known"
     FILE = "file"
     WRONG = "wrong"
+    CLOSE = "close"
     AGAIN = "again"
     WHOSE = "whose"
     MINE = "mine"

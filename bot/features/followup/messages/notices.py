@@ -23,6 +23,8 @@ def jira_help() -> Paragraph:
         "/triage": "Looks at this bug again.",
         "/triage <link, repo#123, payload, job or test>": "Answers about that, in a comment of its own.",
         "/triage <question>": f"Asks about the bot's latest verdict here: {', '.join(QUESTIONS)}.",
+        "/triage can I close this?": "Says what the runs since the fix show.",
+        "/triage known [run] [bug]": "Ties the failure to this bug or to another, which later verdicts then name.",
     }
     opening = line(
         "The bot says why a CI job failed and what to do next. Comment with one of these on a line of its own:"

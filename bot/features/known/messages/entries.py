@@ -13,7 +13,12 @@ from bot.text.wording import clip, counted, listed
 BUG_FIELD = "bug"
 MOST_IN_SLACK = 12
 
+HISTORY_IS_IN_SLACK = "The history of the known issues names people, so it and undo are in Slack."
 NO_FAILURE = "That has no failure with an error line or a failed test; give a failed run, or paste its error."
+
+
+def none_for(bug: str) -> str:
+    return f"No known issue names {bug}. To add its failure, comment: /triage known"
 
 
 def several_causes(count: int) -> str:

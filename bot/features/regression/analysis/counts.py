@@ -8,6 +8,7 @@ from bot.features.regression.parsers.numbers import Percent
 from bot.formats.readiness import Period, Rules
 from bot.statistics.decision import Decision, Strength, decide, p_value, results_to_flip, strength, tally
 from bot.statistics.exact import Tally, fisher
+from bot.statistics.shared_runs import DAY
 
 FEWEST_RUNS_FOR_PERMAFAIL = 5
 
@@ -45,6 +46,16 @@ class CountAssessment(Struct, frozen=True, dict=True):
     def is_real(self) -> bool:
         """Thin evidence counts only where Sippy's rule, which also asks for three failures and a real drop, agrees."""
         return self.strength in ("strong", "fair") or (self.strength == "thin" and self.decision.regressed)
+
+    @property
+    def compares_variants(self) -> bool:
+        """Whether the base is other variants of the same release at the same time, so that nothing came before."""
+        sample, base = self.sample, self.base
+        if not base or not base.release or base.release != sample.release:
+            return False
+        return bool(base.start and base.end and sample.start and sample.end) and (
+            max(base.start or 0, sample.start or 0) + DAY < min(base.end or 0, sample.end or 0)
+        )
 
     @property
     def flakier(self) -> bool:

@@ -19,13 +19,13 @@ from bot.features.regression.analysis.failed_runs import (
     same_since_fix,
 )
 from bot.features.regression.analysis.onset import Onset, PayloadChanges
-from bot.features.regression.analysis.progress import WORST_FIRST, RecentRuns
 from bot.features.regression.analysis.robustness import Robustness
 from bot.features.regression.analysis.suspects import RegressionSuspects
 from bot.formats.readiness import Counts
 from bot.model.diagnosis import Advice, Cause, Confidence, Diagnosis, Owner
 from bot.model.failure import Failure
 from bot.statistics.decision import SippyStatus, p_value, strength
+from bot.statistics.progress import WORST_FIRST, RecentRuns
 
 _BY_STRENGTH = {"strong": Kind.REAL, "fair": Kind.PROBABLY_REAL, "thin": Kind.THIN_EVIDENCE}
 _AFTER_FIX = {True: Kind.SAME_ERROR_AFTER_FIX, False: Kind.NEW_ERROR_AFTER_FIX, None: Kind.FAILING_AFTER_FIX}
@@ -72,7 +72,8 @@ class Investigation(Struct, frozen=True, kw_only=True):
 
     @property
     def open_duplicate(self) -> Duplicate | None:
-        return next((duplicate for duplicate in self.duplicates if not duplicate.triage.resolved), None)
+        """An open bug that may cover the regression. Of two bugs, only the newer is the other's duplicate."""
+        return next((one for one in self.duplicates if not (one.triage.resolved or one.is_newer)), None)
 
 
 def diagnose(results: RegressionResults, found: Investigation) -> Diagnosis:
@@ -155,7 +156,8 @@ def _step_by_recent_runs(results: RegressionResults, found: Investigation, kind:
     if not recent or recent.state == "failing" or not (results.fixed_at or results.assessment.is_real):
         return None
     if recent.state == "failing-after-fix":
-        return Step.FILE_NEW_BUG if kind == Kind.NEW_ERROR_AFTER_FIX else Step.REOPEN_BUG
+        of_new_error = Step.COMPARE_WITH_BEFORE if found.own_key else Step.FILE_NEW_BUG
+        return of_new_error if kind == Kind.NEW_ERROR_AFTER_FIX else Step.REOPEN_BUG
     if recent.state == "fixed":
         return Step.CLOSE_BUG if found.own_key or results.fixed_at else Step.CLOSE_ANY_BUG
     if recent.basis in ("no-runs", "stopped-running"):
@@ -192,7 +194,8 @@ def _step_by_counts(assessment: CountAssessment) -> Step:
     if assessment.p_value is None:
         return Step.GIVE_BASE if assessment.now.total else Step.CHECK_TEST_RUNS
     if assessment.is_real:
-        return Step.COMPARE_ERRORS if assessment.strength == "thin" else Step.FIND_FIRST_FAILURE
+        find_cause = Step.COMPARE_VARIANTS if assessment.compares_variants else Step.FIND_FIRST_FAILURE
+        return Step.COMPARE_ERRORS if assessment.strength == "thin" else find_cause
     if assessment.decision.regressed or assessment.strength == "thin":
         return Step.WAIT_FOR_RUNS
     return Step.CHECK_FIRST_ATTEMPT if assessment.flakier else Step.NOTHING_TO_FIX

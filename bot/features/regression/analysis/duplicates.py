@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from bot.failures.key import same_failure
+from bot.formats.jira_issue import is_later_key
 from bot.formats.readiness import FailedRun, Regression, Triage
 from bot.model.failure import Failure
 from bot.statistics.shared_runs import QUIET_GAP, shared_runs
@@ -14,12 +16,13 @@ MOST_ERRORS_COMPARED = 4
 
 
 class Duplicate(Struct, frozen=True):
-    """`is_filed` says that Sippy ties this very regression to the bug."""
+    """`is_filed` says that Sippy ties this very regression to the bug, and `is_newer` that it came after ours."""
 
     triage: Triage
     is_filed: bool = False
     same_error: bool = False
     shared_runs: int = 0
+    is_newer: bool = False
 
 
 def with_other_bugs(regressions: Iterable[Regression], own_key: str) -> list[Regression]:
@@ -61,7 +64,9 @@ def find_duplicates(
     best: dict[str, Duplicate] = {}
     for duplicate in sorted(found, key=_rank):
         if duplicate.triage.key not in ("", own_key):
-            best.setdefault(duplicate.triage.key, duplicate)
+            best.setdefault(
+                duplicate.triage.key, replace(duplicate, is_newer=is_later_key(duplicate.triage.key, own_key))
+            )
     return list(best.values())[:MOST_SHOWN]
 
 

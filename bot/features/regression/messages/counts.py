@@ -41,7 +41,10 @@ def comparison(assessment: CountAssessment) -> str:
     else:
         where = f"in {base.release}" if base and base.release else "in the base"
         same = base and base.release and base.release == assessment.sample.release
-        against = f"against {before.failed:,} of {before.total:,} {'before' if same else where}"
+        where = (
+            "in the variants that it is compared with" if assessment.compares_variants else "before" if same else where
+        )
+        against = f"against {before.failed:,} of {before.total:,} {where}"
     printed = f", Sippy's {assessment.printed}" if assessment.printed else ""
     return f"{failed_of(now)}, {against} ({p_words(assessment.p_value)}{printed})."
 

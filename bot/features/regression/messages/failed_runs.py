@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from bot.failures.build import quote_of
+from bot.failures.owners import names_nobody
 from bot.features.regression.analysis.duplicates import Duplicate
 from bot.features.regression.analysis.failed_runs import OwnerEvidence, RunFailure, common_failure, error_groups
 from bot.features.regression.messages.numbers import day
@@ -59,12 +60,13 @@ def owner_suggestions(evidence: OwnerEvidence, notes: Sequence[ClusterNote]) -> 
 
 def sippys_owner(component: str) -> list[Suggestion]:
     why = "Sippy lists it as the owner of this test."
-    return [Suggestion("jira", f"component {clip(component, 100)}", why)] if component else []
+    return [] if names_nobody(component) else [Suggestion("jira", f"component {clip(component, 100)}", why)]
 
 
 def duplicate_finding(duplicate: Duplicate, own_key: str) -> Finding:
     triage = duplicate.triage
     lead = "Likely a duplicate of" if own_key else "Filed as" if duplicate.is_filed else "May be the same as"
+    lead = "Likely duplicated by the newer" if duplicate.is_newer else lead
     status = (triage.bug and triage.bug.status) or ("resolved" if triage.resolved else "open")
     reasons = [
         "Sippy ties this regression to it" if duplicate.is_filed else "",

@@ -1,8 +1,8 @@
 """Whether the test is still failing."""
 
 from bot.features.regression.analysis.diagnosis import RegressionResults
-from bot.features.regression.analysis.progress import RecentRuns
 from bot.features.regression.messages.numbers import day, failed_of, share
+from bot.statistics.progress import RecentRuns
 from bot.text.wording import counted
 
 

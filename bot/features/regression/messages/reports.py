@@ -10,6 +10,7 @@ from bot.features.regression.analysis.codes import RegressionKind
 from bot.features.regression.analysis.diagnosis import Investigation, RegressionResults
 from bot.features.regression.analysis.failed_runs import find_owner
 from bot.features.regression.analysis.overview import ViewOverview
+from bot.features.regression.analysis.standing import standing_of
 from bot.features.regression.messages import failed_runs
 from bot.features.regression.messages.claims import contradictions_finding
 from bot.features.regression.messages.counts import comparison, counts_finding, labels
@@ -71,6 +72,7 @@ def regression_report(
         timeline=next((note.timeline for note in notes if note.timeline), None),
         diagnosis=diagnosis,
         regression_state=recent.state if recent else "unread",
+        standing=standing_of(diagnosis, results, found),
     )
     return _with_contradictions(report, results.contradictions)
 

@@ -1,15 +1,12 @@
-"""Decides from the recent runs whether a test is still failing. The result does not depend on the time of day."""
+"""Decides from the recent runs whether a failure still happens. The result does not depend on the time of day."""
 
 from collections.abc import Sequence
 from math import log
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bot.features.regression.analysis.counts import CountAssessment
-from bot.formats.readiness import Counts, RunResult
-from bot.statistics.decision import tally
 from bot.statistics.exact import CERTAINTY, Tally, binomial_tail, clean_runs_needed
 from bot.statistics.shared_runs import DAY, MASS_FAILURE
 
@@ -34,8 +31,16 @@ PAYLOAD_LAG = DAY / 2
 DEFAULT_RATE = 0.1
 
 
+class RunTally(NamedTuple):
+    """The results of one run, or of one day. `failed_tests` counts the failures of all tests in the run."""
+
+    started: float
+    results: Tally
+    failed_tests: int = 0
+
+
 class RecentRuns(Struct, frozen=True):
-    """A regression's state, and in `basis` what in the runs shows it. Times are the starts of runs, or 0.
+    """A failure's state, and in `basis` what in the runs shows it. Times are the starts of runs, or 0.
 
     `results` are since the fix, or else of the last week. `clean` runs followed the last failure, and `needed` would
     prove a fix. `left_out` counts mass failures that were ignored, and `others_open` the bug's unexamined regressions.
@@ -54,34 +59,34 @@ class RecentRuns(Struct, frozen=True):
 
 
 def judge_recent_runs(
-    assessment: CountAssessment, runs: Sequence[RunResult], fixed_at: float | None, now: float
+    runs: Sequence[RunTally], rate: float, usual: float, fixed_at: float | None, now: float
 ) -> RecentRuns:
-    """`runs` are oldest first and reach to the present."""
+    """`runs` are oldest first and reach to the present. `rate` is the failure rate while broken, and `usual` if not."""
     if not runs:
         return RecentRuns("quiet", "no-runs")
-    kept = _without_late_mass_failures(assessment, runs)
-    return replace(_judge(assessment, kept, fixed_at, now // DAY * DAY), left_out=len(runs) - len(kept))
+    kept = _without_late_mass_failures(runs)
+    return replace(_judge(kept, rate, usual, fixed_at, now // DAY * DAY), left_out=len(runs) - len(kept))
 
 
-def _without_late_mass_failures(assessment: CountAssessment, runs: Sequence[RunResult]) -> list[RunResult]:
+def _without_late_mass_failures(runs: Sequence[RunTally]) -> list[RunTally]:
     """Drops up to two mass failures at the end, if the test's earlier failures were its own."""
-    failed = [run for run in runs if tally(run.counts, assessment.rules).failed]
+    failed = [run for run in runs if run.results.failed]
     alone = [run for run in failed if run.failed_tests <= MASS_FAILURE]
     later = [run for run in failed if alone and run.started > alone[-1].started]
     return [run for run in runs if run not in later] if len(later) <= 2 < len(alone) else list(runs)
 
 
-def _judge(assessment: CountAssessment, runs: Sequence[RunResult], fixed_at: float | None, today: float) -> RecentRuns:
+def _judge(runs: Sequence[RunTally], rate: float, usual: float, fixed_at: float | None, today: float) -> RecentRuns:
     def results_after(moment: float) -> Tally:
-        return tally(sum((run.counts for run in runs if run.started > moment), Counts()), assessment.rules)
+        later = [run.results for run in runs if run.started > moment]
+        return Tally(sum(one.failed for one in later), sum(one.total for one in later))
 
-    rate = assessment.now.rate or DEFAULT_RATE
     newest = runs[-1].started
-    last = max((run.started for run in runs if tally(run.counts, assessment.rules).failed), default=0)
+    last = max((run.started for run in runs if run.results.failed), default=0)
     clean = results_after(last).total
     recent = results_after(fixed_at + PAYLOAD_LAG if fixed_at else newest - WEEK)
     needed = clean_runs_needed(min(rate, DEFAULT_RATE) if fixed_at and recent.failed else rate)
-    odds = _log_odds_still_broken(assessment, recent, rate)
+    odds = _log_odds_still_broken(recent, rate, usual)
 
     def found(state: State, basis: Basis) -> RecentRuns:
         return RecentRuns(state, basis, runs[0].started, newest, last, recent, clean, needed)
@@ -99,12 +104,8 @@ def _judge(assessment: CountAssessment, runs: Sequence[RunResult], fixed_at: flo
     return found("quiet", "stray-failure" if fixed_at and last > fixed_at else "short-streak")
 
 
-def _log_odds_still_broken(assessment: CountAssessment, recent: Tally, rate: float) -> float:
-    """The log likelihood ratio of the regression's failure rate to the usual one."""
-    before = assessment.before
-    usual = (before.failed + 0.5) / (before.total + 1)
-    if not before.total or not assessment.is_real:
-        usual = min(usual, rate / 10)
+def _log_odds_still_broken(recent: Tally, rate: float, usual: float) -> float:
+    """The log likelihood ratio of the broken failure rate to the usual one."""
     if binomial_tail(recent, usual) < 0.01:
         return float("inf")
     # A fix that only helps must not pass for a cure, so a high failure rate is judged as if it were a modest one.

@@ -1,0 +1,1 @@
+"""The bug feature's sentences."""

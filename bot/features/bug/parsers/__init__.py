@@ -1,0 +1,1 @@
+"""What a bug's text says and names."""
