@@ -15,6 +15,7 @@ from rich.text import Text
 from bot.config.settings import load_settings
 from bot.render.terminal import terminal_text
 from handlers.demo import sample_payload, sample_runs
+from handlers.demo import sample_written_bug as written
 from handlers.demo.sample_payload import SampleGitHub, failed_step
 from handlers.demo.sample_view import RELEASE, Regressed, SampleView
 from handlers.demo.stage import Stage
@@ -31,6 +32,7 @@ from handlers.logs import start_logging
 HOUR, DAY = 3600, 86_400
 PULL = 4812
 BUG, KNOWN_BUG = "OCPBUGS-1", "OCPBUGS-3"
+WRITTEN_BUG, SECOND_BUG = "OCPBUGS-4", "OCPBUGS-5"
 WIDTH = 110
 WATCHED_REPO = "sample-router"
 # Longer than the feed and a watch wait between polls.
@@ -71,12 +73,10 @@ def play() -> None:
 
         _ask(console, stage, slack, _failed_run(gcs, github, now), "C0DEV")
         _follow_up(console, stage, slack, "C0DEV", "why?")
-        stage.jira(jira.add_issue(BUG, files(__package__).joinpath("sample_bug.txt").read_text()))
-        stage.settle()
-        console.print()
-        console.rule(f"Jira: {BUG} is filed, and the bot comments (wiki markup)", align="left")
-        for comment in jira.bot_comments(BUG):
-            console.print(Panel(Text(comment["body"])))
+        _file(console, stage, jira, WRITTEN_BUG, written.SUMMARY, written.put_failing_runs(gcs, now))
+        _file(console, stage, jira, SECOND_BUG, written.DUPLICATE_SUMMARY, written.DUPLICATE)
+        regression = files(__package__).joinpath("sample_bug.txt").read_text()
+        _file(console, stage, jira, BUG, "Component Readiness: a test regressed", regression, show_text=False)
         _ask(console, stage, slack, sample_payload.put_stream(releases, gcs, github, now), "C0PAYLOADS")
         jira.add_issue(KNOWN_BUG, summary="The widget image lacks its test binary", status={"name": "POST"})
         _follow_up(console, stage, slack, "C0PAYLOADS", f"known {KNOWN_BUG}")
@@ -145,6 +145,18 @@ def _wait_for_news(console: Console, stage: Stage, slack: DemoSlack, clock: Demo
     for root in slack.posted(channel)[before:]:
         console.print(Panel(terminal_text([outline_of(root)]), title="in the channel", title_align="left"))
         _show_replies(console, slack.posted(channel, root), "in its thread")
+
+
+def _file(
+    console: Console, stage: Stage, jira: DemoJira, key: str, summary: str, text: str, show_text: bool = True
+) -> None:
+    stage.jira(jira.add_issue(key, text, summary=summary))
+    stage.settle()
+    console.print()
+    console.rule(f"Jira: {key} is filed, and the bot comments (wiki markup)", align="left")
+    console.print(Text(f"{summary}\n{text}" if show_text else summary, "cyan"), overflow="ellipsis", no_wrap=True)
+    for comment in jira.bot_comments(key):
+        console.print(Panel(Text(comment["body"])))
 
 
 def _follow_up(console: Console, stage: Stage, slack: DemoSlack, channel: str, text: str) -> None:

@@ -58,7 +58,8 @@ def put_periodic(gcs: DemoGcs, name: str, started: float, files: dict[str, Any])
 
 def failed_step(output: str, step: str = "openshift-e2e-test", phase: str = "test") -> dict[str, Any]:
     at = "2026-01-01T00:00:00Z"
-    failure = f'step e2e failed: "e2e" {phase} steps failed: "e2e" pod "e2e-{step}" failed'
+    failure = f'step e2e failed: "e2e" {phase} steps failed: "e2e" pod "e2e-{step}" failed: '
+    failure += f"the pod ci-op-sample/e2e-{step} failed after 1m0s (failed containers: test): ContainerFailed"
     return {
         "build-log.txt": f"INFO[{at}] Running step e2e-{step}.\nINFO[{at}] Step e2e-{step} failed after 1m0s.\n"
         f"INFO[{at}] Step phase {phase} failed after 1m0s.\n"

@@ -60,6 +60,13 @@ def read_indexed_runs(subject: BugSubject, known_in: Sequence[str], sources: Sou
     return IndexedRuns(frozenset(covered), visible(runs, sources), reruns)
 
 
+def indexed_causes(failures: Sequence[Failure], sources: Sources) -> set[str]:
+    """The keys of those that some run in the index failed for."""
+    with stored(sources) as database:
+        keys = set(map(failure_key, failures))
+        return {key for key in keys if database and any(run.key == key for run in with_key(database, key).runs)}
+
+
 def _runs_with_it(subject: BugSubject, database: "Database") -> dict[int, tuple[str, str]]:
     """Each run's job and identity, by its number. A quoted line that is no run's cause may still be in their logs."""
     keys = [failure_key(failure) for failure in subject.failures]

@@ -10,9 +10,10 @@ from msgspec.structs import replace
 
 from bot.clients.artifacts import in_parallel
 from bot.clients.sources import Sources
+from bot.failures.key import failure_key
 from bot.features.bug.analysis.subject import MOST_JOBS, is_in_release
 from bot.features.bug.analysis.trend import Counted, CountedRun, commonest_failure, count_runs, with_linked
-from bot.features.bug.fetch_indexed import IndexedRuns, read_indexed_runs
+from bot.features.bug.fetch_indexed import IndexedRuns, indexed_causes, read_indexed_runs
 from bot.features.bug.fetch_runs import read_job_runs, visible
 from bot.features.bug.messages import problems
 from bot.features.bug.records import BugSubject, FinishedRun
@@ -22,6 +23,7 @@ from bot.formats.sippy_links import read_time
 from bot.index.records import Reruns
 from bot.model.bug import BugFields, FailureTrend, TrendSource
 from bot.model.errors import Missing, Unread, Unreadable
+from bot.model.failure import Failure
 from bot.statistics.exact import Tally
 
 if TYPE_CHECKING:
@@ -31,7 +33,7 @@ T = TypeVar("T")
 
 
 class FoundRuns(NamedTuple):
-    """`subject` may have gained the failure that its jobs had when the bug was filed."""
+    """`subject` may have gained a failure: a quoted line that runs fail for, or what its jobs had when it was filed."""
 
     subject: BugSubject
     counted: Counted | None = None
@@ -43,9 +45,11 @@ def find_runs(subject: BugSubject, fields: BugFields, sources: Sources) -> Found
     """The most exact count that has ever shown the failure. One that never has cannot show that it stopped."""
     earlier = fields.earlier.trend if fields.earlier else None
     search = _Search(subject, earlier, sources)
-    if subject.whole_jobs and not (subject.failures or subject.identities or subject.tests):
+    failure = None if subject.linked or (earlier and earlier.basis == "error") else search.line_that_is_a_cause()
+    if not failure and subject.whole_jobs and not (subject.failures or subject.identities or subject.tests):
         failure = commonest_failure(search.runs, fields.created)
-        search = _Search(replace(subject, failures=(failure,)), earlier, sources) if failure else search
+    if failure:
+        search = _Search(replace(subject, failures=(failure,)), earlier, sources)
     for counted in search.counts():
         was_seen = (earlier and earlier.basis == counted.basis) or (counted.basis == "error" and subject.linked)
         if counted.runs and (counted.failed or was_seen or counted.basis == "job"):
@@ -80,6 +84,15 @@ class _Search:
         for test in subject.tests if sources.policy.uses_sippy else ():
             yield from filter(None, [self._in_sippy(test)])
         yield count_runs(subject, self.runs, source, "job")
+
+    def line_that_is_a_cause(self) -> Failure | None:
+        """A quoted line that runs have failed for, where none has for the one that looked like the bug's error."""
+        subject = self.subject
+        if not subject.lines or (subject.failures and count_runs(subject, self.runs, "bucket", "error").failed):
+            return None
+        keys = {failure_key(run.failures[0]) for run in self.runs if run.failures}
+        keys |= self._tried(problems.INDEX, lambda: indexed_causes(subject.lines, self._sources)) or set()
+        return next((line for line in subject.lines if failure_key(line) in keys), None)
 
     def _in_bucket(self, jobs: Sequence[JobLink]) -> list[FinishedRun]:
         def read(link: JobLink) -> list[FinishedRun] | None:

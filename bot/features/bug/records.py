@@ -43,12 +43,14 @@ class LinkedRun(Struct, frozen=True):
 class BugSubject(Struct, frozen=True, kw_only=True):
     """What to look for in other runs. `failures` are forms of one failure, the surest first.
 
+    `lines` are all that the bug quotes, any of which may turn out to be a run's cause.
     `jobs` are where to look. In `whole_jobs`, any failure counts if nothing more exact is found. `search`
     is one that the bug links to, and `matched` are the ids of the runs that it finds.
     """
 
     text: str
     failures: tuple[Failure, ...] = ()
+    lines: tuple[Failure, ...] = ()
     identities: frozenset[str] = frozenset()
     tests: tuple[str, ...] = ()
     jobs: tuple[JobLink, ...] = ()

@@ -15,6 +15,8 @@ def test_the_demo_plays_everything_and_leaves_nothing_behind(tmp_path):
     assert '"level"' not in done.stderr
     assert "are samples" in shown
     assert "Next: /test e2e-aws-ovn" in shown
+    assert "Still failing. 5 of 12 runs" in shown
+    assert "*Probably a duplicate of OCPBUGS-4 (New).*" in shown
     assert "*A real regression.* 7 of 40 runs failed" in shown
     assert "Probably sample-org/sample-tests#310: it added widget-tests-ext.gz" in shown
     assert "@ci-triage why? ╭─ in the same thread" in shown

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import islice
 
 from msgspec.structs import replace
 
 from bot.changes.words import is_rare, words_of
+from bot.failures.build import failure_from_line
 from bot.failures.key import failure_key, same_failure
 from bot.failures.names import short_test_name
 from bot.features.bug.parsers.mentions import BugMentions
@@ -17,6 +19,7 @@ from bot.model.bug import BugFields
 from bot.model.failure import Failure
 
 MOST_JOBS = 2
+MOST_LINES = 20
 SHORTEST_TEST = 12
 # With fewer uncommon words than this, a bug says little more than "see this run".
 WORDS_OF_A_SUBJECT = 3
@@ -72,9 +75,11 @@ def subject_of(
     jobs = {job.job: job for job in (*mentions.jobs, *(JobLink(link.job, link.bucket) for link in links if link.job))}
     # A presubmit also fails for each PR's own faults, so its record says little unless someone points at it.
     whole = [name for name in jobs if mentions.says_job_fails and not name.startswith(("pull-", "rehearse-"))]
+    quoted = map(failure_from_line, dict.fromkeys(mentions.output.splitlines()[: 10 * MOST_LINES]))
     subject = BugSubject(
         text=mentions.text,
         failures=tuple(dict.fromkeys(form for form in forms if form in keyed.values() and form)),
+        lines=tuple(islice(filter(failure_key, quoted), MOST_LINES)),
         identities=frozenset(one.run.identity for one in shown[:1] if one.leads),
         tests=tuple(test for test in mentions.tests if not is_catch_all(test)),
         jobs=tuple(jobs.values())[:MOST_JOBS],
