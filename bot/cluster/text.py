@@ -35,6 +35,7 @@ _DESCRIPTIONS = ("cluster-activity", "no-activity", "lease-routine")
 _MOST_INCIDENTAL = 4
 _ABOUT_RERUNS = (
     Reason.DOUBLE_READ,
+    Reason.OUTAGE,
     Reason.CI_NETWORK_DISRUPTION,
     Reason.CI_NETWORK_OVERLAP,
     Reason.LEASE_LOST,

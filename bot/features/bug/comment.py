@@ -204,7 +204,7 @@ def _noted(task: Task, triage: BugTriage, record: BugRecord, follow: bool) -> Bu
     follow_until = now + runtime().settings.policy.jira.follow_days * 86_400
     return replace(
         record,
-        read=record.read if task.backlog else task.read,
+        read=task.read,
         state=record.state if standing.state == "unread" else standing.state,
         standing=standing,
         looked_at=now,

@@ -28,6 +28,7 @@ HELP = "help"
 UNCLEAR = "unclear"
 MOST_ASKS = 3
 MOST_WORDS = 500
+NEW_SECONDS = 6 * 3600
 OLDEST_ASK_SECONDS = 7 * 86_400
 
 _COMMON_IN_PROSE = (BugLink, JobLink, PullLink, RunLink)
@@ -81,14 +82,16 @@ def plan(key: str, daily: bool, backlog: bool) -> list[Task]:
     # Links in comments are left out of the digest, or polling would answer comments that a webhook ignores.
     files = (file.place for file in readable_files(issue, comments))
     read = short_hash(issue.summary, issue.description, policy.jira.dry_run, *files)
-    backlog = (backlog and not record.read) or (daily and record.in_backlog)
+    backlog = (backlog and not record.read) or (daily and record.in_backlog and record.read in ("", read))
     changed = read != record.read and (not issue.closed or bool(record.gist)) and not backlog
     is_due = (changed or daily or backlog) and _is_ours(issue, comments, record)
     if not (asks or is_due):
         return []
     # What an edited bug was about before no longer counts.
     question = bug_question(issue, comments, None if changed else record.standing, jira, policy)
-    main = Task(issue.id, issue.key, question, read=read)
+    # The backlog may reach a new bug before its webhook does, which must still find it unread.
+    is_new = (issue.created or 0) > services.clock() - NEW_SECONDS
+    main = Task(issue.id, issue.key, question, read="" if backlog and is_new else read)
     tasks = [task for comment in asks if (task := _answer_to(comment, main, record))]
     if is_due and all(task.slot != MAIN for task in tasks):
         unasked = replace(question, in_bulk=not changed)

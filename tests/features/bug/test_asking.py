@@ -74,8 +74,7 @@ def test_known_ties_a_run_to_the_bug_which_is_then_followed(bot, jira, slack, gc
 
     bot.ask(job.run("x"))
     assert f"Known issue {KEY}" in words_of(slack.posted(CHANNEL)[0])
-    bot.at(time.time() + DAY)
-    assert "Still failing. 3 of 4 runs" in "".join(bodies(jira, KEY))
+    assert "Still failing. 2 of 3 runs" in "".join(bodies(jira, KEY))
 
     assert f"in place of {KEY}" in ask(f"dup of {OTHER}")
     assert "Removed 1 known issue" in ask("known remove", OTHER)

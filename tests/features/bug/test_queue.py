@@ -80,6 +80,7 @@ def test_the_backlog_is_learned_in_silence_and_then_followed(
     jira.edit("OCPBUGS-2", at=time.time() - 5 * DAY, status={"name": "ON_QA"})
     Nightly(gcs, job="two", days_ago=4).run("." * 6)
     bot.at(time.time() + 2 * DAY)
+    bot.hear({"issue": {"key": "OCPBUGS-2"}})
     assert [body.partition(" It")[0] for body in bodies(jira, "OCPBUGS-2")] == ["*Can be verified.*"]
 
 
