@@ -154,7 +154,7 @@ def _postgres(url: URL, connections: int) -> Engine:
         hide_parameters=True,
         connect_args=_postgres_arguments(5),
     )
-    event.listen(engine, "connect", _limit_idle_transactions)
+    event.listen(engine, "connect", _set_up_session)
     event.listen(engine, "handle_error", _count_as_disconnect)
     return engine
 
@@ -163,9 +163,11 @@ def _postgres_arguments(seconds: int) -> dict[str, Any]:
     return {"connect_timeout": seconds, "application_name": os.environ.get(REPLICA_VARIABLE, "ci-triage")}
 
 
-def _limit_idle_transactions(connection: Any, _record: object) -> None:
-    """Or a worker that froze would keep its locks from the one that takes over."""
+def _set_up_session(connection: Any, _record: object) -> None:
+    # Or a worker that froze would keep its locks from the one that takes over.
     connection.execute("SET idle_in_transaction_session_timeout = '60s'")
+    # A repeated query would otherwise get one plan for all values, and the one for rare words is slow for common ones.
+    connection.execute("SET plan_cache_mode = force_custom_plan")
     connection.commit()
 
 

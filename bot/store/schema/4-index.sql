@@ -19,6 +19,8 @@ CREATE TABLE triage_run_failures (
     failure TEXT NOT NULL, PRIMARY KEY (key, run)
 );
 CREATE INDEX triage_run_failures_run ON triage_run_failures (run);
+-- Counting one key's runs then reads no failure's text.
+CREATE INDEX triage_run_failures_key ON triage_run_failures (key, run, repo, pull, is_indexed);
 CREATE INDEX triage_run_failures_version ON triage_run_failures (key_version);
 -- Each has all that ranking the causes of a stretch of time needs, so that the failures' text is not read.
 CREATE INDEX triage_causes ON triage_run_failures (run, key, pull, job, seconds, role, is_indexed)
