@@ -21,8 +21,8 @@ from benchmarks.labelled import DATA, SETS, SHARED, Case, labelled
 from bot.config.settings import load_settings
 from bot.failures.ranking import WEIGHTS
 from bot.model.report import Report, fit_to_share, public_json
-from handlers.cli.analyze import reports_of
 from handlers.cli.console import open_sources
+from handlers.targets import reports_of
 from testbed.model import ModelStandIn
 from testbed.nowhere import NOWHERE
 

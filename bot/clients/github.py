@@ -39,6 +39,21 @@ class _Comparison(Struct):
     files: list[PullFile] = []
 
 
+class _CommitText(Struct):
+    message: str = ""
+
+
+class _Commit(Struct):
+    commit: _CommitText
+
+
+class AddedCommits(Struct):
+    """Oldest first. GitHub lists 250 at most."""
+
+    total_commits: int = 0
+    commits: list[_Commit] = []
+
+
 class _Allowance(Struct):
     """What GitHub last said of the hourly limit."""
 
@@ -113,6 +128,11 @@ class GitHub:
         """What a commit changed since it left `base`. GitHub lists 300 files at most."""
         path = f"{_repo(org, repo)}/compare/{quote(base, safe='')}...{quote(sha, safe='')}?per_page=1"
         return self._find(path, _Comparison, f"commit {sha[:7]} in {org}/{repo}").files
+
+    def commits_between(self, org: str, repo: str, base: str, sha: str) -> AddedCommits:
+        """The commits that `sha` has and `base` lacks."""
+        path = f"{_repo(org, repo)}/compare/{quote(base, safe='')}...{quote(sha, safe='')}"
+        return self._find(path, AddedCommits, f"commit {base[:7]} or {sha[:7]} in {org}/{repo}")
 
     def issue(self, org: str, repo: str, number: int) -> Issue:
         return self._find(f"{_repo(org, repo)}/issues/{number}", Issue, f"issue {org}/{repo}#{number}")

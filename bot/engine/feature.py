@@ -32,6 +32,8 @@ class Order(NamedTuple):
 
 # Gets what was typed, or a button's value. It does no I/O, and raises BadRequest to answer at once.
 OrderParser = Callable[[str, SlackOrigin], Order]
+# Gets what follows a command's name under a verdict, with the answer's id and report. None leaves the verdict aside.
+UnderVerdict = Callable[[str, str, Report, SlackOrigin], Order | None]
 # Has routing answer a question about a text that a feature has fetched.
 Ask = Callable[[Question, Sources], Iterable[Report]]
 
@@ -42,7 +44,8 @@ class QuestionKind(NamedTuple):
     `answer` gives reports that each improve on the last, or None to have the text treated as any other.
     `named_in_words`: its subject may be named without a link. `reads_text`: it can use all of a thread's first message,
     and not only the link there. `audience` reads the answers to questions that name none. `one_target`: it takes a
-    single link or name, so it is asked once for each in a list.
+    single link or name, so it is asked once for each in a list. `is_lookup`: it looks inside a run, takes its words as
+    they were typed, and does not replace a thread's verdict.
     """
 
     answer: Callable[[Question, Sources], Iterable[Report] | None]
@@ -50,12 +53,14 @@ class QuestionKind(NamedTuple):
     reads_text: bool = False
     audience: Audience | None = None
     one_target: bool = False
+    is_lookup: bool = False
 
 
 class SlackCommand(NamedTuple):
     """A word after `/triage`, with its help. Without `parse`, it asks the kind of question that has its name.
 
     Text that reads as a log is a paste that happens to start with the word, unless the command `takes_any_text`.
+    With `under_verdict`, a mention in a verdict's thread need not say what it is about.
     """
 
     name: str
@@ -66,6 +71,7 @@ class SlackCommand(NamedTuple):
     needs_argument: bool = True
     examples_in_overview: bool = True
     takes_any_text: bool = False
+    under_verdict: UnderVerdict | None = None
 
 
 class ButtonText(NamedTuple):

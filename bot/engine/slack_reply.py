@@ -15,13 +15,14 @@ from bot.engine.metrics import SECONDS_TO_VERDICT
 from bot.engine.pictures import begin_drawing, timeline_picture
 from bot.engine.question import ANYTHING, ATTACHED, Question, described
 from bot.engine.runtime import runtime
+from bot.engine.slack_buttons import Click
 from bot.engine.slack_notice import tell, why_not_posted, why_not_read
 from bot.engine.slack_origin import SlackOrigin
 from bot.engine.workflows import step, workflow
 from bot.formats.attachments import slack_attachments
 from bot.formats.slack_message import message_text
 from bot.model.errors import TriageError
-from bot.model.report import Report
+from bot.model.report import LOOKUP, Report
 from bot.render import slack as render
 from bot.render.outline import detail, line
 from bot.store.answers import Answer
@@ -38,12 +39,18 @@ CLOCK_SECONDS = 2
 
 
 class ReplyOrder(Struct, frozen=True):
+    """`then` is work that follows a verdict. Its order is a `Click` in the verdict's thread."""
+
     origin: SlackOrigin
     question: Question
+    then: Work | None = None
 
 
 class _Progress(Struct, frozen=True):
-    """What the steps hand on. `refusal` is Slack's code if the bot cannot post where it was asked."""
+    """What the steps hand on. `refusal` is Slack's code if the bot cannot post where it was asked.
+
+    After an answer that `is_aside`, the thread is still about its earlier verdict.
+    """
 
     id: str
     origin: SlackOrigin
@@ -51,6 +58,8 @@ class _Progress(Struct, frozen=True):
     root: SlackPost | None = None
     refusal: str = ""
     shown: str = ""
+    is_aside: bool = False
+    then: Work | None = None
 
 
 @workflow(REPLY)
@@ -67,7 +76,10 @@ def _open(request_id: str, request: ReplyOrder) -> _Progress:
         return _Progress(request_id, request.origin, answer_id="")
     audience = Conversations(runtime().database).audience(request.origin.channel, question.only_names_a_target)
     question = msgspec.structs.replace(question, audience=audience)
-    progress = _Progress(request_id, request.origin, analysis.start(question, request_id))
+    kinds = (feature.questions.get(question.kind) for feature in runtime().routes.features)
+    is_aside = request.origin.under_topic and any(kind and kind.is_lookup for kind in kinds)
+    answer_id = analysis.start(question, request_id)
+    progress = _Progress(request_id, request.origin, answer_id, is_aside=is_aside, then=request.then)
     looking = render.message([[line(f"Looking at {described(question)}…")]], render.asked_by(request.origin.user))
     return _with_root(progress, looking, "root")
 
@@ -109,13 +121,17 @@ def _fill_thread(progress: _Progress) -> None:
     if not progress.answer_id:
         return
     answer = analysis.wait(progress.answer_id, final=True)
+    origin = msgspec.structs.replace(progress.origin, thread_ts=None)
     if progress.root is None:
         _answer_privately(progress, answer)
     elif answer.report:
         thread = SlackPost(progress.root.channel, progress.origin.thread_ts or progress.root.ts)
+        origin = msgspec.structs.replace(origin, channel=thread.channel, thread_ts=thread.ts)
         for number, message in enumerate(render.messages(detail(answer.report))):
             runtime().slack.post(thread.channel, message, f"{progress.id}-detail-{number}", thread.ts)
         add_picture(progress.id, thread, answer.report)
+    if progress.then and answer.report:
+        runtime().inbox.submit(progress.then, f"{progress.id}-then", Click(origin, progress.answer_id))
 
 
 def _in_context(request: ReplyOrder, request_id: str) -> Question | None:
@@ -162,7 +178,8 @@ def _with_root(progress: _Progress, message: Message, name: str) -> _Progress:
     except SlackRefused as refusal:
         log.warning("Could not post in %s: %s", origin.channel, refusal)
         return msgspec.structs.replace(progress, root=None, refusal=refusal.code)
-    Verdicts(runtime().database).add(slack_place(root.channel, origin.thread_ts or root.ts), progress.answer_id)
+    if not progress.is_aside:
+        Verdicts(runtime().database).add(slack_place(root.channel, origin.thread_ts or root.ts), progress.answer_id)
     return msgspec.structs.replace(progress, root=root)
 
 
@@ -171,6 +188,8 @@ def verdict_message(answer_id: str, answer: Answer, asker: str) -> Message:
     footer = render.asked_by(asker, _credits(answer.report) + ("" if answer.final else " · still looking…"))
     if answer.report is None:
         return render.message([[line(str(answer.error))]], footer)
+    if answer.report.subject.kind == LOOKUP:
+        return render.verdict_message(answer.report, footer)
     offered = _feature_buttons(answer.report, answer_id) if answer.final else ()
     wrong = render.button("Wrong?", render.WRONG_ACTION, answer_id)
     return render.verdict_message(answer.report, render.buttons(*offered, wrong), footer)

@@ -14,6 +14,9 @@ FEATURE_NAMES = [
     "history",
     "regression",
     "known",
+    "brief",
+    "compare",
+    "grep",
     "run",
     "intervals",
 ]

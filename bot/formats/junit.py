@@ -42,6 +42,7 @@ _COLOUR = re.compile(rb"\x1b\[[0-9;]{0,20}m")
 _ESCAPED_CONTROL = re.compile(
     rb"&#(?:(?:x1[bB]|27);\[[0-9;]{0,20}m|x0{0,3}(?:[0-8bcefBCEF]|1[0-9a-fA-F]);|(?:[0-8]|1[124-9]|2[0-9]|3[01]);)"
 )
+_SECONDS = re.compile(r"[0-9]{1,9}(?:\.[0-9]{1,20})?")
 _LATIN = re.compile(rb"""<\?xml[^>]{0,60}encoding=["'](?:iso-8859-1|windows-1252|latin-?1)["']""", re.IGNORECASE)
 
 
@@ -54,6 +55,7 @@ class Case(Struct, frozen=True):
     classname: str = ""
     failure: str = ""
     output: str = ""
+    seconds: float = 0
 
 
 class JUnit(Struct, frozen=True):
@@ -213,8 +215,9 @@ class _Reader:
     def _finished(self, attributes: dict[str, str]) -> Case:
         suite, classname = self._suites[-1][0] if self._suites else "", attributes.get("classname", "")
         name = attributes.get("name", "")[:2000].strip() or classname
+        seconds = float(took[0]) if (took := _SECONDS.fullmatch(attributes.get("time", ""))) else 0
         if self._outcome != "failed":
-            return Case(name, self._outcome, suite, classname)
+            return Case(name, self._outcome, suite, classname, seconds=seconds)
         failure, output = self._text("failure"), self._text("output")
         if self._message not in _EMPTY_MESSAGES and self._message.partition("\n")[0][:80] not in failure:
             message = printable(self._message[: self._ends()[0]])
@@ -223,7 +226,7 @@ class _Reader:
         informing = attributes.get("lifecycle") == "informing" or any(
             text.startswith("*** NON-BLOCKING FAILURE") for text in (failure, output)
         )
-        return Case(name, "informing" if informing else "failed", suite, classname, failure, output)
+        return Case(name, "informing" if informing else "failed", suite, classname, failure, output, seconds)
 
     def _ends(self) -> tuple[int, int]:
         """How much of a text's start and end to keep."""

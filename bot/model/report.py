@@ -22,6 +22,8 @@ from bot.text.masking import mask_all
 from bot.text.wording import clip
 
 SUMMARY_LIMIT = 400
+# The category, and the subject's kind, of a report that says what was looked up in a run and gives no verdict.
+LOOKUP = "lookup"
 # The bot keeps these to act on later. They are not part of the JSON that it offers.
 _INTERNAL = (
     "cause",
@@ -39,6 +41,7 @@ _INTERNAL = (
     "origins",
     "quotes",
     "explanation",
+    "headline_links",
 )
 
 # `unread` is a regression that Sippy could not be asked about. Anything that is not a regression has none.
@@ -111,7 +114,7 @@ class Suggestion(Struct, frozen=True):
 
 
 class Subject(Struct, frozen=True):
-    """What was triaged. `kind` is run, pull, issue, bug, regression, history, payload, file or text."""
+    """What was triaged. `kind` is run, pull, issue, bug, regression, history, payload, file, text or lookup."""
 
     kind: str = "text"
     title: str = ""
@@ -177,6 +180,8 @@ class Report(Struct, frozen=True):
     explanation: Explanation | None = None
     # Where a bug, or the bug of a regression, stands.
     standing: BugStanding | None = None
+    # Links that are part of the answer itself. One with no address is a path on disk.
+    headline_links: tuple[Link, ...] = ()
 
     def about(self, *topics: Topic) -> list[Finding]:
         return [finding for finding in self.findings if finding.topic in topics]

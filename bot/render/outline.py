@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from bot.failures.names import short_test_name
 from bot.model.evidence import Evidence, Link
 from bot.model.explanation import Explanation
-from bot.model.report import Finding, Report, Suggestion, Verdict
+from bot.model.report import LOOKUP, Finding, Report, Suggestion, Verdict
 from bot.text.wording import clip, counted, sentence
 
 MOST_TESTS = 10
@@ -57,11 +57,12 @@ def link(target: Link) -> Span:
 def headline(report: Report) -> Paragraph:
     """The cause, where it happened, proof, whose it is, next step."""
     verdict, subject = report.verdict, report.subject
-    note = "" if subject.kind == "status" else _note(verdict, has_said_so=report.quotes == "likeliest")
+    note = "" if subject.kind in ("status", LOOKUP) else _note(verdict, has_said_so=report.quotes == "likeliest")
     answer = Span(report.cause, "bold") if report.cause else Span(verdict.summary)
     files = (_quoted(quote, report).spans[1] for quote in _already_said(report))
     where = [Span(subject.title, url=subject.url), Span(report.place.removesuffix(".")), Span(note, "faint"), *files]
-    return [item for item in (line(answer), _joined(where), *proof_and_next_step(report)) if item.spans]
+    links = [bullet(link(target)) for target in report.headline_links]
+    return [item for item in (line(answer), _joined(where), *links, *proof_and_next_step(report)) if item.spans]
 
 
 def proof_and_next_step(report: Report) -> Paragraph:
@@ -109,7 +110,7 @@ def _joined(spans: Sequence[Span]) -> OutlineLine:
 
 def _quoted(evidence: Evidence, report: Report) -> OutlineLine:
     """The reader knows what they pasted, so only a run's files and linked sources are named."""
-    is_named = evidence.url or report.subject.kind == "run"
+    is_named = evidence.url or report.subject.kind in ("run", LOOKUP)
     return OutlineLine((Span(evidence.text), Span(evidence.source if is_named else "", "faint", evidence.url)), "quote")
 
 

@@ -10,7 +10,7 @@ from itertools import groupby
 from typing import Any
 from urllib.parse import quote
 
-from bot.model.report import Report
+from bot.model.report import LOOKUP, Report
 from bot.render.outline import OutlineLine, Paragraph, Span, detail, headline, line
 from bot.text.cleaning import printable
 from bot.text.wording import clip, counted
@@ -36,6 +36,7 @@ _ICONS = {
     **dict.fromkeys(("optional", "unreliable", "unstarted", "recovered"), "🟡"),
     "running": "⏳",
     "unknown": "❔",
+    LOOKUP: "🔎",
 }
 _STYLES = {"bold": {"bold": True}, "code": {"code": True}, "faint": {"italic": True}}
 _GAP = OutlineLine((Span(" "),))

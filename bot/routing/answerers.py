@@ -38,6 +38,8 @@ def routes() -> Routes:
 
 def answer(question: Question, sources: Sources) -> Iterable[Report]:
     """One report, or several that each improve on the last."""
+    if _kind(question).is_lookup:
+        return _answer_one(question, sources)
     question = replace(question, text=names.in_full(question.text, sources.policy.prows))
     if len(parts := parts_of(question, _kind(question), sources.policy)) > 1:
         return answer_each(parts, lambda part: _answer_one(part, sources))
@@ -69,6 +71,8 @@ def _annotated(report: Report, sources: Sources) -> Report:
 
 def has_target(question: Question, prows: Prows) -> bool:
     """Whether the question says what it is about."""
+    if _kind(question).is_lookup:
+        return any(isinstance(links.parse_target(word), RunLink | DeadLink) for word in question.text.split())
     named = bool(question.text and _kind(question).named_in_words) or bool(names.find_test(question.text))
     return named or any(find_target(word, prows) for word in question.text.split())
 

@@ -13,6 +13,7 @@ from bot.failures.key import KEY_VERSION, failure_key
 from bot.failures.output import NO_BASELINE, Baseline, baseline_of
 from bot.failures.ranking import Candidate
 from bot.formats.links import RunLink
+from bot.formats.paths import label
 from bot.formats.prowjob import is_pull_aggregate
 from bot.model.evidence import Evidence
 from bot.runs import unread
@@ -22,7 +23,7 @@ from bot.runs.analysis.verdict import RunFacts, diagnose
 from bot.runs.fetch.aggregate import with_childs_pulls
 from bot.runs.fetch.baseline import given_log, latest_baseline
 from bot.runs.fetch.facts import read_facts
-from bot.runs.fetch.files import FileFetcher, label
+from bot.runs.fetch.files import FileFetcher
 from bot.runs.fetch.trail import follow_trail
 from bot.runs.records import ChildRun, DiagnosedRun, RunCause, RunDiagnosis
 from bot.store.memory import recall

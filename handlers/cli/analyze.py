@@ -2,20 +2,12 @@
 
 import argparse
 import sys
-import tempfile
-from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from bot.clients.artifacts import TAIL_SCAN_LIMIT
-from bot.clients.sources import Sources
-from bot.engine.question import ANYTHING, Question
-from bot.formats.links import UNKNOWN_LINK
-from bot.formats.streams import CHUNK
-from bot.model.errors import BadRequest, Missing, Unreadable
+from bot.model.errors import BadRequest, Missing
 from bot.model.report import Report, fit_to_share
-from bot.routing.local import triage_path
-from bot.text.cleaning import clean
 from handlers.cli.console import Subcommands, open_sources, print_report
+from handlers.targets import reports_of
 
 
 def add_to(subcommands: Subcommands) -> None:
@@ -49,43 +41,6 @@ def _show_so_far(report: Report, progress: object) -> None:
 
     if isinstance(progress, ProgressLines):
         progress.so_far(fit_to_share(report).verdict.summary)
-
-
-def reports_of(target: str, sources: Sources) -> Iterator[Report]:
-    if target == "-":
-        with tempfile.TemporaryDirectory() as folder:
-            yield from triage_path(_spooled_stdin(Path(folder, "pasted text")), sources)
-    elif _exists(target):
-        yield from triage_path(Path(target), sources)
-    else:
-        yield from _reports_of_reference(target, sources)
-
-
-def _reports_of_reference(target: str, sources: Sources) -> Iterable[Report]:
-    from bot.routing.answerers import answer
-    from bot.routing.targets import find_target, is_a_list
-
-    prows = sources.policy.prows
-    if find_target(clean(target), prows) or is_a_list(clean(target), prows):
-        return answer(Question(ANYTHING, clean(target)), sources)
-    if "://" in target:
-        raise Unreadable(UNKNOWN_LINK)
-    raise Missing(f"There is no file or folder {target}. To analyze text, give - and pipe it in.")
-
-
-def _exists(target: str) -> bool:
-    try:
-        return bool(target) and Path(target).exists()
-    except (OSError, ValueError):  # a long link is too long for a file name
-        return False
-
-
-def _spooled_stdin(path: Path) -> Path:
-    """A large interval file is read twice, which a pipe does not allow. Copying stops just past the limit."""
-    with path.open("wb") as spool:
-        while spool.tell() <= TAIL_SCAN_LIMIT and (chunk := sys.stdin.buffer.read(CHUNK)):
-            spool.write(chunk)
-    return path
 
 
 def _write_timeline(report: Report, path: Path) -> None:

@@ -13,8 +13,8 @@ from bot.config.settings import load_settings
 from bot.model.errors import Missing
 from bot.model.report import fit_to_share
 from bot.text.cleaning import clean
-from handlers.cli.analyze import reports_of
 from handlers.cli.console import Subcommands, open_sources, print_json, print_paragraphs
+from handlers.targets import reports_of
 
 if TYPE_CHECKING:
     from bot.index.known.records import Editor

@@ -13,6 +13,7 @@ from handlers.cli import (
     bugs,
     copy_database,
     demo,
+    dig,
     digest,
     doctor,
     feedback,
@@ -20,6 +21,7 @@ from handlers.cli import (
     index,
     known,
     manifest,
+    mcp,
     regression,
     serve,
     status,
@@ -28,6 +30,7 @@ from handlers.cli import (
 # Each has `add_to(subcommands)`, and imports what is slow to load only when it runs.
 COMMANDS = (
     analyze,
+    dig,
     regression,
     history,
     digest,
@@ -35,6 +38,7 @@ COMMANDS = (
     status,
     known,
     bugs,
+    mcp,
     serve,
     demo,
     doctor,

@@ -13,10 +13,11 @@ from bot.engine.slack_origin import SlackOrigin
 from bot.engine.slack_reply import REPLY, ReplyOrder
 from bot.failures.cues import TROUBLE
 from bot.features.followup.analysis.intents import Intent, intent_of
+from bot.features.followup.analysis.requests import as_command, file_asked_for
 from bot.features.followup.messages.notices import ONLY_IN_SLACK, QUESTIONS
 from bot.features.followup.thread import follow_up
 from bot.formats.attachments import Attachment
-from bot.formats.links import DeadLink, find_links
+from bot.formats.links import DeadLink, RunLink, find_links, find_urls, parse_link
 from bot.model.errors import BadRequest
 from bot.render import slack as render
 from bot.render.outline import OutlineLine, Paragraph, Span, bullet, line
@@ -43,7 +44,8 @@ def commands() -> list[SlackCommand]:
 
 def order_for(command: SlackCommand, text: str, origin: SlackOrigin, prows: Prows) -> Order:
     """The work that `text`, typed after the command's name, asks for."""
-    text = in_full(text.replace("```", "").strip() if command.name else text, prows)
+    text = text.replace("```", "").strip() if command.name else text
+    text = text if command.under_verdict else in_full(text, prows)
     if command.parse:
         return command.parse(text, origin)
     if isinstance(target := find_target(text, prows), DeadLink):
@@ -58,6 +60,7 @@ def understand(
     text = re.sub(r"(?i)^/?triage(?:\s+|$)", "", text)  # as in "@bot triage <link>"
     if _is_about_files(text, origin, files):
         return order_for(TRIAGE, text, origin, policy.prows)
+    text = _as_meant(text, origin)
     if not _may_follow_up(text, origin, policy.prows):
         return _on_its_own(text, origin, policy.slack, policy.prows)
     try:
@@ -65,6 +68,16 @@ def understand(
     except BadRequest as error:
         outcome = render.notice(str(error))
     return follow_up(text, origin, outcome if isinstance(outcome, Order) else Order(NOTICE, Notice(origin, outcome)))
+
+
+def _as_meant(text: str, origin: SlackOrigin) -> str:
+    """A request for a run's file, or in a thread for any digging, as the command that does it."""
+    if not (urls := list(find_urls(text))):
+        return as_command(text) if origin.under_topic else text
+    words = text.replace(urls[0], "")
+    is_one_run = len(urls) == 1 and isinstance(parse_link(urls[0]), RunLink) and is_sentence(text)
+    is_asked = is_one_run and _split(text)[0] not in [command.name for command in commands()]
+    return f"files {urls[0]} {name}" if is_asked and (name := file_asked_for(words)) else text
 
 
 def _is_about_files(text: str, origin: SlackOrigin, files: Sequence[Attachment]) -> bool:
@@ -79,7 +92,7 @@ def _may_follow_up(text: str, origin: SlackOrigin, prows: Prows) -> bool:
     intent, (word, rest) = intent_of(text), _split(text)
     if not origin.under_topic:
         return intent is Intent.THANKS and origin.response_url is None
-    if intent is Intent.KNOWN:
+    if intent is Intent.KNOWN or any(command.name == word and command.under_verdict for command in commands()):
         return True
     spelled = [*(command.name for command in commands()), *_HELP]
     is_mistyped = not intent and _is_mistyped(word, rest, prows) and get_close_matches(word, spelled, cutoff=0.8)
@@ -102,7 +115,8 @@ def _on_its_own(text: str, origin: SlackOrigin, names: SlackPolicy, prows: Prows
     if (word in _HELP and not (find_links(rest) or "\n" in rest)) or not (text or origin.under_topic):
         return _help(names, [line("The bot says why a CI job failed and what to do next.")])
     if command := by_name.get(word):
-        if _is_output(command, rest, prows):
+        is_digging = command.under_verdict and origin.under_topic and is_sentence(rest)
+        if _is_output(command, rest, prows) and not is_digging:
             return order_for(TRIAGE, text, origin, prows)
         if (rest or origin.under_topic or not command.needs_argument) and rest.lower() != "help":
             return order_for(command, rest, origin, prows)

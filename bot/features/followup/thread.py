@@ -25,8 +25,9 @@ from bot.features.followup.messages import answers, notices
 from bot.features.known.orders import file_bug, mark_known
 from bot.model.errors import BadRequest
 from bot.model.privacy import Audience
-from bot.model.report import Report
+from bot.model.report import LOOKUP, Report
 from bot.render import slack as render
+from bot.store.answers import Answer
 from bot.store.verdicts import GivenVerdict, Verdicts, slack_place
 
 log = logging.getLogger(__name__)
@@ -80,6 +81,11 @@ def _reply(request_id: str, remark: Remark, given: GivenVerdict | None) -> None:
 def _outcome(request_id: str, remark: Remark, given: GivenVerdict | None) -> Order | render.Message | None:
     services, text, intent = runtime(), remark.text, intent_of(remark.text)
     policy, otherwise = services.settings.policy, Order(remark.work, remark.details)
+    word, rest = [*text.split(maxsplit=1), "", ""][:2]
+    commands = (command for feature in services.routes.features for command in feature.commands)
+    if dig := next((one.under_verdict for one in commands if one.name == word.lower().strip("/?")), None):
+        report = _final(given).report if given and rest.lower() != "help" else None
+        return (given and report and dig(rest, given.answer_id, report, remark.origin)) or otherwise
     if intent is not Intent.KNOWN and services.routes.references(text, policy):
         return otherwise
     if intent is not Intent.KNOWN and services.routes.is_pasted(text, policy):
@@ -94,9 +100,9 @@ def _outcome(request_id: str, remark: Remark, given: GivenVerdict | None) -> Ord
 
 def _about(request_id: str, remark: Remark, given: GivenVerdict) -> Order | render.Message:
     services, text, intent = runtime(), remark.text, intent_of(remark.text)
-    answer = services.answers.read(given.answer_id)
-    if not answer.final and question_of(given.answer_id):
-        answer = analysis.wait(given.answer_id, final=True)
+    answer = _final(given)
+    if answer.report and answer.report.subject.kind == LOOKUP:
+        return Order(REPLY, ReplyOrder(remark.origin, Question(ANYTHING, answer.report.subject.url or "")))
     # An answer that ended in an error may succeed now.
     if intent is Intent.AGAIN or answer.report is None:
         return _look_again(request_id, remark.origin, given, answer.report)
@@ -109,6 +115,11 @@ def _about(request_id: str, remark: Remark, given: GivenVerdict) -> Order | rend
             wrong = render.buttons(render.button("Wrong?", render.WRONG_ACTION, given.answer_id))
             return render.message([notices.SAY_WHAT_IS_WRONG], wrong)
     return render.message([reply_to(text, answer.report, time.time() - given.at, services.sources, in_slack=True)])
+
+
+def _final(given: GivenVerdict) -> Answer:
+    answer = runtime().answers.read(given.answer_id)
+    return analysis.wait(given.answer_id, final=True) if not answer.final and question_of(given.answer_id) else answer
 
 
 def _look_again(request_id: str, origin: SlackOrigin, given: GivenVerdict, earlier: Report | None) -> render.Message:

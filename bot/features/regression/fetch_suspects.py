@@ -1,6 +1,5 @@
 """Fetches the PRs that entered the product when a regression began, and matches them to its failure."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import pairwise
@@ -14,17 +13,17 @@ from bot.features.regression.analysis.onset import Onset, PayloadChanges
 from bot.features.regression.analysis.suspects import MOST_SUSPECTS, RegressionSuspects, SuspectsGap, candidates_among
 from bot.features.regression.fetch_targets import SippySession
 from bot.features.regression.messages import problems
-from bot.features.regression.parsers.payload_tag import payload_in_log
 from bot.formats.links import RunLink, parse_link
 from bot.formats.prowjob import ProwJob, describe_job, parse_record
 from bot.formats.readiness import PayloadPull, RunResult
+from bot.formats.tested_code import payload_in_log
 from bot.model.errors import Missing, Unread, Unreadable
+from bot.runs.fetch.tested import start_of_log
 from bot.runs.locate import locate_run
 from bot.statistics.shared_runs import DAY
 
 MOST_GOOD_RUNS_TRIED = 4
 MOST_PAYLOADS = 6
-LOG_START = 256_000
 CACHE_SECONDS = 30 * DAY
 # A payload's name is its stream and then the time it was built, as in 4.22.0-0.nightly-2026-03-02-101500.
 _BUILT_AT = len("-2026-03-02-101500")
@@ -109,11 +108,4 @@ def _payload_in(files: RunFiles) -> str:
         prowjob = parse_record(files.read("prowjob.json"), ProwJob)
         if tag := describe_job(files.path, BUILT_IN, prowjob, None, None).run.payload:
             return tag
-    return payload_in_log(files.scan("build-log.txt", _start))
-
-
-def _start(chunks: Iterator[bytes]) -> str:
-    start = b""
-    while len(start) < LOG_START and (chunk := next(chunks, None)) is not None:
-        start += chunk
-    return start.decode(errors="replace")
+    return payload_in_log(files.scan("build-log.txt", start_of_log))

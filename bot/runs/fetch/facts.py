@@ -8,8 +8,9 @@ from msgspec.structs import replace
 
 from bot.clients.artifacts import File
 from bot.config.prow import Prows
-from bot.formats.ci_operator import BUILD_LOG, OPERATOR_JUNIT, Step, read_step_graph
+from bot.formats.ci_operator import BUILD_LOG, OPERATOR_JUNIT, Step, StepGraph, read_step_graph
 from bot.formats.junit import JUnit, parse_junit, room_share, text_share
+from bot.formats.paths import label
 from bot.formats.podinfo import POD_INFO, PodInfo
 from bot.formats.prowjob import Finished, ProwJob, Started, clone_failure, describe_job, parse_record
 from bot.formats.streams import MEGABYTE, size_share
@@ -18,7 +19,7 @@ from bot.runs import unread
 from bot.runs.analysis.failed_step import StepFacts
 from bot.runs.analysis.results import blocking_failures, relevant_files
 from bot.runs.analysis.verdict import PROWJOB, RunFacts, step_to_blame
-from bot.runs.fetch.files import FileFetcher, label
+from bot.runs.fetch.files import FileFetcher
 from bot.runs.fetch.steps import graph_from_steps
 
 RECORD_LIMIT = 5 * MEGABYTE
@@ -78,6 +79,13 @@ def read_facts(fetcher: FileFetcher, prows: Prows, only_step: str = "") -> RunFa
     # A test container that exited by itself leaves Prow's word for that in the log.
     is_cut_off = step.phase == "job" and not failed.tests and "wrapped process failed" not in log[-5000:]
     return RunFacts(job, graph, failed, _pod_troubles(fetcher) if is_cut_off else ())
+
+
+def read_step(fetcher: FileFetcher, step: Step) -> tuple[Step, dict[str, JUnit]]:
+    """The step with its output, and its JUnit files, whether it passed or failed."""
+    sizes = dict(fetcher.all({unread.LISTING: partial(fetcher.files.find, _JUNIT_GLOB)}).get(unread.LISTING, ()))
+    wanted = [File(path, sizes[path]) for path in relevant_files(list(sizes), step, StepGraph())]
+    return _second_round(fetcher, step, wanted)
 
 
 def _pod_troubles(fetcher: FileFetcher) -> list[str]:

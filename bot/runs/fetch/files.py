@@ -5,7 +5,7 @@ from typing import Any
 
 from bot.clients.artifacts import RunFiles, in_parallel
 from bot.failures.logs import clean_log
-from bot.formats.ci_operator import BUILD_LOG
+from bot.formats.paths import label
 from bot.model.errors import Denied, Missing, Unavailable, Unread, Unreadable
 from bot.text.cleaning import decode, printable
 
@@ -38,8 +38,3 @@ class FileFetcher:
 
 def log_tail(files: RunFiles, path: str, size: int) -> str:
     return clean_log(printable(decode(files.tail(path, size))))
-
-
-def label(path: str) -> str:
-    """A file's name as a reply shows it. Every step's log has the same name, so its folder is shown too."""
-    return "/".join(path.split("/")[-2 if path.endswith(BUILD_LOG) else -1 :])

@@ -22,6 +22,8 @@ class Intent(StrEnum):
     FILE = "file"
     WRONG = "wrong"
     CLOSE = "close"
+    COMPARE = "compare"
+    BRIEF = "brief"
     AGAIN = "again"
     WHOSE = "whose"
     MINE = "mine"

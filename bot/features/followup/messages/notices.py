@@ -4,7 +4,7 @@ from bot.render.outline import Paragraph, Span, bullet, line
 from bot.text.wording import duration
 
 QUESTIONS = ("why", "more", "is it mine", "whose", "since when", "can I retest", "look again")
-ONLY_IN_SLACK = ("file a bug", "known <bug>")
+ONLY_IN_SLACK = ("grep <words>", "compare", "brief", "file a bug", "known <bug>")
 
 NO_VERDICT = "There is no verdict in this thread yet. Mention the bot with the run's link first."
 SAY_WHAT_IS_WRONG = [line("Say what it should have been, and later verdicts on this failure will show it.")]

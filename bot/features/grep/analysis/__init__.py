@@ -1,0 +1,1 @@
+"""Which files to search first, and which lines match."""

@@ -1,0 +1,1 @@
+from tests.running_bot import *
