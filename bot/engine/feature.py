@@ -135,7 +135,8 @@ class Feature(NamedTuple):
     feature adds to a report, whichever feature made it. `slack_credits` gives pairs of the feature's own words
     and a user's id for a verdict's last line in Slack, since a report goes to Jira too and must name nobody.
     `overhear` gets each channel message that is not for the bot, before Slack is acknowledged. It gives the work to
-    save, by a name under which that work is done once in a thread.
+    save, by a name under which that work is done once in a thread. `subjects_of_post` gives the title and the target of
+    each thing that a message is about, if the feature posted it under this marker.
     """
 
     questions: Mapping[str, QuestionKind] = {}
@@ -149,6 +150,7 @@ class Feature(NamedTuple):
     workflows: Callable[[], Workflows] = Workflows
     slack_credits: Callable[[Report, Sources], Iterable[tuple[str, str]]] | None = None
     overhear: Callable[[str, SlackOrigin, "Database"], Mapping[str, Order]] | None = None
+    subjects_of_post: Callable[[str, "Database"], Sequence[tuple[str, str]] | None] | None = None
 
 
 class Routes(NamedTuple):

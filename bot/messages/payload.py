@@ -24,7 +24,7 @@ def cause_sentence(cause: PayloadCause, in_headline: bool = False) -> str:
         return " ".join([cause_in_brief(cause.found), *[CHOSEN] * bool(cause.found.picked and not in_headline)])
     jobs = counted(len(cause.runs), "job")
     if cause.basis == Basis.NO_RESULT:
-        return f"No result of their own: too few of the runs judged by {jobs} passed or finished."
+        return f"{jobs} could not judge {'its' if len(cause.runs) == 1 else 'their'} runs: too few passed or finished."
     if all(run.found and run.found.diagnosis.cause.kind == RunCause.ABORTED for run in cause.runs):
         return f"{jobs} {'was' if len(cause.runs) == 1 else 'were'} aborted."
     return f"Cannot tell why {jobs} failed: no failure could be read."

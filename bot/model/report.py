@@ -37,6 +37,8 @@ _INTERNAL = (
     "tests_named",
     "in_headline",
     "topic",
+    "only_in_json",
+    "short",
     "label",
     "origins",
     "quotes",
@@ -86,7 +88,7 @@ class Finding(Struct, frozen=True):
     """One paragraph of the thread. `details` are short lines listed under the summary.
 
     `rule` and `data` are for readers of the JSON. Other features go by the `topic`. `in_headline` says that the summary
-    is there too.
+    is there too, and `short` then stands in for it above the rest. What is only noise to a person is `only_in_json`.
     """
 
     rule: str
@@ -97,6 +99,8 @@ class Finding(Struct, frozen=True):
     links: tuple[Link, ...] = ()
     in_headline: bool = False
     topic: Topic = ""
+    only_in_json: bool = False
+    short: str = ""
 
 
 class Suggestion(Struct, frozen=True):

@@ -79,9 +79,9 @@ def _already_said(report: Report) -> tuple[Evidence, ...]:
 
 def detail(report: Report) -> list[Paragraph]:
     paragraphs = [
-        *(_finding(finding, report) for finding in report.findings),
+        *(_finding(finding, report) for finding in report.findings if not finding.only_in_json),
         _failed_tests(report),
-        _suggestions([s for s in report.suggestions if s.action != report.retest.command or s.who]),
+        _suggestions([one for one in report.suggestions if not _is_next_step(one, report)]),
         _unread(report),
     ]
     return [paragraph for paragraph in paragraphs if paragraph]
@@ -130,7 +130,9 @@ def _finding(finding: Finding, report: Report) -> Paragraph:
         *(_quoted(evidence, report) for evidence in finding.evidence if evidence not in report.verdict.evidence),
     ]
     links = [span for target in finding.links for span in (Span(" · ", "faint"), link(target))]
-    return [] if finding.in_headline and not extra and not links else [line(finding.summary, *links), *extra]
+    if not finding.in_headline:
+        return [line(finding.summary, *links), *extra]
+    return [line(finding.short or finding.summary, *links), *extra] if extra or links else []
 
 
 def _failed_tests(report: Report) -> Paragraph:
@@ -139,6 +141,12 @@ def _failed_tests(report: Report) -> Paragraph:
     lines = [line(Span(counted(len(tests), f"{'more ' if report.tests_named else ''}blocking failure"), "bold"))]
     lines += [bullet(short_test_name(name, 250)) for name in tests[:MOST_TESTS]]
     return [*lines, bullet(f"and {len(tests) - MOST_TESTS:,} more")] if len(tests) > MOST_TESTS else lines
+
+
+def _is_next_step(suggestion: Suggestion, report: Report) -> bool:
+    """Who may give a command is worth a line of its own, unless it only asks for a rerun."""
+    is_for_anyone = not suggestion.who or report.retest.advice == "retest"
+    return suggestion.action == report.retest.command and is_for_anyone
 
 
 def _suggestions(suggestions: Sequence[Suggestion]) -> Paragraph:

@@ -63,6 +63,12 @@ def notice(text: str) -> Message:
     return message([[line(text)]])
 
 
+def choices(question: str, offered: Sequence[tuple[Paragraph, Block]]) -> Message:
+    """A question, and each possible answer above the button that picks it."""
+    blocks = [block for words, choose in offered for block in (_block(words), buttons(choose))]
+    return _message([[line(question)]], blocks)
+
+
 def buttons(*elements: Block) -> Block:
     return {"type": "actions", "elements": list(elements)}
 

@@ -124,9 +124,8 @@ def _on_its_own(text: str, origin: SlackOrigin, names: SlackPolicy, prows: Prows
     if _is_mistyped(first, rest, prows) and not find_target(first, prows):
         guess = get_close_matches(word, [*by_name, "help"], n=1, cutoff=0.7)
         if guess or not (rest or origin.under_topic):
-            hint = f" Did you mean {names.command} {guess[0]}?" if guess else ""
-            mistake = f'"{first}" is not a command, a link or a bug key.{hint}'
-            return render.notice(mistake) if origin.under_topic else _help(names, [line(mistake)])
+            hint = f"Did you mean {names.command} {guess[0]}?" if guess else f"{names.command} help lists them."
+            return render.notice(f'"{first}" is not a command, a link or a bug key. {hint}')
     return order_for(TRIAGE, text, origin, prows)
 
 

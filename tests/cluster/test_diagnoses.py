@@ -104,7 +104,8 @@ def exited(**notes):
 def test_each_kind_of_trouble_has_words(intervals, happening, opening, label):
     report = intervals(happening)
     assert report["verdict"]["summary"].startswith(opening)
-    assert [row["label"] for row in report["timeline"]["rows"]] == [label]
+    assert report["timeline"] is None, "a single bar is no picture"
+    assert label in [row["label"] for row in intervals(happening, not_ready(2000, 100))["timeline"]["rows"]]
 
 
 @pytest.mark.parametrize(

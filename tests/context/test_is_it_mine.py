@@ -554,3 +554,19 @@ def test_an_aborted_run_is_not_rerun_when_its_replacement_cannot_be_ruled_out(wo
     world.gcs.down = True
     *_, report = triage_run(run, world.sources)
     assert (report.retest.advice, bool(report.unread)) == ("none", True)
+
+
+@pytest.mark.parametrize(
+    ("results", "later", "step"),
+    [
+        ((SAME, "pass", SAME), None, "It keeps coming back"),
+        (("pass", "pass", SAME), None, "It is new, since the run before passed"),
+        ((OTHER_WAY, OTHER_WAY, SAME), None, "The job was already failing"),
+        (("pass", SAME), OTHER_WAY, "The job has failed since with other errors"),
+        ((SAME,), None, "the job's next run"),
+    ],
+)
+def test_a_periodics_next_step_is_what_its_other_runs_show(world, results, later, step):
+    if later:
+        world.gcs.put_run(s.periodic_path(6), failed_tests(later, kind="periodic"))
+    assert step in periodic(world, *results)["retest"]["reason"]

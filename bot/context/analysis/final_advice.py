@@ -29,7 +29,7 @@ _SETTLED = (RunReason.SIGNATURE, RunReason.CLUSTER_EVENT)
 def final_advice(found: RunDiagnosis, run: Run, context: RunContext, compared: RunComparison) -> Advice:
     first = found.diagnosis.advice
     if not run.pull:
-        return _without_pull(first, compared) if context.failures else first
+        return _without_pull(found, run, compared) if context.failures else first
     moot = _moot(run, context)
     if compared.blames_the_change and not moot:
         return Advice("fix", RunReason.CHANGE_MATCHES)
@@ -49,10 +49,28 @@ def newest_commit(run: Run, context: RunContext) -> str:
     return context.head_sha or next((other.sha for other in context.own if is_newer(other, run)), "")
 
 
-def _without_pull(first: Advice, compared: RunComparison) -> Advice:
+def _without_pull(found: RunDiagnosis, run: Run, compared: RunComparison) -> Advice:
+    first = found.diagnosis.advice
     if compared.passed_since:
         return Advice("none", RunReason.JOB_RECOVERED)
-    return Advice("none", RunReason.BROKEN_SINCE) if compared.breakage and first.action == "retest" else first
+    if first.action != "retest" or not (compared.judged or compared.alike):
+        return first
+    # Nobody can rerun it, but the job's other runs show what a rerun would.
+    return Advice("none", RunReason.BROKEN_SINCE if compared.breakage else _among_its_runs(found, run, compared))
+
+
+def _among_its_runs(found: RunDiagnosis, run: Run, compared: RunComparison) -> RunReason:
+    if compared.alike:
+        is_its_own = any(other in compared.judged for other in compared.alike)
+        return RunReason.COMES_BACK if is_its_own else RunReason.IN_OTHER_JOBS
+    has_passed = compared.judged[0].state == "passed"
+    if not (has_passed or compared.is_specific):
+        return RunReason.FAILS_AGAIN
+    if is_newer(compared.judged[0], run):
+        return RunReason.FAILS_OTHERWISE_SINCE
+    if not has_passed:
+        return RunReason.FAILED_OTHERWISE_BEFORE
+    return RunReason.ONE_OFF if found.diagnosis.category == "infrastructure" else RunReason.FIRST_AFTER_A_PASS
 
 
 def _moot(run: Run, context: RunContext) -> Advice | None:

@@ -1,9 +1,13 @@
 """Declares `/triage digest` the buttons of a digest, and its delivery."""
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 from bot.engine.feature import Feature, Order, SlackButton, SlackCommand, Workflows
 from bot.engine.slack_origin import SlackOrigin
+
+if TYPE_CHECKING:
+    from bot.store.database import Database
 
 
 def _parse(text: str, origin: SlackOrigin) -> Order:
@@ -17,6 +21,14 @@ def _clicked(action: str, value: str, origin: SlackOrigin) -> Order:
     from bot.features.digest.buttons import click_order
 
     return click_order(action, value, origin)
+
+
+def _subjects(marker: str, database: "Database") -> list[tuple[str, str]] | None:
+    from bot.features.digest.messages.thread import short_title
+    from bot.features.digest.store import Digests
+
+    posted = Digests(database, ()).posted(marker)
+    return [(short_title(entry), entry.target) for entry in posted.digest.open_entries] if posted else None
 
 
 def _workflows() -> Workflows:
@@ -39,4 +51,5 @@ FEATURE = Feature(
         SlackButton(action, partial(_clicked, action)) for action in ("digest_more", "digest_mute", "digest_unmute")
     ),
     workflows=_workflows,
+    subjects_of_post=_subjects,
 )

@@ -107,7 +107,7 @@ def _post_chart(root: SlackPost, made: Digest, marker: str) -> None:
     from bot.features.digest.picture import trend_png
 
     with one_at_a_time:
-        picture = trend_png(made.title, made.trend)
+        picture = trend_png(made.title, made.trend, made.watching)
     try:
         runtime().slack.upload(root, f"trend-{made.date}.png", picture, CHART_CAPTION, f"{marker}-chart")
     except TriageError as error:

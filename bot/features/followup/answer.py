@@ -4,7 +4,8 @@ from bot.clients.sources import Sources
 from bot.failures.key import failure_identity
 from bot.features.followup.analysis.intents import Intent, intent_of, near_miss
 from bot.features.followup.fetch import read_sightings, read_surroundings
-from bot.features.followup.messages import answers, notices
+from bot.features.followup.fetch_runs import read_attempts, read_tested_code
+from bot.features.followup.messages import answers, facts, notices
 from bot.features.followup.records import diagnosis_of
 from bot.messages.bugs import closing_answer
 from bot.model.report import Report
@@ -18,6 +19,10 @@ _FROM_THE_REPORT = {
     Intent.MINE: answers.mine,
     Intent.WHOSE: answers.whose,
     Intent.RETEST: answers.retest,
+    Intent.OVERRIDE: facts.override,
+    Intent.BLOCKING: facts.blocking,
+    Intent.TIMING: facts.timing,
+    Intent.STEP: facts.step,
 }
 
 
@@ -34,9 +39,15 @@ def reply_to(remark: str, report: Report, age: float, sources: Sources, in_slack
     if intent is Intent.SINCE:
         seen = read_sightings(report, sources)
         return answers.since(report, None if seen is None else [(one.started, one.job, one.url) for one in seen])
+    if intent is Intent.ATTEMPTS:
+        return facts.attempts(read_attempts(report, sources))
+    if intent is Intent.TESTED:
+        return facts.tested(read_tested_code(report, sources))
+    if intent is Intent.BUGS:
+        return facts.bugs(report, in_slack)
     if intent not in _FROM_THE_REPORT:
         return [line(notices.USE_SLACK)]
-    is_stale = intent is Intent.RETEST and age > STALE_SECONDS and report.subject.kind != "text"
+    is_stale = intent in (Intent.RETEST, Intent.OVERRIDE) and age > STALE_SECONDS and report.subject.kind != "text"
     return [*_FROM_THE_REPORT[intent](report), *(notices.age(age) if is_stale else [])]
 
 

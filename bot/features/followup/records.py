@@ -22,6 +22,18 @@ class Surroundings(Struct, frozen=True):
     unread: Unread | None = None
 
 
+class Attempts(Struct, frozen=True):
+    """One job's `runs` on a PR. The other counts are among the newest, which were `read`."""
+
+    name: str
+    runs: int = 0
+    read: int = 0
+    on_commit: int = 0
+    failed: int = 0
+    passed: int = 0
+    unread: Unread | None = None
+
+
 class Correction(Struct, frozen=True):
     """What `user`, a Slack id, says of a verdict on `failure`. Any of `line`, `advice` and `bug` may be empty.
 

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from contextlib import suppress
 from typing import Any
 
 from msgspec import Struct
@@ -22,6 +23,7 @@ from bot.engine.workflows import step, workflow
 from bot.features.followup.analysis.intents import Intent, intent_of
 from bot.features.followup.answer import is_same_verdict, reply_to
 from bot.features.followup.messages import answers, notices
+from bot.features.followup.own_topic import about_own_message
 from bot.features.known.orders import file_bug, mark_known
 from bot.model.errors import BadRequest
 from bot.model.privacy import Audience
@@ -93,9 +95,15 @@ def _outcome(request_id: str, remark: Remark, given: GivenVerdict | None) -> Ord
         return Order(REPLY, alone) if given else otherwise
     if intent is Intent.THANKS:
         return None
-    if given is None:
-        return render.notice(notices.NO_VERDICT) if intent in (Intent.KNOWN, Intent.FILE) else otherwise
-    return _about(request_id, remark, given)
+    return _about(request_id, remark, given) if given else _without_verdict(remark)
+
+
+def _without_verdict(remark: Remark) -> Order | render.Message:
+    with suppress(SlackRefused):  # the reply meets it again, and says so
+        if outcome := about_own_message(remark.origin):
+            return outcome
+    needs_one = intent_of(remark.text) in (Intent.KNOWN, Intent.FILE)
+    return render.notice(notices.NO_VERDICT) if needs_one else Order(remark.work, remark.details)
 
 
 def _about(request_id: str, remark: Remark, given: GivenVerdict) -> Order | render.Message:

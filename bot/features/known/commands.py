@@ -1,5 +1,7 @@
 """The workflows that change the known issues from Slack."""
 
+from functools import partial
+
 import msgspec
 
 from bot.clients.access import speaking_to
@@ -13,10 +15,12 @@ from bot.engine.slack_notice import tell
 from bot.engine.slack_origin import SlackOrigin
 from bot.engine.workflows import step, workflow
 from bot.features.known import change_notices
+from bot.features.known.choices import CAUSE_MARK, narrowed, which_cause
 from bot.features.known.entries import add_entry, entries_named, list_changes, list_entries, remove_entries, undo
 from bot.features.known.filing_store import Filings
 from bot.features.known.messages import entries as messages
 from bot.features.known.messages.changes import history
+from bot.features.known.messages.filing import TIE_ACTIONS
 from bot.features.known.orders import KNOWN_COMMAND, MARK, KnownOrder, MarkOrder
 from bot.features.known.seen import failure_in_report, given_by
 from bot.index.known.records import Editor, SeenFailure
@@ -42,13 +46,17 @@ def editor(origin: SlackOrigin, request_id: str) -> Editor:
 
 
 def stored_report(answer_id: str) -> Report:
-    """An answer's report. It waits for the final one, whose cause may be deeper than the first one's."""
+    """An answer's report. It waits for the final one, whose cause may be deeper than the first one's.
+
+    The id may end in the number of one of its causes.
+    """
+    answer_id, _, cause = answer_id.partition(CAUSE_MARK)
     answer = runtime().answers.read(answer_id)
     if answer.report and not answer.final:
         answer = analysis.wait(answer_id, final=True)
     if not answer.report:
         raise BadRequest(answer.error or TOO_OLD)
-    return answer.report
+    return narrowed(answer.report, cause) if cause else answer.report
 
 
 def masked(seen: SeenFailure) -> SeenFailure:
@@ -70,6 +78,10 @@ def announce(origin: SlackOrigin, marker: str, paragraphs: list[Paragraph], *las
         tell(origin, message, f"{marker}-private")
 
 
+def _tie_button(bug: str, about: str) -> render.Block:
+    return render.button(f"It is {bug}", TIE_ACTIONS[0], f"{about} {bug}")
+
+
 @workflow(MARK, only_step="mark_known")
 def _mark(request_id: str, order: MarkOrder) -> None:
     try:
@@ -77,6 +89,9 @@ def _mark(request_id: str, order: MarkOrder) -> None:
             seen = masked(order.about)
         elif draft := Filings(runtime().database).draft(order.about):
             seen = draft.seen
+        elif asking := which_cause(order.about, stored_report(order.about), partial(_tie_button, order.bug)):
+            tell(order.origin, asking, request_id)
+            return
         else:
             seen = failure_in_report(stored_report(order.about))
         _add(seen, order.bug, order.origin, request_id)

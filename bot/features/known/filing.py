@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
@@ -18,6 +19,7 @@ from bot.engine.workflows import workflow
 from bot.failures.key import failure_key
 from bot.failures.owners import component_of
 from bot.features.known.checking import refresh
+from bot.features.known.choices import which_cause
 from bot.features.known.commands import announce, editor, known_store, masked, sources_for, stored_report
 from bot.features.known.entries import tie
 from bot.features.known.fetch import frequency, prow_of, similar_bugs
@@ -29,6 +31,7 @@ from bot.features.known.records import BugDraft
 from bot.features.known.seen import failure_in_report, given_by, own_bug
 from bot.index.known.recall import known_issues_of
 from bot.index.known.records import KnownBug, KnownIssue, SeenFailure
+from bot.messages.known import FILE_BUTTON
 from bot.model.errors import BadRequest, TriageError
 from bot.model.privacy import WORLD, TextOrigin, may_see
 from bot.render import jira as markup
@@ -38,7 +41,11 @@ from bot.store.database import Database
 
 @workflow(OFFER, only_step="offer_bug")
 def _offer_bug(request_id: str, order: OfferOrder) -> None:
+    button = partial(render.button, FILE_BUTTON, "file_bug")
     try:
+        if isinstance(order.about, str) and (asking := which_cause(order.about, stored_report(order.about), button)):
+            tell(order.origin, asking, request_id)
+            return
         _offer(given_by(_to_file(order.about), sources_for(order.origin).audience), order.origin, request_id)
     except TriageError as error:
         tell(order.origin, render.notice(str(error)), request_id)

@@ -24,6 +24,17 @@ def own_bug(report: Report) -> str:
     return report.subject.title if report.subject.kind == "bug" else report.bug
 
 
+def causes_in(report: Report) -> list[Failure]:
+    """The different failures of a report that may have several causes, the leading one first."""
+    if not report.diagnosis or report.subject.kind in _ONE_CAUSE:
+        return []
+    causes: dict[object, Failure] = {}
+    for one in (*report.diagnosis.failures, *(diagnosis.cause.failure for diagnosis in report.linked)):
+        if one.error or one.tests:
+            causes.setdefault(failure_key(one) or one, one)
+    return list(causes.values())
+
+
 def failure_in_report(report: Report) -> SeenFailure:
     """Raises BadRequest if the report has no failure, or several causes."""
     if report.standing and report.standing.failure:
@@ -31,12 +42,9 @@ def failure_in_report(report: Report) -> SeenFailure:
     if not report.diagnosis or report.diagnosis.category in _NO_FAILURE:
         raise BadRequest(messages.NO_FAILURE)
     failure = report.diagnosis.cause.failure
-    if report.subject.kind not in _ONE_CAUSE:
-        every = (*report.diagnosis.failures, *(diagnosis.cause.failure for diagnosis in report.linked))
-        causes = {failure_key(one) or one: one for one in reversed(every) if one.error or one.tests}
-        if len(causes) > 1:
-            raise BadRequest(messages.several_causes(len(causes)))
-        failure = next(iter(causes.values()), failure)
+    if len(causes := causes_in(report)) > 1:
+        raise BadRequest(messages.several_causes(len(causes)))
+    failure = next(iter(causes), failure)
     if not (failure.error or failure.tests):
         raise BadRequest(messages.NO_FAILURE)
     return as_seen_failure(failure, report)

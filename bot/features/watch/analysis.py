@@ -36,7 +36,7 @@ def marked(diagnosis: Diagnosis | None, jobs: Sequence[str], words: str) -> Mark
     if diagnosis and (key := failure_key(diagnosis.cause.failure)):
         return MarkedCause(key, words, tuple(jobs))
     identity = failure_identity(diagnosis.cause.failure, diagnosis.cause.kind) if diagnosis else ""
-    return MarkedCause("|".join([*sorted(jobs), identity]), words, tuple(jobs), is_vague=True)
+    return MarkedCause("|".join([*sorted(jobs), identity]), words, tuple(jobs), True, diagnosis is not None)
 
 
 def current_results(kind: WatchKind, snapshot: WatchSnapshot) -> list[WatchedEnding]:
@@ -170,7 +170,9 @@ def _news_of_failure(
     marks = [cause.mark for cause in ending.causes]
     known = tuple(mark for mark in marks if mark in state.causes)
     news = None
-    if not marks or len(known) < len(marks):
+    # A stream's channel has had a whole verdict since its last accepted payload, and only a new cause earns another.
+    has_heard = kind == "stream" and state.is_failing
+    if not marks or any(one.mark not in known and (one.is_diagnosed or not has_heard) for one in ending.causes):
         news = News(NewsKind.FAILED, (ending,), known)
     # A job's known cause must come back twice running, or a flake would be announced at every turn.
     elif kind == "stream" or (state.streak and not state.is_failing):

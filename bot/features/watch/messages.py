@@ -143,7 +143,8 @@ def beside_verdict(news: News) -> Paragraph:
 
 def _failed(watched: Watched, news: News) -> Paragraph:
     first, again = news.endings[0], news.kind == NewsKind.FAILED_AGAIN
-    is_vague = any(cause.is_vague for cause in first.causes)
+    heard = [cause for cause in first.causes if cause.is_diagnosed or watched.kind != "stream"]
+    again, is_vague = again and bool(heard), any(cause.is_vague for cause in heard)
     how = "" if not again else ", in the same place as before" if is_vague else ", for a cause already reported"
     opening: list[Span | str]
     if watched.kind == "pull":

@@ -33,12 +33,14 @@ class MarkedCause(Struct, frozen=True):
     """A cause of failure, with the `mark` by which a watch recognises it again.
 
     The mark is the failure's key or, if it `is_vague`, stands for where it happened. `words` are only ever shown.
+    Jobs that were aborted, or left nothing to read, are not `is_diagnosed`.
     """
 
     mark: str
     words: str
     jobs: tuple[str, ...]
     is_vague: bool = False
+    is_diagnosed: bool = True
 
 
 class WatchedEnding(Struct, frozen=True):

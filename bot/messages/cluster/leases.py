@@ -6,6 +6,10 @@ from bot.formats.clock import time_of_day
 from bot.model.report import Finding
 from bot.text.wording import clip, counted, duration, listed
 
+# A shorter wait is what every client has when nobody holds the lease.
+LEAST_WAIT_SECONDS = 1
+
+_LOSS = "The lines that show the loss:"
 _SCOPES = {
     "shared": " Another client lost its lease at about the same time, so the API server may have been slow.",
     "alone": " No other client in these logs lost one then, which points at this client rather than the API server.",
@@ -29,7 +33,7 @@ def loss_finding(found: LostLease) -> Finding:
         "pod": lost.holder.pod or None,
         "container": lost.holder.container or None,
     }
-    return Finding(found.rule, f"The lease {lost.lease} was lost{when}{why}{after}.", found.evidence, data)
+    return Finding(found.rule, f"The lease {lost.lease} was lost{when}{why}{after}.", found.evidence, data, short=_LOSS)
 
 
 def loss_headline(found: LostLease) -> str:
@@ -55,7 +59,7 @@ def acquired_finding(found: AcquiredLease) -> Finding:
     when = time_of_day(moment(line), milliseconds=True)
     summary = f"The lease {line.lease} was acquired at {when} UTC, after a wait of {duration(wait)}."
     data = {"lease": line.lease, "wait_ms": round(wait * 1000, 3), "pod": line.holder.pod or None}
-    return Finding(found.rule, summary, data=data)
+    return Finding(found.rule, summary, data=data, only_in_json=wait < LEAST_WAIT_SECONDS)
 
 
 def released_finding(released: ReleasedLease) -> Finding:

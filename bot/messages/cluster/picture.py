@@ -24,6 +24,8 @@ def timeline(found: ClusterAssessment) -> Timeline | None:
     rows += [_symptom_row(symptom, spans, window) for symptom, spans in chart.symptoms]
     for symptom, spans in chart.usual:
         rows.append(Row(label(symptom), "usual", _drawable(spans, window), "most of the run"))
+    if sum(len(row.spans) for row in rows) < 2:  # a single bar shows no more than the text says
+        return None
     title = "What the cluster was doing"
     if failed := len(chart.tests) + len(chart.other_tests):
         title += f" when {'the test' if failed == 1 else counted(failed, 'test')} failed"

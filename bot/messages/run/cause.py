@@ -79,6 +79,12 @@ def cause_in_brief(found: RunDiagnosis) -> str:
     return cause_and_place(found)[0]
 
 
+def is_quoted_whole(found: RunDiagnosis) -> bool:
+    """Whether `cause_in_brief` has all that the first quote would show."""
+    error = bare(found.failure.error).rstrip(" ,:.")
+    return quotes_are(found) == "repeats-cause" or (_is_unclear(found) and 0 < len(error) <= LONGEST_CAUSE)
+
+
 def quotes_are(found: RunDiagnosis) -> Literal["proof", "likeliest", "repeats-cause"]:
     if _is_unclear(found):
         return "likeliest"

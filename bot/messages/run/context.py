@@ -113,6 +113,8 @@ def _others_line(run: Run, context: RunContext, compared: RunComparison) -> str:
         line = (
             f"Not seen in {runs}, of which {passes} passed." if compared.is_specific else f"Of {runs}, {passes} passed."
         )
+        if total > 1 and passes == total:
+            return f"{'Both' if total == 2 else f'All {total}'} {runs.partition(' ')[2]} passed."
         return line if total else ""
     span = f" within {duration(seconds)}" if (seconds := seconds_spanned(run, compared.alike)) >= 120 else ""
     if run.pull and compared.pulls:
@@ -191,8 +193,12 @@ def _findings(context: RunContext, compared: RunComparison, headlined: TrackReco
             yield Finding("open-bugs", summary, data={"test": record.test}, links=record.bugs[:MOST_LINKS])
 
 
+def _run_name(run: OtherRun) -> str:
+    return f"{datetime.fromtimestamp(run.started, UTC):%-d %b %H:%M:%S}" if run.started else f"run {run.id}"
+
+
 def _links(runs: Sequence[OtherRun], by_pull: bool = False) -> tuple[Link, ...]:
     urls: dict[str, str] = {}
     for run in runs:
-        urls.setdefault((run.pull.partition("/")[2] if by_pull else "") or f"run {run.id}", run.url)
+        urls.setdefault((run.pull.partition("/")[2] if by_pull else "") or _run_name(run), run.url)
     return tuple(Link(label, url) for label, url in list(urls.items())[:MOST_LINKS])

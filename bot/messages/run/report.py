@@ -15,7 +15,7 @@ from bot.messages.run.advice import next_step
 from bot.messages.run.cause import cause_and_place, cause_in_brief, quotes_are
 from bot.messages.run.context import context_lines, for_an_approver
 from bot.messages.run.second_reading import second_reading_finding
-from bot.model.evidence import MOST_QUOTES, Link
+from bot.model.evidence import MOST_QUOTES, Evidence, Link
 from bot.model.report import Finding, Report, Retest, Subject, Verdict
 from bot.model.run import RetestOffer, Run
 from bot.runs.advice import command_for, fitted
@@ -140,7 +140,7 @@ def _findings(found: RunDiagnosis, other_errors: Sequence[SharedError]) -> Itera
         others = len(tests.errors) - 1
         first = f", the first {len(other_errors)} of them" if others > len(other_errors) else ""
         summary = f"The tests failed with {counted(others, 'other error')}{first}:"
-        details = tuple(map(_shared_error, other_errors))
+        details = tuple(_shared_error(shared, found.diagnosis.evidence) for shared in other_errors)
         yield Finding("test-errors", summary, data={"errors": len(tests.errors)}, details=details)
     if found.later_steps:
         opening = "Failed afterwards, and not the cause" if found.later_are_teardown else "Also failed"
@@ -159,9 +159,11 @@ def _findings(found: RunDiagnosis, other_errors: Sequence[SharedError]) -> Itera
         )
 
 
-def _shared_error(shared: SharedError) -> str:
+def _shared_error(shared: SharedError, quotes: Sequence[Evidence]) -> str:
     more = f" and {shared.count - 1} more" if shared.count > 1 else ""
-    return f"{short_test_name(shared.test, 110)}{more}: {cause_words(shared.error, 200) or 'no message'}"
+    is_quoted = any(all(piece.strip() in shared.error for piece in quote.text.split("…")) for quote in quotes)
+    error = "quoted above" if is_quoted else cause_words(shared.error, 200) or "no message"
+    return f"{short_test_name(shared.test, 110)}{more}: {error}"
 
 
 def _children(children: ChildRuns) -> Finding:

@@ -1,16 +1,19 @@
 """A digest's buttons, and what it adds from other sources."""
 
+import json
 import pickle
 import time
 from urllib.parse import parse_qs, urlsplit
 
 from msgspec.structs import replace
 
+from bot.features.digest.messages.digest import chart_title
 from bot.index.known.store import KnownIssues
 from handlers.demo.sample_view import API, Regressed
 from handlers.demo.transcript import outline_of, words_of
 from testbed.slack_requests import CHANNEL, click, submission
 from tests.features.digest.conftest import utc
+from tests.features.digging import Thread
 from tests.features.regression import world
 from tests.features.regression.conftest import store_run
 from tests.features.regression.test_suspects import AT_THE_CHECK, NEW_CHECK
@@ -163,3 +166,27 @@ def test_a_new_cause_names_its_suspect_and_goes_out_without_one(cli, sippy, gith
     text = " ".join(cli("digest", "--view", "4.22").out.split())
     assert "Open: 1 regression" in text
     assert "The search for suspect PRs could not be finished." in text
+
+
+def test_a_question_under_a_digest_offers_its_causes(bot, slack, view, at):
+    view.regressed = [Regressed(f"case {n}", 30 - n, utc(1) + 61 * n) for n in range(2)]
+    bot.ask("digest subscribe 5.0 UTC")
+    at(utc(24, 9))
+    asked = Thread(bot, slack)
+
+    assert asked.say("why?").splitlines()[:2] == [
+        "That has 2 causes, and the bot answers about one at a time. Which?",
+        "case 0 fails",
+    ]
+    before = len(asked.posts)
+    bot.send(click(slack, asked.posts[-1], "Triage"))
+    assert len(asked.posts) > before
+
+
+def test_the_chart_ends_on_the_counts_in_the_text(view, cli):
+    view.generated = time.time()
+    view.regressed = [Regressed("clear", 30, view.generated - 86_400), Regressed("thin", 3, view.generated - 9000)]
+    digest = json.loads(cli("digest", "--view", "5.0", "--json").out)
+
+    assert (digest["open"], digest["watching"], digest["trend"][digest["date"]]) == (1, 1, 2)
+    assert chart_title("5.0", digest["open"], digest["watching"]).endswith("now 1 open + 1 watched")

@@ -6,6 +6,7 @@ import pytest
 from handlers.demo import sample_runs
 from handlers.demo.transcript import words_of
 from testbed.slack_requests import CHANNEL, mention
+from tests.index.ci import *  # noqa: F403
 
 LEASE = "failed to acquire lease"
 COMPILER = "pkg/api/types.go:12:3: undefined: Widget"
@@ -49,13 +50,50 @@ def test_each_question_gets_one_message_after_a_restart(bot, verdict, say, run_l
         "look again": "The verdict is the same.",
         "whoes?": 'Did you mean "whose"?',
         "histroy": "Did you mean /triage history?",
-        "what's for lunch": "About this verdict you can say",
-        "": "About this verdict you can say",
+        "what's for lunch": "The bot cannot answer that.",
+        "": "Here it knows",
         "that's wrong": "[Wrong?]",
     }.items():
         [reply] = say(root, text)
         assert said in reply, text
     assert say(root, "thanks!") == say(root, ":pray:") == []
+
+
+def test_questions_about_the_run_get_their_own_answers(gcs, verdict, say, run_link, configure):
+    configure(limits="requests_per_user_minute = 100")
+    for hours in (9, 14):
+        started = time.time() - hours * 3600
+        sample_runs.put_run(gcs, 7, started, sample_runs.no_lease(started))
+    root = verdict(run_link)
+
+    for text, said in {
+        "who can override?": "A repository admin can override a job.",
+        "should I override?": "/override ci/prow/e2e-aws-ovn\nThe bot does not advise it. Instead: Stop rerunning.",
+        "how many times have I retested this?": "e2e-aws-ovn has run 3 times on this PR. 3 failed.",
+        "does this block my merge?": "Yes, until it passes.",
+        "which commit did it test?": f"#7 at {sample_runs.SHA[:7]}",
+        "when did this run?": "UTC",
+        "is there a bug for this?": "knows of no bug",
+        "who approved it?": "The bot cannot answer that.",
+    }.items():
+        [reply] = say(root, text)
+        assert said in reply, text
+
+
+def test_the_commands_that_a_next_step_names_work_under_its_verdict(verdict, say, run_link, ci_search):
+    assert "failed to acquire lease" in say(verdict(run_link), "search")[0]
+    assert sample_runs.JOB in say(verdict(run_link), "history")[0]
+
+
+def test_what_a_paste_cannot_show_is_said(verdict, say):
+    root = verdict(COMPILER)
+
+    for text in ("how many retests?", "how long did it take", "which commit was tested", "is this job required"):
+        assert say(root, text)[0].startswith("The bot cannot tell."), text
+
+
+def test_the_bots_own_words_are_never_triaged(verdict, say, run_link):
+    assert "names no failure" in say(verdict("watch here"), "why?")[0]
 
 
 def test_a_failed_test_has_an_owner(verdict, say, outage_link):

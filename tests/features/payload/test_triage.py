@@ -126,7 +126,7 @@ def test_a_judging_job_follows_only_a_cause_that_stopped_most_jobs(stream, analy
     found = analyze(stream.add(jobs=jobs))["payload"]["causes"]
 
     assert (len(found), found[-1]["jobs"][-1]) == (causes, "install-analysis-all")
-    assert found[-1]["summary"].startswith("No result of their own") == (causes == 2)
+    assert ("could not judge" in found[-1]["summary"]) == (causes == 2)
 
 
 def test_informing_jobs_support_a_cause_and_make_none(stream, cli):

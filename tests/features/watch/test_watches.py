@@ -5,6 +5,7 @@ import time
 from bot.features.watch.commands import MOST_A_CHANNEL
 from bot.features.watch.records import Watched, WatchState
 from bot.features.watch.store import Watch, Watches
+from bot.formats.links import first_id_at
 from handlers.demo import sample_runs
 from handlers.demo.sample_payload import ERROR, STREAM, failed_step, put_periodic, tag_at
 from handlers.demo.standins.slack_requests import CHANNEL
@@ -193,9 +194,20 @@ def test_a_stream_gets_a_triage_for_a_new_cause_and_a_line_for_a_known_one(
 
     triage, line = later()
     assert (first in triage, "[Wrong?]" in triage) == (True, True)
-    assert any("Cause 1" in words_of(reply) for reply in slack.posted(CHANNEL, slack.posted(CHANNEL)[1]))
+    assert any("It is in aws" in words_of(reply) for reply in slack.posted(CHANNEL, slack.posted(CHANNEL)[1]))
     assert line.startswith(f"🔴 {second} was rejected, for a cause already reported: ")
     assert "\n" not in line
+
+    stopped = gcs.put_run(
+        f"logs/periodic-stopped/{first_id_at(time.time())}", {"finished.json": '{"result": "ABORTED"}'}
+    )
+    jobs = {"aws": put_periodic(gcs, "aws", time.time() - 25 * HOUR, failed_step(ERROR)), "gcp": stopped}
+    releases.add(
+        tag_at(time.time() - 25 * HOUR), "Rejected", {n: {"state": "Failed", "url": u} for n, u in jobs.items()}
+    )
+    [aborted] = later()
+    assert ("for a cause already reported" in aborted, "1 job was aborted" in aborted) == (True, True)
+    assert "[Wrong?]" not in aborted
 
     cut(20, aws=ERROR, gcp=ERROR, metal=SPREAD)
     accepted = cut(10, "Accepted")

@@ -24,7 +24,8 @@ def test_help_and_mistakes_are_answered_in_the_acknowledgement(bot, slack):
         answer = bot.ask(text)
         assert answer["response_type"] == "ephemeral"
         assert said in words_of(answer)
-        assert "Examples" in words_of(answer)
+        is_mistake = text.startswith(("histroy", "frobnicate"))
+        assert ("\n" not in words_of(answer)) if is_mistake else ("Examples" in words_of(answer))
     assert "/retest <PR or run>" in words_of(bot.ask("", name="/retest"))
     assert "author's browser" in bot.ask("blob:https://prow.ci.openshift.org/0a1b")["text"]
     assert "private deck" in bot.ask("https://deck-internal-ci.apps.example.com/view/gs/b/logs/j/1")["text"]

@@ -59,7 +59,8 @@ def summarize(
     told = dict(announcements_after([group.members for group in groups], snapshot, before, over))
     watched, seen_watched = _watched(snapshot, told, before)
     without_bug = [entry for entry in entries if not entry.bugs]
-    counts = snapshot.trend(today) | before.counts | {f"{today:%F}": len(snapshot.regressions)}
+    still_open = sum(entry.regressions for entry in entries)
+    counts = snapshot.trend(today) | before.counts | {f"{today:%F}": still_open + len(watched)}
     trend = {day: counts[day] for day in sorted(counts) if day > f"{today - timedelta(days=TREND_DAYS):%F}"}
     changes = sorted((e for e in [*entries, *ended] if e.change), key=lambda e: get_args(Change).index(e.change))
     posted = ([entry for entry in changes if entry.is_bad_news] if ledger else entries)[:MOST_ENTRIES]
@@ -70,7 +71,7 @@ def summarize(
         url=snapshot.url,
         changes=tuple(changes),
         entries=tuple(posted),
-        open=sum(entry.regressions for entry in entries),
+        open=still_open,
         causes=len(groups),
         without_bug=sum(entry.regressions for entry in without_bug),
         oldest_without_bug_days=max((e.open_days for e in without_bug if e.open_days is not None), default=None),

@@ -50,8 +50,10 @@ def no_digest(scope: Scope, trouble: str) -> Paragraph:
     return [line(Span(title_of(scope), "bold"), f": no digest today, and this is not an all-clear. {trouble}")]
 
 
-def chart_title(title: str) -> str:
-    return f"{title}: regressions open or watched"
+def chart_title(title: str, still_open: int, watching: int) -> str:
+    return (
+        f"{clip(title, 40)}: regressions by day, now {still_open:,} open{f' + {watching:,} watched' * bool(watching)}"
+    )
 
 
 def chart_days(days: Sequence[date]) -> list[str]:

@@ -7,6 +7,7 @@ QUESTIONS = ("why", "more", "is it mine", "whose", "since when", "can I retest",
 ONLY_IN_SLACK = ("grep <words>", "compare", "brief", "file a bug", "known <bug>")
 
 NO_VERDICT = "There is no verdict in this thread yet. Mention the bot with the run's link first."
+NOTHING_HERE = "That message names no failure to ask about. Mention the bot with a link or an error."
 SAY_WHAT_IS_WRONG = [line("Say what it should have been, and later verdicts on this failure will show it.")]
 USE_SLACK = "That is done in Slack, in the thread of a verdict on this bug or its run."
 
@@ -15,7 +16,12 @@ def what_to_ask(guess: str, in_slack: bool) -> Paragraph:
     if guess:
         return [line(f'Did you mean "{guess}"?')]
     *most, last = (f'"{words}"' for words in (*QUESTIONS, *(ONLY_IN_SLACK if in_slack else ())))
-    return [line(f"About this verdict you can say {', '.join(most)} or {last}. For another, give its link.")]
+    return [line(Span("The bot cannot answer that.", "bold"), f" Here it knows {', '.join(most)} and {last}.")]
+
+
+def which_subject(subjects: int, shown: int) -> str:
+    first = f" These are the first {shown}." if shown < subjects else ""
+    return f"That has {subjects} causes, and the bot answers about one at a time. Which?{first}"
 
 
 def jira_help() -> Paragraph:

@@ -12,6 +12,7 @@ from bot.formats.payload_names import is_dated
 from bot.formats.releases import cut_at
 from bot.messages.changes import reasons
 from bot.messages.payload import blame_sentences, cause_sentence, onset_sentences, short_pull, short_tag
+from bot.messages.run.cause import is_quoted_whole
 from bot.model.errors import Unread
 from bot.model.evidence import Link
 from bot.model.report import CauseEntry, Finding, PayloadEntry, Report, Subject, SuspectEntry, Verdict
@@ -76,6 +77,7 @@ def _with_causes(triage: PayloadTriage, controller: str) -> Report:
         cause=cause,
         place=place,
         diagnosis=diagnosis,
+        quotes="repeats-cause" if lead.found and is_quoted_whole(lead.found) else "proof",
     )
 
 
@@ -126,7 +128,9 @@ def _findings(triage: PayloadTriage, controller: str) -> Iterator[Finding]:
         ]
         yield Finding(
             "payload-cause",
-            f"Cause 1 is in {_jobs(cause)}" if is_lead else f"Cause {number}: {cause_sentence(cause)}",
+            f"{'Cause 1' if triage.causes[1:] else 'It'} is in {_jobs(cause)}"
+            if is_lead
+            else f"Cause {number}: {cause_sentence(cause)}",
             cause.found.diagnosis.evidence[:1] if cause.found else (),
             {"key": cause.key, "blame": cause.blame},
             tuple(filter(None, details)),

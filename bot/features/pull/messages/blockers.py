@@ -186,7 +186,9 @@ def _missing_labels(blocker: Blocker, state: PullState) -> BlockerText:
         details.append("Tide shortens its list, so more labels may be needed.")
     phrase = f"it needs the {'label' if len(labels) == 1 else 'labels'} {listed(labels, 4)}"
     summary = f"Missing labels: {', '.join(labels)}."
-    finding = Finding("missing-labels", summary, data={"labels": labels}, details=tuple(details))
+    finding = Finding(
+        "missing-labels", summary, data={"labels": labels}, details=tuple(details), in_headline=len(labels) <= 4
+    )
     asks = [f"{off.who} for {label}" for label, off in known.items()][:2]
     step = f"Ask {', and '.join(asks)}." if asks else f"Ask the repository's owners about {labels[0]}."
     return BlockerText(phrase, step, (finding,), suggestions)

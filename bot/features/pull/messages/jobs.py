@@ -16,6 +16,7 @@ from bot.text.wording import clip, counted, listed, sentence
 # The reports of the runs that were read.
 RunReports = Mapping[RunLink | None, Report]
 
+MOST_CAUSES = 3
 MOST_LINKS = 8
 MOST_NAMES = 20
 
@@ -69,7 +70,19 @@ def advice_summary(jobs: Sequence[FailedJob], noun: str, runs: RunReports) -> st
     return f"Of the {len(jobs)} {noun}, {listed(parts, len(parts))}."
 
 
-def group_finding(group: Sequence[FailedJob], runs: RunReports) -> Finding:
+def cause_lines(groups: Sequence[Sequence[FailedJob]], runs: RunReports) -> list[str]:
+    """For the channel: each of the first causes, with its jobs and what they need."""
+    lines = []
+    for first, *others in groups[:MOST_CAUSES]:
+        report = runs.get(first.status.run)
+        jobs = f"{job_name(first)}{f' and {len(others)} more' if others else ''}"
+        need = f" ({_ADVICE[first.action][0]})" if report or first.lost_pod else ""
+        lines.append(f"{jobs}{need}: {clip(report.cause if report and report.cause else job_cause(first, runs), 160)}")
+    return [*lines, f"And {counted(len(groups) - MOST_CAUSES, 'more cause')}."] if groups[MOST_CAUSES:] else lines
+
+
+def group_finding(group: Sequence[FailedJob], runs: RunReports, in_headline: bool = False) -> Finding:
+    """`in_headline` says that the headline has the cause in full."""
     first, report = group[0], runs.get(group[0].status.run)
     needs = Counter(_REQUIRED[job.required] for job in group)
     notes = [f"{number} {need}" if len(needs) > 1 else need for need, number in needs.items()]
@@ -78,7 +91,7 @@ def group_finding(group: Sequence[FailedJob], runs: RunReports) -> Finding:
     links, details = _named(group, runs)
     # An optional job gets one line, and a job worth rerunning gets no reason beyond what other runs show.
     if report and first.blocks:
-        details += report.context[:1]
+        details += [] if in_headline else report.context[:1]
         details += [] if first.action == "retest" else [sentence(report.retest.reason or report.next_step)]
     data = {
         "jobs": [{"context": job.status.context, "required": job.required, "run_id": job.run_id} for job in group],
@@ -87,7 +100,8 @@ def group_finding(group: Sequence[FailedJob], runs: RunReports) -> Finding:
     }
     evidence = first.diagnosis.evidence[:1] if first.diagnosis and first.blocks else ()
     summary = f"{head}: {sentence(job_cause(first, runs))}"
-    return Finding("failed-job", summary, evidence, data, tuple(filter(None, details)), links, topic="failed-job")
+    shown = tuple(filter(None, details))
+    return Finding("failed-job", summary, evidence, data, shown, links, in_headline, "failed-job", short=head)
 
 
 def plan_step(plan: RerunPlan, branch: str, runs: RunReports) -> str:

@@ -14,6 +14,7 @@ from bot.features.pull.messages.commands import ignored_finding
 from bot.features.pull.messages.jobs import (
     RunReports,
     advice_summary,
+    cause_lines,
     group_finding,
     job_cause,
     plan_step,
@@ -75,18 +76,19 @@ def merge_report(found: PullAssessment, runs: RunReports) -> Report:
     before = [text for blocker, text in texts.items() if blocker.kind in _BEFORE_JOBS]
     after = [text for blocker, text in texts.items() if blocker.kind not in _BEFORE_JOBS]
     blocking = [job for job in found.jobs if job.blocks]
+    causes = _causes(blocking, runs)
+    is_told = len(by_cause(blocking)) == 1
     ignored = [ignored_finding(command) for command in found.ignored]
     if ignored:
         ignored[-1] = replace(ignored[-1], in_headline=True)
-    context = (
-        *_causes(blocking, runs),
+    said = (
+        *causes,
+        *(runs[blocking[0].status.run].context[:1] if is_told and blocking[0].diagnosis else ()),
         *(finding.summary for finding in ignored[-1:]),
-        *(runs[blocking[0].status.run].context[:1] if len(blocking) == 1 and blocking[0].diagnosis else ()),
-        *_other_jobs(found),
     )
     findings = (
         *(finding for text in before for finding in text.findings),
-        *(group_finding(group, runs) for group in by_cause(found.jobs)),
+        *(group_finding(group, runs, is_told and group[0].blocks) for group in by_cause(found.jobs)),
         *(unblocking_bug_finding(bug, state) for bug in found.bugs if bug.valid is not None and not state.jira_label),
         *(finding for text in after for finding in text.findings),
         *ignored,
@@ -97,7 +99,11 @@ def merge_report(found: PullAssessment, runs: RunReports) -> Report:
         *(suggestion for text in after for suggestion in text.suggestions),
     )
     report = _report(found, runs, summary, step, command, findings)
-    return replace(report, suggestions=suggestions, context=context[:MOST_CONTEXT])
+    return replace(
+        report,
+        suggestions=suggestions,
+        context=(*said, *(_other_jobs(found) if len(said) < MOST_CONTEXT or causes[1:] else ())),
+    )
 
 
 def first_report(found: PullAssessment) -> Report:
@@ -121,7 +127,8 @@ def rerun_report(found: PullAssessment, runs: RunReports) -> Report:
     step = plan_step(found.plan, found.state.pull.base.ref, runs)
     findings = [group_finding(group, runs) for group in by_cause(found.jobs)]
     report = _report(found, runs, summary, step, found.plan.command, findings)
-    return replace(report, suggestions=tuple(plan_suggestions(found.plan, runs)))
+    causes = _causes(found.jobs, runs) if found.jobs[1:] and not found.state.conflicted else []
+    return replace(report, context=tuple(causes), suggestions=tuple(plan_suggestions(found.plan, runs)))
 
 
 def progress_report(found: PullAssessment) -> Report:
@@ -144,7 +151,7 @@ def _not_merging(phrases: Sequence[str]) -> str:
 def _causes(blocking: Sequence[FailedJob], runs: RunReports) -> list[str]:
     groups = by_cause(blocking)
     if len(groups) != 1:
-        return [advice_summary(blocking, "jobs", runs)] if groups else []
+        return cause_lines(groups, runs)
     cause = job_cause(blocking[0], runs)
     return [f"One cause: {cause}" if len(blocking) > 1 and blocking[0].diagnosis else cause]
 

@@ -127,8 +127,8 @@ def _notes(results: RegressionResults) -> Iterator[str]:
         yield "Component Readiness has no regression for it, so its last week is compared with the week before."
     if status is not None and status in _STATUS_NAMES and status != results.assessment.decision.status:
         by_triage = status < SippyStatus.MISSING_SAMPLE and status not in (SippyStatus.SIGNIFICANT, SippyStatus.EXTREME)
-        why = "" if by_triage else ", by adjustments that its answer does not list"
-        yield f"Sippy's page shows it as {_STATUS_NAMES[status]}{why}."
+        if by_triage:
+            yield f"Sippy's page shows it as {_STATUS_NAMES[status]}."
 
 
 def _mass_failures(mass: MassFailures) -> str:
