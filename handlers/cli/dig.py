@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from msgspec.structs import replace
 
 from bot.features.grep.records import SHOWN_LINES
+from bot.formats.paths import shown_path
 from bot.model.evidence import Link
 from handlers.cli.console import Subcommands, open_sources, print_report
 from handlers.targets import given_target, open_run
@@ -38,7 +39,7 @@ def _grep(args: argparse.Namespace) -> None:
     from bot.features.grep.answer import grep_run
     from bot.features.grep.parsers import parse_grep
 
-    request = parse_grep(" ".join(args.words), args.within, args.lines)
+    request = parse_grep(shown_path(" ".join(args.words)), shown_path(args.within), args.lines)
     with open_sources(args.offline) as sources, open_run(args.target, sources) as files:
         report = grep_run(files, request, sources)
     print_report(report, args.json)

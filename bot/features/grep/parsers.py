@@ -4,9 +4,9 @@ import re
 
 import regex
 
+from bot.features.grep.analysis.lines import comparable
 from bot.features.grep.records import MOST_SHOWN_LINES, SHOWN_LINES, GrepRequest
 from bot.model.errors import BadRequest
-from bot.text.cleaning import clean
 
 LONGEST_WORDS = 500
 LONGEST_QUOTE = 8000
@@ -22,7 +22,7 @@ _SIGNS = re.compile(r"[\\|*+?()\[\]{}^$]")
 
 def parse_grep(text: str, within: str = "", most: int = SHOWN_LINES) -> GrepRequest:
     """Reads `words`, `"words"` or `/expression/`, with an optional `in:part-of-path` at either end."""
-    text = " ".join(clean(text).split())
+    text = " ".join(comparable(text).split())
     if named := _WITHIN.search(text):
         within, text = named[1] or named[2], _WITHIN.sub("", text, count=1)
     if quoted := _QUOTED.fullmatch(text):
@@ -42,7 +42,7 @@ def grep_request(words: str, is_regex: bool, within: str, most: int) -> GrepRequ
         raise BadRequest(f"The number of lines to show must be from 1 to {MOST_SHOWN_LINES}.")
     if is_regex:
         _check_expression(words)
-    return GrepRequest(words if is_regex else " ".join(clean(words).split()), is_regex, within.strip(), most)
+    return GrepRequest(words if is_regex else " ".join(comparable(words).split()), is_regex, within.strip(), most)
 
 
 def looks_like_an_expression(words: str) -> bool:
@@ -53,7 +53,7 @@ def quoted_lines(quote: str) -> list[str]:
     """Without the marks that set a quote off in Markdown, and without lines that hold no word."""
     if len(quote) > LONGEST_QUOTE:
         raise BadRequest(f"That quote is more than {LONGEST_QUOTE:,} characters; check the lines that matter.")
-    bare = (line.strip().removeprefix("> ").strip() for line in clean(quote).split("\n"))
+    bare = (line.strip().removeprefix("> ").strip() for line in comparable(quote).split("\n"))
     whole = (quoted[2] if (quoted := _QUOTED.fullmatch(line)) else line for line in bare if not line.startswith("```"))
     lines = list(dict.fromkeys(line for line in whole if re.search(r"\w", line)))
     if not lines:

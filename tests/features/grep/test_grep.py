@@ -106,7 +106,7 @@ def test_an_archive_of_a_run_saved_on_windows(grep, tmp_path, encoding):
     with tarfile.open(tmp_path / "run.tgz", "w:gz") as archive:
         archive.add(run, "run")
 
-    [match] = grep(tmp_path / "run.tgz", "ZWÖLF äpfel", "--offline")["matches"]
+    [match] = grep(tmp_path / "run.tgz", "ZWÖLF a\u0308pfel", "--offline")["matches"]
     assert (match["line"], match["text"]) == (2, "zwölf Äpfel")
 
 

@@ -2,6 +2,7 @@
 
 import html
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
@@ -88,11 +89,16 @@ def shown_text(line: RawLine, part: int, span: tuple[int, int], is_xml: bool) ->
     return f"{'…' * (start > indent)}{masked[start:end]}{'…' * (end < len(masked))}"
 
 
+def comparable(text: str) -> str:
+    """A log's text and the words sought in it both take this form."""
+    return unicodedata.normalize("NFC", clean(text))
+
+
 def _plain(data: bytes, is_xml: bool) -> str:
     text = data.decode(errors="replace").removesuffix("\r")
     if is_xml:
         text = html.unescape(re.sub(r'\n(?:<(?:failure|error)(?: message="")?>|<system-\w+>)', "\n", _apart(text)))
-    return clean(text)
+    return comparable(text)
 
 
 def _apart(xml: str) -> str:
