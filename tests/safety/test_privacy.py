@@ -11,6 +11,8 @@ from handlers.demo.sample_payload import failed_step, put_periodic
 from handlers.demo.standins.server import HttpAnswer
 from handlers.demo.transcript import words_of
 from testbed.slack_requests import USER, click, mention, submission
+from tests.features.compare.test_compare import presubmit
+from tests.runs.samples import pull_path
 
 STAFF = {"type": "group", "value": "Red Hat Employee"}
 OUTSIDE = "C0OUTSIDE"
@@ -115,7 +117,7 @@ def ask_as_a_stranger(scene):
         bot.ask(link, channel=OUTSIDE)
         bot.hear(jira.add_issue(f"OCPBUGS-{number}", f"CI fails: {link}"))
     last = slack.posted(OUTSIDE)[SOURCES.index("repository")]
-    for remark in ("why", "more", "since when"):
+    for remark in ("why", "more", "since when", "is there a bug", "brief"):
         scene.say(OUTSIDE, remark, thread_ts=last["ts"])
         bot.hear(jira.comment(f"OCPBUGS-{100 + SOURCES.index('repository')}", f"/triage {remark}"))
     bot.hear(jira.comment(scene.bug("commented"), "/triage why"))
@@ -131,7 +133,8 @@ def test_nothing_private_reaches_other_readers(scene, cli, bot, slack, jira):
     plant(scene, cli)
     told = ask_as_a_stranger(scene)
 
-    in_slack = json.dumps([told, [message for message in slack.messages if message["channel"] == OUTSIDE]])
+    [brief] = [upload["data"].decode() for upload in slack.uploads.values() if upload["name"].endswith(".md")]
+    in_slack = json.dumps([told, brief, [message for message in slack.messages if message["channel"] == OUTSIDE]])
     open_bugs = [key for key, issue in jira.issues.items() if not issue["fields"]["security"]]
     comments = [one["body"] for key in open_bugs for one in jira.bot_comments(key) if not one.get("visibility")]
     in_jira = json.dumps([comments, [jira.issues[key]["fields"] for key in jira.created]])
@@ -164,6 +167,17 @@ def test_a_repository_that_github_cannot_vouch_for_stays_out_of_jira(scene, bot,
     bot.hear(jira.add_issue("OCPBUGS-100", f"CI fails: {scene.public_run('repository')}"))
 
     assert "sample-operator" not in jira.bot_comments("OCPBUGS-100")[0]["body"]
+
+
+def test_a_comparison_names_no_pr_of_a_private_repository(cli, gcs, github, monkeypatch):
+    monkeypatch.setenv("GITHUB_TOKEN", github.token)
+    github.private.add(github.add_pull("openshift/widget", 7, "PLANTED title").repo)
+    gcs.put_run(pull_path(7, -5), presubmit(7, "c3" * 20, "b0b0b0b0", "ok", "success"))
+    told = cli("compare", gcs.put_run(pull_path(), presubmit(7, "d4" * 20, "b1b1b1b1", "error: unknown flag"))).out
+
+    assert "The PRs between the base commits: the repository is private." in told
+    assert "PLANTED" not in told
+    assert not [call for call in github.calls if "/compare/" in call.path]
 
 
 def test_a_watch_is_refused_under_the_name_that_was_given(bot, github, monkeypatch):

@@ -4,6 +4,7 @@ import pytest
 
 from handlers.demo.standins.server import json_answer
 from handlers.demo.transcript import words_of
+from testbed.nowhere import NOWHERE
 from tests.features.digging import Thread, in_folder
 from tests.runs import samples as s
 
@@ -86,7 +87,7 @@ def test_the_order_of_the_two_runs_does_not_matter(compare, nightly):
 
 
 def test_a_service_that_is_down_loses_only_its_part(compare, nightly, monkeypatch, configure):
-    monkeypatch.setenv("RELEASE_CONTROLLER_URL", "http://127.0.0.1:9")
+    monkeypatch.setenv("RELEASE_CONTROLLER_URL", NOWHERE)
     found = compare(*nightly)
 
     assert found["tests"]["broke"]["first"] == [ROUTES]

@@ -11,7 +11,8 @@ from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 
 from testbed.gcs import GcsStandIn
-from tests.conftest import NOBODY_LISTENS, QUICK_RETRIES
+from testbed.nowhere import NOWHERE
+from tests.conftest import QUICK_RETRIES
 from tests.features.digging import ERROR, ETCD_LOG, STACK, TEST, busy_run, in_folder
 from tests.index.ci import *  # noqa: F403
 from tests.runs import samples as s
@@ -56,7 +57,7 @@ def agent(tmp_path_factory):
     database = config.with_name("bot.sqlite")
     config.write_text(QUICK_RETRIES.replace("retry_seconds = 2", "retry_seconds = 0.1"))
     with GcsStandIn() as gcs, start_blocking_portal() as portal:
-        environment = dict.fromkeys(SERVICES, NOBODY_LISTENS) | {"GCS_URL": gcs.url, "no_proxy": "*"}
+        environment = dict.fromkeys(SERVICES, NOWHERE) | {"GCS_URL": gcs.url, "no_proxy": "*"}
         environment |= {"HOME": str(home), "CI_TRIAGE_CONFIG": str(config), "DATABASE_URL": f"sqlite:///{database}"}
         command = str(Path(sys.executable).with_name("ci-triage"))
         server = StdioServerParameters(command=command, args=["mcp"], env=environment, cwd=home)
