@@ -80,10 +80,14 @@ def _on_disk(target: str) -> Iterator[Path | None]:
 
 def _reports_of_reference(target: str, sources: Sources) -> Iterable[Report]:
     from bot.routing.answerers import answer
-    from bot.routing.targets import find_target, is_a_list
+    from bot.routing.targets import find_target, is_a_list, is_served_repository
 
     prows = sources.policy.prows
-    if find_target(clean(target), prows) or is_a_list(clean(target), prows):
+    if (
+        find_target(clean(target), prows)
+        or is_a_list(clean(target), prows)
+        or is_served_repository(target, sources.policy)
+    ):
         return answer(Question(ANYTHING, clean(target)), sources)
     if "://" in target:
         raise Unreadable(UNKNOWN_LINK)

@@ -49,7 +49,7 @@ def configure(request, monkeypatch, tmp_path_factory):
     """Points every service at a closed loopback port. Call it with TOML text to set the config file."""
     for field in fields(Settings):
         monkeypatch.delenv(field.name.upper(), raising=False)
-    for name in ("SLACK_API_URL", "GITHUB_API_URL", "SIPPY_URL", "GCS_URL", "RELEASE_CONTROLLER_URL"):
+    for name in ("SLACK_API_URL", "GITHUB_API_URL", "SIPPY_URL", "GCS_URL", "RELEASE_CONTROLLER_URL", "CI_SEARCH_URL"):
         monkeypatch.setenv(name, NOWHERE)
     monkeypatch.setenv("no_proxy", "*")
     folder = tmp_path_factory.mktemp("settings")

@@ -17,7 +17,7 @@ MOST_JOBS = 10
 
 
 class Scope(Section, frozen=True):
-    """What a digest covers: a Component Readiness view, perhaps only some components of it, or some jobs.
+    """What a digest covers: a Component Readiness view, perhaps only some components of it, some jobs, or a repo.
 
     Each of `components` takes its children, as `Networking` does `Networking / router`. `component` is that one alone.
     """
@@ -26,6 +26,7 @@ class Scope(Section, frozen=True):
     jobs: tuple[str, ...] = ()
     component: str = ""
     components: tuple[str, ...] = ()
+    repo: str = ""
 
     @property
     def named_components(self) -> tuple[str, ...]:
@@ -48,8 +49,12 @@ class Subscription(Scope, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[CGD][A-Z0-9]+", self.channel):
             raise ValueError("channel must be a channel's id, such as C0123456789, from its About tab")
-        if bool(self.view) == bool(self.jobs) or (self.jobs and self.named_components) or len(self.jobs) > MOST_JOBS:
-            raise ValueError(f"give either a view, with or without a component, or up to {MOST_JOBS} jobs")
+        subjects = sum(map(bool, (self.view, self.jobs, self.repo)))
+        if subjects != 1 or (self.named_components and not self.view) or len(self.jobs) > MOST_JOBS:
+            raise ValueError(f"give either a view, with or without a component, or up to {MOST_JOBS} jobs, or a repo")
+        if self.repo and not re.fullmatch(r"[\w-]{1,39}/[\w.-]{1,100}", self.repo, re.ASCII):
+            raise ValueError('repo must be like "kubevirt/kubevirt"')
+        force_setattr(self, "repo", self.repo.lower())
         if self.component and self.components:
             raise ValueError("give components or component, not both")
         if self.weekly and self.days == DAYS:

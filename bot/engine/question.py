@@ -24,6 +24,8 @@ BUG_QUEUE = "bugs"
 QUOTED = "quoted"
 # How one cause stands in a repository. Its text is the `org/repo` and the failure's key.
 OUTAGE = "outage"
+# How a repository stands. Its text is the `org/repo`, and perhaps a number of days, as in `1d`.
+HEALTH = "health"
 
 
 class Question(Struct, frozen=True):

@@ -4,6 +4,7 @@
 FEATURE_NAMES = [
     "watch",
     "digest",
+    "flakes",
     "search",
     "status",
     "bug",

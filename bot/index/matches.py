@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
+from unicodedata import normalize
 
 from msgspec import Struct
 
@@ -10,8 +11,9 @@ from bot.index.records import start_of
 
 MOST_WORDS = 60
 
-# `phrase`: the words in their order. `cause`: a failure with the same key. `words`: all of them, in any order.
-MatchKind = Literal["phrase", "cause", "words"]
+# `phrase`: the words in their order. `cause`: a failure with the same key. `prefix`: the phrase, with its last word
+# going on. `words`: all of them, in any order.
+MatchKind = Literal["phrase", "cause", "prefix", "words"]
 
 _WORD = re.compile(r"[^\W_]+")
 
@@ -53,8 +55,11 @@ class Matches(Struct, frozen=True):
 
 def words_of(text: str) -> list[str]:
     """As the databases divide text. Case and punctuation do not count."""
-    return _WORD.findall(text.lower())
+    return _WORD.findall(normalize("NFC", text.lower()))
 
 
-def has_phrase(text: str, words: Sequence[str]) -> bool:
-    return f" {' '.join(words)} " in f" {' '.join(words_of(text))} "
+def has_words(text: str, words: Sequence[str], kind: MatchKind) -> bool:
+    """Whether a search of this kind would find the text."""
+    if kind in ("phrase", "prefix"):
+        return f" {' '.join(words[:MOST_WORDS])}{' ' * (kind == 'phrase')}" in f" {' '.join(words_of(text))} "
+    return set(words[:MOST_WORDS]) <= set(words_of(text))

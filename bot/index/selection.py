@@ -29,10 +29,10 @@ class RunSelection(Struct, frozen=True):
     since: float = 0
     until: float = 0
 
-    def condition(self, number: str, table: str = "") -> tuple[str, dict[str, object]]:
-        """SQL and its values. `number` is the column with the run's id, and `table` has the column of the `kind`."""
+    def condition(self, number: str) -> tuple[str, dict[str, object]]:
+        """SQL and its values. `number` is the column with the run's id."""
         names, values = placeholders(self.names)
-        named = f" AND {table and f'{table}.'}{self.kind} IN ({names})" if self.kind else ""
+        named = f" AND {self.kind} IN ({names})" if self.kind else ""
         highest = first_number_at(self.until) if self.until else LAST_NUMBER
         values |= {"lowest": first_number_at(self.since), "highest": highest}
         return f"{number} >= :lowest AND {number} < :highest{named}", values
@@ -44,16 +44,16 @@ EVERYTHING = RunSelection()
 def select(database: "Database", name: str, only: SelectionKind | None = None) -> RunSelection | None:
     """What a name means: a repository, a component with its parts, or jobs. `*` stands for any characters.
 
-    A repository needs no organisation, and a job may be named by its ending. None if the index has no such failures.
+    A repository needs no organisation, and a job may be named by its ending. None if the index has no such name.
     """
     wanted = _plain(name)
     glob = wanted.replace("[", "[[]").replace("?", "[?]")
     patterns: tuple[tuple[SelectionKind, tuple[str, ...]], ...] = (
         ("repo", (glob,) if _REPO_GLOB.fullmatch(wanted) else ()),
-        ("component", (glob, f"{glob}/*")),
+        ("component", (glob, f"{glob}/*", f"sig-{glob}")),
         ("job", (glob,)),
         ("repo", (f"*/{glob}",)),
-        ("component", (f"*/{glob}", f"sig-{glob}")),
+        ("component", (f"*/{glob}",)),
         ("job", (f"*-{glob}",)),
     )
     known: dict[str, list[str]] = {}
@@ -66,8 +66,9 @@ def select(database: "Database", name: str, only: SelectionKind | None = None) -
 
 
 def names_of(database: "Database", kind: SelectionKind) -> list[str]:
-    """Those that have a failed run. It steps from name to name in an index, where DISTINCT would read every run."""
-    after = f"SELECT MIN({kind}) FROM triage_run_failures WHERE {IS_CAUSE} AND {kind} >"
+    """It steps from name to name in an index, where DISTINCT would read every run."""
+    rows_with_one = f"triage_run_failures WHERE {IS_CAUSE} AND" if kind == "component" else "triage_runs WHERE"
+    after = f"SELECT MIN({kind}) FROM {rows_with_one} {kind} >"
     rows = database.run(
         f"""WITH RECURSIVE names (name) AS ({after} '' UNION ALL SELECT ({after} name) FROM names WHERE name <> '')
             SELECT name FROM names WHERE name <> ''"""

@@ -22,3 +22,13 @@ class Failure(Struct, frozen=True):
     tests: tuple[str, ...] = ()
     place: Place = Place()
     operator: str = ""
+
+
+class UnfiledCause(Struct, frozen=True):
+    """A cause in a list that has no bug, and one of its runs. `component` is OCPBUGS's, if it is known."""
+
+    failure: Failure
+    job: str
+    pull: str
+    url: str
+    component: str = ""

@@ -15,6 +15,7 @@ from bot.model.diagnosis import Action, Chooser, Confidence, Diagnosis
 from bot.model.errors import Unread
 from bot.model.evidence import MOST_QUOTES, Evidence, Link, quote
 from bot.model.explanation import Explanation
+from bot.model.failure import UnfiledCause
 from bot.model.privacy import UNKNOWN, TextOrigin
 from bot.model.run import RetestOffer, Run
 from bot.model.timeline import Timeline
@@ -37,6 +38,7 @@ _INTERNAL = (
     "tests_named",
     "in_headline",
     "topic",
+    "unfiled",
     "only_in_json",
     "short",
     "label",
@@ -99,6 +101,8 @@ class Finding(Struct, frozen=True):
     links: tuple[Link, ...] = ()
     in_headline: bool = False
     topic: Topic = ""
+    # In a list of causes, one that "File a bug" offers.
+    unfiled: UnfiledCause | None = None
     only_in_json: bool = False
     short: str = ""
 

@@ -12,6 +12,9 @@ from bot.text.wording import clip, counted, sentence
 MOST_TESTS = 10
 MOST_UNREAD = 8
 
+# These subjects have no one category or confidence to note.
+_NOT_ONE_FAILURE = ("status", "search", "flakes", LOOKUP)
+
 CATEGORY_NAMES = {
     "infrastructure": "CI infrastructure",
     "install": "install failure",
@@ -57,7 +60,7 @@ def link(target: Link) -> Span:
 def headline(report: Report) -> Paragraph:
     """The cause, where it happened, proof, whose it is, next step."""
     verdict, subject = report.verdict, report.subject
-    note = "" if subject.kind in ("status", LOOKUP) else _note(verdict, has_said_so=report.quotes == "likeliest")
+    note = "" if subject.kind in _NOT_ONE_FAILURE else _note(verdict, has_said_so=report.quotes == "likeliest")
     answer = Span(report.cause, "bold") if report.cause else Span(verdict.summary)
     files = (_quoted(quote, report).spans[1] for quote in _already_said(report))
     where = [Span(subject.title, url=subject.url), Span(report.place.removesuffix(".")), Span(note, "faint"), *files]

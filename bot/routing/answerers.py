@@ -8,7 +8,7 @@ from bot.clients.access import speaking_to
 from bot.clients.sources import Sources
 from bot.config.prow import Prows
 from bot.engine.feature import QuestionKind, Routes
-from bot.engine.question import ANYTHING, ATTACHED, BUG_QUEUE, BUG_TEXT, IN_PUBLIC, QUOTED, Question
+from bot.engine.question import ANYTHING, ATTACHED, BUG_QUEUE, BUG_TEXT, HEALTH, IN_PUBLIC, QUOTED, Question
 from bot.features.regression.answer import triage_regression
 from bot.formats import links
 from bot.formats.links import DeadLink, RunLink
@@ -112,6 +112,8 @@ def _anything(question: Question, sources: Sources) -> Iterable[Report]:
         return _of_test(target, question.text, sources)
     if target:
         return _of_target(target, sources)
+    if question.kind == ANYTHING and (repo := names.parse_bare_repository(question.text)):
+        return ask(replace(question, kind=HEALTH, text=repo), sources)
     if len(question.text.split()) == 1 and "://" in question.text:
         raise Unreadable(links.UNKNOWN_LINK)
     return noting_damage(question.text, triage_pasted(question.text, sources))

@@ -5,7 +5,7 @@ import re
 from msgspec import Struct
 
 from bot.config.prow import Prows
-from bot.formats.links import JobLink, RunLink, find_links, is_name
+from bot.formats.links import JobLink, RunLink, find_links, is_name, parse_repository
 
 LONGEST_SENTENCE = 1000
 LONGEST_LIST = 5000
@@ -44,6 +44,14 @@ def parse_job(text: str, prows: Prows) -> JobLink | None:
     word = text.strip().strip("`\"'()*").rstrip(".,;:!?`")
     is_plain = is_name(word) and not word.endswith("-") and not _FILE.search(word)
     return JobLink(word) if is_plain and (_PERIODIC.fullmatch(word) or prows.of_job(word)) else None
+
+
+def parse_bare_repository(text: str) -> str:
+    """The `org/repo`, if the text is only that or its link. A file's path may have the same shape."""
+    repo = parse_repository(text.strip())
+    return (
+        repo if "github.com/" in text.lower() or not (_FILE.search(repo) or repo.replace("/", "").isdecimal()) else ""
+    )
 
 
 def find_test(text: str) -> NamedTest | None:

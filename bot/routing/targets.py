@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from fnmatch import fnmatchcase
 from functools import partial
 from importlib import import_module
 
@@ -57,3 +58,12 @@ def targets_in(text: str, policy: Policy) -> dict[object, str]:
 def is_a_list(text: str, prows: Prows) -> bool:
     words = names.listed_words(text)
     return bool(words) and all(find_target(word, prows) for word in words)
+
+
+def is_served_repository(text: str, policy: Policy) -> bool:
+    """Whether a word that may also be a mistyped path is a repository: by its link, its organisation or `[index]`."""
+    if not (repo := names.parse_bare_repository(text)):
+        return False
+    prows = policy.prows.prows
+    known = [*policy.index.repos, *(name for prow in prows for name in (f"{prow.default_org}/*", *prow.repos))]
+    return "github.com/" in text.lower() or any(fnmatchcase(repo, name.lower()) for name in known)

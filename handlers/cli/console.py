@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import TypeAlias
 
 import msgspec
@@ -13,6 +14,7 @@ import msgspec
 from bot.clients.sources import Sources
 from bot.config.settings import load_settings
 from bot.engine.question import Question
+from bot.model.errors import BadRequest
 from bot.model.explanation import Explanation
 from bot.model.privacy import LOCAL, OPERATOR
 from bot.model.report import Report, fit_to_share, public_json
@@ -36,7 +38,23 @@ def open_sources(offline: bool = False) -> Iterator[Sources]:
         yield sources
 
 
-def print_from_index(question: Question, as_json: bool) -> None:
+def add_picture_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--timeline", type=Path, metavar="PNG", help="write the picture to this file")
+
+
+def write_picture(report: Report, path: Path, why_none: str) -> None:
+    if not (timeline := fit_to_share(report).timeline):
+        print(f"ci-triage: No picture was written: {why_none}.", file=sys.stderr)
+        return
+    from bot.render.timeline import timeline_png
+
+    try:
+        path.write_bytes(timeline_png(timeline))
+    except OSError as error:
+        raise BadRequest(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def print_from_index(question: Question, as_json: bool, picture: Path | None = None) -> None:
     """Answers from the database that DATABASE_URL names, which is upgraded first."""
     from bot.index.upkeep import adopt_sightings
     from bot.routing.answerers import answer
@@ -49,6 +67,8 @@ def print_from_index(question: Question, as_json: bool) -> None:
                 adopt_sightings(database)
         *_, report = answer(question, sources)
     print_report(report, as_json)
+    if picture:
+        write_picture(report, picture, "there are too few runs to draw")
 
 
 def print_json(value: object) -> None:

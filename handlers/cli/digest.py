@@ -3,8 +3,10 @@
 import argparse
 from datetime import UTC, datetime
 
+from bot.engine.question import HEALTH, Question
+from bot.formats.links import parse_repository
 from bot.model.errors import BadRequest
-from handlers.cli.console import Subcommands, open_sources, print_json, print_paragraphs
+from handlers.cli.console import Subcommands, open_sources, print_from_index, print_json, print_paragraphs
 
 
 def add_to(subcommands: Subcommands) -> None:
@@ -12,6 +14,7 @@ def add_to(subcommands: Subcommands) -> None:
     source = parser.add_mutually_exclusive_group(required=True)
     source.add_argument("--view", default="", help="a Component Readiness view, or a release such as 5.0")
     source.add_argument("--job", action="append", default=[], help="a job to judge from its own runs; repeatable")
+    source.add_argument("--repo", default="", help="an indexed org/repo, for its health in the last day")
     parser.add_argument(
         "--component", action="append", default=[], metavar="A,B", help="only these components, and their children"
     )
@@ -26,8 +29,13 @@ def run(args: argparse.Namespace) -> None:
     from bot.features.digest.messages.root import digest_root
     from bot.features.digest.messages.thread import digest_entry, not_printed, watched_list
 
-    if args.job and args.component:
+    if (args.job or args.repo) and args.component:
         raise BadRequest("--component goes with --view.")
+    if args.repo:
+        if not (repo := parse_repository(args.repo)):
+            raise BadRequest("Give the repository as org/repo.")
+        print_from_index(Question(HEALTH, f"{repo} 1d"), args.json)
+        return
     with open_sources() as sources:
         scope = Scope(args.view, tuple(args.job), components=split_names(",".join(args.component)))
         digest, _ = make_digest(DigestQuestion(scope, datetime.now(UTC)), sources)

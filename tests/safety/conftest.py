@@ -1,1 +1,2 @@
+from tests.index.ci import *
 from tests.running_bot import *

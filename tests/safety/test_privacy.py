@@ -213,3 +213,30 @@ EVERYONE = {WORLD, Audience("world", "OCPBUGS-1"), MODEL, *INSIDE}
 )
 def test_the_rule_is_the_manuals_table(origin, openness, readers):
     assert {audience for audience in EVERYONE if may_see(audience, origin, openness)} == readers
+
+
+def test_a_search_is_masked_before_it_leaves_for_ci_search(ci, ci_search, bot, slack):
+    token = "ghp_" + "a1B2" * 9
+    bot.ask(f"search could not log in with {token} today", channel="D0ALICE")
+    bot.ask(f"search https://search.ci.openshift.org/?search=token+{token}", channel="D0ALICE")
+
+    words, pattern = (call.query["search"] for call in ci_search.calls)
+    assert words.endswith("with.*today")
+    assert "a1b2" not in (words + pattern + json.dumps(slack.messages)).lower()
+
+
+def test_a_repository_that_has_turned_private_is_neither_searched_nor_ranked(ci, github, monkeypatch):
+    ci.follow('repos = ["openshift/*"]')
+    for pull in (1, 2):
+        ci.run(pull, pull, f"error: {secret('repository')}", "pull-ci-openshift-planted-main-unit", "openshift/planted")
+    ci.index()
+    calls = (["search", "widget.example.io"], ["flakes"], ["flakes", "openshift/planted"])
+    assert all("PLANTEDrepository" in json.dumps(ci.ask(*call)) for call in calls)
+
+    monkeypatch.setenv("GITHUB_TOKEN", github.token)
+    github.private.add(github.add_pull("openshift/planted", 1).repo)
+
+    found, *ranked = (ci.ask(*call) for call in calls)
+    assert found["findings"][0]["data"]["runs"] == 0
+    assert [report["findings"] for report in ranked] == [[], []]
+    assert "planted" not in json.dumps([found, ranked[0]]).lower()

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from bot.clients.slack import SlackRefused
 from bot.config.digests import Scope, Subscription, find_zone, squeezed
@@ -17,6 +18,7 @@ from bot.features.digest.delivery import Delivery, delivery_job, digest_store
 from bot.features.digest.messages import commands as messages
 from bot.features.digest.parsers.request import DigestRequest
 from bot.features.digest.store import subscription_id
+from bot.index.feed.store import Feeds
 from bot.model.errors import BadRequest, TriageError
 from bot.render import slack as render
 from bot.render.outline import line
@@ -50,6 +52,7 @@ def _subscribe(order: DigestOrder, request_id: str) -> None:
         jobs=scope.jobs,
         component=scope.component,
         components=scope.components,
+        repo=scope.repo,
         channel=order.origin.channel,
         time=request.time,
         zone=zone or "UTC",
@@ -80,9 +83,9 @@ def _now(order: DigestOrder, request_id: str) -> None:
     A view that the channel does not follow gets a baseline, and nothing is stored.
     """
     request = order.request
-    if (request.view or request.jobs) and not _matching(order):
+    if request.names_a_scope and not _matching(order):
         scope = _checked(request)
-        wanted = [Subscription(scope.view, scope.jobs, scope.component, scope.components, channel=order.origin.channel)]
+        wanted = [Subscription(**asdict(scope), channel=order.origin.channel)]
     else:
         wanted = [state.subscription for state in _chosen(order)]
     for number, subscription in enumerate(wanted):
@@ -99,7 +102,7 @@ def _snooze(order: DigestOrder, request_id: str) -> None:
 
 def _unsubscribe(order: DigestOrder, request_id: str) -> None:
     states = _chosen(order)
-    if len(states) > 1 and not (order.request.view or order.request.jobs):
+    if len(states) > 1 and not order.request.names_a_scope:
         raise BadRequest(messages.name_one(states))
     if not (ours := [state for state in states if not state.declared]):
         raise BadRequest(messages.remove_in_config(states))
@@ -109,7 +112,13 @@ def _unsubscribe(order: DigestOrder, request_id: str) -> None:
 
 
 def _checked(request: DigestRequest) -> Scope:
-    return runtime().analyst.call(check_scope, request.scope, runtime().clock())
+    services = runtime()
+    if not request.repo:
+        return services.analyst.call(check_scope, request.scope, services.clock())
+    policy = services.settings.policy
+    if not any(scope.has(request.repo) for scope in Feeds(services.database, policy.index).wanted()):
+        raise BadRequest(messages.not_indexed(request.repo, policy.slack.command))
+    return request.scope
 
 
 def _is_for(subscription: Subscription, scope: Scope) -> bool:
@@ -121,7 +130,7 @@ def _views(scope: Scope) -> tuple[str, str]:
 
 
 def _names(scope: Scope) -> set[str]:
-    return {squeezed(name) for name in (*scope.named_components, *scope.jobs)}
+    return {squeezed(name) for name in (*scope.named_components, *scope.jobs, scope.repo) if name}
 
 
 def _in_channel(order: DigestOrder) -> list[SubscriptionState]:

@@ -20,6 +20,7 @@ from bot.features.digest.answer import DigestQuestion, make_digest
 from bot.features.digest.messages import digest as messages
 from bot.features.digest.messages.root import digest_root
 from bot.features.digest.posting import post_digest
+from bot.features.digest.repository import ask_health, health_headline, post_health
 from bot.features.digest.store import Digests, PostedDigest, subscription_id
 from bot.model.errors import BadRequest, TriageError
 from bot.render import slack as render
@@ -47,11 +48,15 @@ class Delivery(Struct, frozen=True):
 
 
 class PreparedDigest(Struct, frozen=True):
-    """The stored result of the first step: a digest and its ledger, or the `trouble` that prevented one."""
+    """The stored result of the first step: a digest and its ledger, or the `trouble` that prevented one.
+
+    A repository's digest is the answer about its health that has the `answer_id`.
+    """
 
     digest: Digest | None = None
     ledger: Ledger | None = None
     trouble: str = ""
+    answer_id: str = ""
 
 
 def digest_store() -> Digests:
@@ -74,12 +79,12 @@ def due(now: float) -> Iterator[Submission]:
 
 @workflow(DIGEST)
 def _digest(request_id: str, delivery: Delivery) -> None:
-    if prepared := _prepare(delivery):
+    if prepared := _prepare(delivery, request_id):
         _deliver(request_id, delivery, prepared)
 
 
 @step("prepare_digest")
-def _prepare(delivery: Delivery) -> PreparedDigest | None:
+def _prepare(delivery: Delivery, request_id: str) -> PreparedDigest | None:
     digests, now = digest_store(), runtime().clock()
     subscription = delivery.subscription
     state = digests.state(subscription_id(subscription))
@@ -89,6 +94,8 @@ def _prepare(delivery: Delivery) -> PreparedDigest | None:
     muted = digests.muted(state.id) if state else frozenset()
     question = DigestQuestion(subscription, subscription.local(now), ledger, muted, subscription.weekly)
     try:
+        if subscription.repo:
+            return PreparedDigest(answer_id=ask_health(subscription, state, delivery.origin, request_id))
         made, after = runtime().analyst.call(make_digest, question, seconds=MAKE_SECONDS)
     except TriageError as error:
         log.warning("No digest of %s: %s", messages.title_of(subscription), error)
@@ -124,6 +131,7 @@ def _deliver(request_id: str, delivery: Delivery, prepared: PreparedDigest) -> N
     except SlackRefused as refusal:
         if delivery.origin:
             shown = digest_root(prepared.digest) if prepared.digest else [line(prepared.trouble)]
+            shown = health_headline(prepared.answer_id) or shown
             tell(delivery.origin, render.message([shown, [line(why_not_posted(refusal.code))]]), f"{marker}-refused")
         elif refusal.code in CLOSED + NOT_INVITED:
             log.warning("Paused the digest in %s: %s", delivery.subscription.channel, refusal.code)
@@ -141,7 +149,9 @@ def _deliver(request_id: str, delivery: Delivery, prepared: PreparedDigest) -> N
 
 def _post(delivery: Delivery, prepared: PreparedDigest, marker: str) -> None:
     subscription, made, digests = delivery.subscription, prepared.digest, digest_store()
-    if made is None:
+    if prepared.answer_id:
+        post_health(subscription, prepared.answer_id, marker, only_news=subscription.quiet and not delivery.origin)
+    elif made is None:
         trouble = render.message([messages.no_digest(subscription, prepared.trouble)])
         runtime().slack.post(subscription.channel, trouble, marker)
     elif not _is_silent(delivery, made):

@@ -15,7 +15,7 @@ from bot.store.database import Database
 
 KEEP_DAYS = 14
 # Left out while empty, so that the first release can still read a row that does not use them.
-_ADDED_FIELDS = ("components", "weekly", "failures", "landed", "watched")
+_ADDED_FIELDS = ("components", "weekly", "failures", "landed", "watched", "repo")
 
 
 class PostedDigest(Struct, frozen=True):
@@ -27,7 +27,8 @@ class PostedDigest(Struct, frozen=True):
 
 def subscription_id(subscription: Subscription) -> str:
     parts = subscription.channel, subscription.view, subscription.jobs, subscription.component
-    return hashlib.sha256(msgspec.json.encode((*parts, *subscription.components))).hexdigest()[:12]
+    repo = [subscription.repo] if subscription.repo else []
+    return hashlib.sha256(msgspec.json.encode((*parts, *subscription.components, *repo))).hexdigest()[:12]
 
 
 class Digests:

@@ -46,6 +46,18 @@ def _file_button(report: Report, settings: Settings) -> ButtonText | None:
     return ButtonText(recall.FILE_BUTTON) if _is_unfiled(report) and report.retest.advice != "retest" else None
 
 
+def _listed_button(report: Report, settings: Settings) -> ButtonText | None:
+    return ButtonText(recall.FILE_BUTTON) if any(finding.unfiled for finding in report.findings) else None
+
+
+def _listed_submitted(answer_id: str, entered: Mapping[str, str], origin: SlackOrigin) -> Order:
+    from bot.features.known.orders import OFFER, OfferOrder
+
+    if not (chosen := entered.get(filing.CAUSE_FIELD, "")).isdecimal():
+        raise BadEntry(filing.CAUSE_FIELD, filing.CHOOSE_ONE)
+    return Order(OFFER, OfferOrder(origin, answer_id, int(chosen)))
+
+
 def _known_form(report: Report, settings: Settings) -> "Form":
     return entries.form(failure_in_report(report))
 
@@ -110,6 +122,7 @@ FEATURE = Feature(
     buttons=(
         SlackButton("known_issue", on_verdict=_known_button, form=SlackForm(_known_form, _known_submitted)),
         SlackButton("file_bug", _file_clicked, _file_button),
+        SlackButton("file_listed", on_verdict=_listed_button, form=SlackForm(filing.which_cause, _listed_submitted)),
         *(SlackButton(action, _tie_clicked) for action in filing.TIE_ACTIONS),
         SlackButton(filing.CREATE_ACTION, form=SlackForm(filing.form, _create_submitted, _draft_to_create)),
         SlackButton(changes.UNDO_ACTION, lambda change_id, origin: _command(f"undo {change_id}", origin)),

@@ -28,7 +28,7 @@ from bot.features.known.filing_store import Filings
 from bot.features.known.messages import filing as messages
 from bot.features.known.orders import CREATE, OFFER, CreateOrder, OfferOrder
 from bot.features.known.records import BugDraft
-from bot.features.known.seen import failure_in_report, given_by, own_bug
+from bot.features.known.seen import failure_in_report, given_by, listed_failure, own_bug
 from bot.index.known.recall import known_issues_of
 from bot.index.known.records import KnownBug, KnownIssue, SeenFailure
 from bot.messages.known import FILE_BUTTON
@@ -46,14 +46,18 @@ def _offer_bug(request_id: str, order: OfferOrder) -> None:
         if isinstance(order.about, str) and (asking := which_cause(order.about, stored_report(order.about), button)):
             tell(order.origin, asking, request_id)
             return
-        _offer(given_by(_to_file(order.about), sources_for(order.origin).audience), order.origin, request_id)
+        _offer(
+            given_by(_to_file(order.about, order.finding), sources_for(order.origin).audience), order.origin, request_id
+        )
     except TriageError as error:
         tell(order.origin, render.notice(str(error)), request_id)
 
 
-def _to_file(about: str | SeenFailure) -> SeenFailure:
+def _to_file(about: str | SeenFailure, finding: int | None) -> SeenFailure:
     if isinstance(about, SeenFailure):
         seen = masked(about)
+    elif finding is not None:
+        seen = listed_failure(stored_report(about), finding, runtime().settings.policy)
     elif own_bug(report := stored_report(about)):
         raise BadRequest(messages.IS_A_BUG)
     else:

@@ -40,8 +40,11 @@ class MarkOrder(Struct, frozen=True):
 
 
 class OfferOrder(Struct, frozen=True):
+    """In an answer that lists causes, `finding` is the position of the one to file."""
+
     origin: SlackOrigin
     about: str | SeenFailure
+    finding: int | None = None
 
 
 def mark_known(answer_id: str | SeenFailure, bug_text: str, origin: SlackOrigin) -> Order:

@@ -2,8 +2,11 @@
 
 from msgspec.structs import replace
 
+from bot.clients.access import run_origin
+from bot.config.policy import Policy
 from bot.failures.key import failure_key
 from bot.features.known.messages import entries as messages
+from bot.features.known.messages.filing import run_name
 from bot.formats.links import IssueLink, PullLink, parse_link
 from bot.index.known.matching import release_in
 from bot.index.known.records import SeenFailure
@@ -66,6 +69,25 @@ def as_seen_failure(failure: Failure, report: Report) -> SeenFailure:
         pull=pull,
         origins=report.origins,
         job=run.job if run else failure.place.job,
+        is_ranked=True,
+    )
+
+
+def listed_failure(report: Report, position: int, policy: Policy) -> SeenFailure:
+    """The cause of one finding. Its words are a run's, whatever was asked. Raises BadRequest if there is none."""
+    finding = report.findings[position] if position < len(report.findings) else None
+    if not (finding and (cause := finding.unfiled)):
+        raise BadRequest(messages.NO_FAILURE)
+    return SeenFailure(
+        cause.failure,
+        title_of(cause.failure, ""),
+        links=(Link(run_name(cause.job, cause.pull), cause.url),),
+        evidence=finding.evidence,
+        component=cause.component,
+        release=release_in(cause.job),
+        pull=cause.pull,
+        origins=(run_origin(cause.job, cause.pull, policy),),
+        job=cause.job,
         is_ranked=True,
     )
 

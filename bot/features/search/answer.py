@@ -27,7 +27,7 @@ def request_in(text: str, sources: Sources) -> SearchRequest:
 def triage_search(request: SearchRequest, sources: Sources) -> Iterator[Report]:
     """The index's answer comes first, since ci-search can take most of a minute."""
     own = ask_index(request, sources)
-    prow = installation_for(request, own.coverage, sources.policy.prows)
+    prow = installation_for(request, own.coverage, sources.policy)
     if not prow or _is_enough(own, request):
         yield search_report(request, own, None, page_of(request, prow) if prow else "")
         return

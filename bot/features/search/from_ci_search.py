@@ -7,12 +7,14 @@ from urllib.parse import urlencode, urlsplit
 from bot.clients.access import run_origin, showable
 from bot.clients.ci_search import SERVICE, ask_ci_search
 from bot.clients.sources import Sources
+from bot.config.policy import Policy
 from bot.config.prow import Prow, Prows
 from bot.failures.lines import read_line
 from bot.failures.quotes import shortened
 from bot.features.search.records import FromCiSearch, SearchRequest
 from bot.formats.ci_search import CiSearchAnswer, CiSearchQuery, pattern_for
 from bot.formats.links import BugLink, RunLink, created_at, parse_link
+from bot.index.feed.store import named_scopes
 from bot.index.matches import MOST_WORDS, words_of
 from bot.index.records import Coverage, IndexedRun
 from bot.model.errors import Unread, Unreadable
@@ -21,17 +23,20 @@ from bot.text.masking import MASK
 
 MOST_BUGS = 5
 
+_GAP = re.compile(rf"{re.escape(MASK)}|…|\.{{3}}")
 _PULL = re.compile(r"pr-logs/pull/(?:(?P<folder>[^/]+)/)?(?P<number>[0-9]+)/[^/]+/[0-9]+")
 
 
-def installation_for(request: SearchRequest, coverage: Coverage, prows: Prows) -> Prow | None:
+def installation_for(request: SearchRequest, coverage: Coverage, policy: Policy) -> Prow | None:
     """That of the link, or of the runs asked about, or of what the index follows. None if it has no ci-search."""
+    prows = policy.prows
     if request.link:
         domain = request.link.host.split(".")[-2:]
         hosts = [(prow, urlsplit(prow.ci_search_url).hostname or "") for prow in prows.prows]
         near = next((prow for prow, host in hosts if host.split(".")[-2:] == domain), None)
         return next((prow for prow, host in hosts if host == request.link.host), near)
-    named = [(request.only, request.name)] if request.only else [(s.scope.kind, s.scope.name) for s in coverage.scopes]
+    scopes = [*named_scopes(policy.index), *(one.scope for one in coverage.scopes)]
+    named = [(request.only, request.name)] if request.only else [(scope.kind, scope.name) for scope in scopes]
     meant = [prows.of_repo(name) if kind == "repo" else prows.pick(job=name) for kind, name in named]
     return next((prow for prow in prows.prows if prow.ci_search_url and prow in (meant or [prows.default])), None)
 
@@ -61,8 +66,8 @@ def _query(request: SearchRequest) -> CiSearchQuery:
     """A pasted line goes without its time and level. Whatever was masked or cut may be anything."""
     if request.link:
         return request.link
-    said = text if words_of(text := read_line(request.text).text.replace(MASK, "…")) else request.text
-    phrases = [words_of(part) for part in said.replace(MASK, "…").split("…")]
+    bare, whole = (list(map(words_of, _GAP.split(text))) for text in (read_line(request.text).text, request.text))
+    phrases = bare if any(bare) else whole
     room = [MOST_WORDS - sum(map(len, phrases[:at])) for at in range(len(phrases))]
     name = request.name.rpartition("/")[2] if request.only == "repo" else request.name
     jobs = ".*".join(part.replace(".", r"\.") for part in name.split("*"))

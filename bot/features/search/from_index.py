@@ -2,30 +2,32 @@
 
 import time
 from collections import Counter
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from bot.clients.access import showable
 from bot.clients.sources import Sources
 from bot.failures.key import failure_key
 from bot.failures.quotes import shortened
 from bot.features.search.records import FromIndex, MatchedCause, SearchRequest
 from bot.index.examples import examples_of, shown_runs
 from bot.index.feed.store import Feeds
-from bot.index.matches import MOST_WORDS, Matches, has_phrase, words_of
+from bot.index.matches import Matches, has_words, words_of
 from bot.index.opening import stored
 from bot.index.records import Coverage, IndexedRun
+from bot.index.runs import Runs
 from bot.index.search import excerpt_of, search, with_key, with_words
 from bot.index.selection import EVERYTHING, RunSelection, select
 from bot.model.evidence import QUOTE_LIMIT, Evidence, quote
+from bot.model.failure import Failure
+from bot.model.privacy import TextOrigin
 
 if TYPE_CHECKING:
     from bot.store.database import Database
 
 MOST_CAUSES = 4
 MOST_JOBS = 8
-RUNS_NAMED = 3
 
 
 def ask_index(request: SearchRequest, sources: Sources) -> FromIndex:
@@ -38,7 +40,7 @@ def ask_index(request: SearchRequest, sources: Sources) -> FromIndex:
             return FromIndex(coverage, is_name_known=bool(within))
         within = replace(within, since=coverage.now - request.link.seconds if request.link else 0)
         repo = within.names[0] if within.kind == "repo" and len(within.names) == 1 else ""
-        matches = _matches(database, request, within)
+        matches = _still_open(_matches(database, request, within), sources)
         found = FromIndex(coverage, matches, repo=repo, since=within.since)
         return _in_detail(found, request, within, database, sources) if matches.runs else found
 
@@ -50,6 +52,18 @@ def _matches(database: "Database", request: SearchRequest, within: RunSelection)
     return with_words(database, words_of(request.text), within, "words" if request.in_any_order else "phrase")
 
 
+def _still_open(matches: Matches, sources: Sources) -> Matches:
+    """Without the runs of repositories that have turned private. Only those with the most runs are asked about."""
+    repos = [repo for repo, _ in Counter(run.repo for run in matches.runs if run.repo).most_common(MOST_JOBS)]
+    closed = set(repos).difference(showable(repos, lambda repo: [TextOrigin("repository", repo)], sources))
+    if not closed:
+        return matches
+    runs = tuple(run for run in matches.runs if run.repo not in closed)
+    return replace(
+        matches, runs=runs, first=runs[-1].started if runs else 0, is_capped=matches.is_capped and bool(runs)
+    )
+
+
 def _in_detail(
     found: FromIndex, request: SearchRequest, within: RunSelection, database: "Database", sources: Sources
 ) -> FromIndex:
@@ -58,10 +72,14 @@ def _in_detail(
     jobs = [job for job, _ in Counter(run.job for run in runs).most_common(MOST_JOBS)]
     named = shown_runs(database, [newest[job] for job in jobs], sources)
     causes = _causes(found.matches, request, database, sources)
-    alike = with_key(database, request.key, within) if request.key and found.matches.kind != "cause" else None
+    may_differ = request.key and found.matches.kind != "cause"
+    alike = _still_open(with_key(database, request.key, within), sources) if may_differ else None
+    leading = [kept.failure for run in named if (kept := Runs(database).diagnosis(run))]
+    is_a_cause = any(one.has_the_words for one in causes) or any(_states(f, request, found.matches) for f in leading)
     return replace(
         found,
         causes=causes,
+        is_beside=bool(leading) and not is_a_cause,
         named=tuple(named),
         line=_line(named[0], found.matches, request, database) if named else None,
         alike=alike if alike and len(alike.runs) > len(runs) else None,
@@ -72,19 +90,18 @@ def _causes(
     matches: Matches, request: SearchRequest, database: "Database", sources: Sources
 ) -> tuple[MatchedCause, ...]:
     counts = dict(Counter(run.key for run in matches.runs if run.key).most_common(MOST_CAUSES))
-    newest = {key: [run.number for run in matches.runs if run.key == key][:RUNS_NAMED] for key in counts}
-    causes = []
-    for key, example in examples_of(database, newest, sources).items():
-        texts = [text for seen in example.seen for text in (seen.failure.error, *seen.failure.tests)]
-        is_it = failure_key(example.failure) == request.key != ""
-        has_the_words = is_it or any(_has(text, words_of(request.text), matches) for text in texts)
-        causes.append(MatchedCause(example, counts[key], has_the_words))
-    return tuple(causes)
+    examples = examples_of(database, [run for run in matches.runs if run.key in counts], sources)
+    return tuple(
+        MatchedCause(example, count, any(_states(seen.failure, request, matches) for seen in example.seen))
+        for key, count in counts.items()
+        if (example := examples.get(key))
+    )
 
 
-def _has(text: str, words: Sequence[str], matches: Matches) -> bool:
-    words = words[:MOST_WORDS]
-    return has_phrase(text, words) if matches.kind == "phrase" else set(words) <= set(words_of(text))
+def _states(failure: Failure, request: SearchRequest, matches: Matches) -> bool:
+    """Whether the failure is what was searched for, and not only in the same run."""
+    words, is_alike = words_of(request.text), failure_key(failure) == request.key != ""
+    return is_alike or any(has_words(text, words, matches.kind) for text in (failure.error, *failure.tests))
 
 
 def _line(run: IndexedRun, matches: Matches, request: SearchRequest, database: "Database") -> Evidence | None:
@@ -92,7 +109,7 @@ def _line(run: IndexedRun, matches: Matches, request: SearchRequest, database: "
     words = words_of(request.text)
 
     def likeness(line: str) -> tuple[bool, int]:
-        return _has(line, words, matches), len(set(words).intersection(words_of(line)))
+        return has_words(line, words, matches.kind), len(set(words).intersection(words_of(line)))
 
     best = max(excerpt_of(database, run.number), key=likeness, default="")
     at = best.lower().find(request.text.lower())

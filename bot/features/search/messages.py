@@ -12,7 +12,7 @@ from bot.messages.coverage import coverage_words, moment
 from bot.messages.run import listed_causes as causes
 from bot.model.diagnosis import Cause, Diagnosis
 from bot.model.evidence import Link
-from bot.model.report import Finding, Report, Subject, Verdict
+from bot.model.report import LOOKUP, Finding, Report, Subject, Verdict
 from bot.model.timeline import Timeline
 from bot.text.wording import clip, counted, duration, listed
 
@@ -20,6 +20,7 @@ MOST_JOBS = 8
 LONGEST_TITLE = 80
 
 _SAME_CAUSE = "No run has those very words. These have the same cause."
+_CUT = "No run has the last word as it was given. These have a longer word that starts with it."
 _ANY_ORDER = "No run has those words in that order. These have all of them somewhere in their failing lines."
 _LINK_ANY_ORDER = "The index takes no patterns, so it counted the runs that have all of the link's words."
 _LINK_TOO_HARD = "The index takes plain words, and cannot do that link's search."
@@ -79,13 +80,13 @@ def search_report(request: SearchRequest, own: FromIndex, outside: FromCiSearch 
         *(_outside_words(outside, other, False, now) if is_own else []),
     )
     return Report(
-        Verdict("found", f"{cause} {place}", (line,) if line else (), "proven"),
+        Verdict(LOOKUP, f"{cause} {place}", (line,) if line else (), "proven"),
         findings=(
             *(
                 _finding(one, request, own, page if one is found[-1] or one is other else "", one is lead)
                 for one in found
             ),
-            *(_cause_finding(one) for one in own.causes if len(own.causes) > 1 or not main),
+            *(_cause_finding(one) for one in own.causes),
             *_bugs(outside),
         ),
         unread=unread,
@@ -94,7 +95,7 @@ def search_report(request: SearchRequest, own: FromIndex, outside: FromCiSearch 
         timeline=_picture(lead, request, own, outside),
         cause=cause,
         place=place,
-        diagnosis=Diagnosis("found", Cause("searched", main.example.failure)) if main else None,
+        diagnosis=Diagnosis(LOOKUP, Cause("searched", main.example.failure)) if main else None,
     )
 
 
@@ -122,7 +123,8 @@ def _main_cause(own: FromIndex) -> MatchedCause | None:
 
 def _about_matches(request: SearchRequest, own: FromIndex) -> Iterator[str]:
     matches, now = own.matches, own.coverage.now
-    yield {"cause": _SAME_CAUSE, "words": _LINK_ANY_ORDER if request.link else _ANY_ORDER}.get(matches.kind, "")
+    any_order = _LINK_ANY_ORDER if request.link else _ANY_ORDER
+    yield {"cause": _SAME_CAUSE, "prefix": _CUT, "words": any_order}.get(matches.kind, "")
     if matches.kind != "cause" and len(words_of(request.text)) > MOST_WORDS:
         yield f"Only the first {MOST_WORDS} words were searched for."
     if matches.is_capped:
@@ -130,8 +132,8 @@ def _about_matches(request: SearchRequest, own: FromIndex) -> Iterator[str]:
     if alike := own.alike:
         count = f"{'at least ' * alike.is_capped}{counted(len(alike.runs), 'run')}"
         yield f"Counting other wordings, the same cause is in {count} since {moment(alike.first, now)}."
-    if own.causes and len(matches.runs) > 1 and not any(one.has_the_words for one in own.causes):
-        yield "Those words are not what the bot takes for these runs' cause. The thread has what is."
+    if own.is_beside:
+        yield "In the runs checked, those words are not on the line that the bot takes for the cause."
 
 
 def _of_link(request: SearchRequest, page: str) -> Iterator[str]:
@@ -167,14 +169,14 @@ def _nothing(request: SearchRequest, own: FromIndex, outside: FromCiSearch | Non
     has_index = bool(request.text) and any(one.listed_at for one in own.coverage.scopes)
     if not (has_index or (outside and not outside.unread)):
         return "No runs could be searched, which does not show that the error is rare."
-    return "No run that was searched has those words, which does not show that no run has."
+    return "No run that was searched has those words. That is no all-clear."
 
 
 def _when_empty(request: SearchRequest, own: FromIndex, outside: FromCiSearch | None) -> str:
     if not (own.coverage.of(own.repo) if own.repo else own.coverage.scopes):
         return f'"watch {own.repo or "<org/repo>"}" has the bot index every run.'
     if request.only and not (own.repo or own.is_name_known):
-        return f"Check the name: the index has no failed run of a {request.only} called {clip(request.name, 100)}."
+        return f"Check the name: the index has no {request.only} called {clip(request.name, 100)}."
     return f"{_FEWER} {_KEPT}" if len(words_of(request.text)) > 2 else _KEPT if request.text else ""
 
 
@@ -207,7 +209,8 @@ def _cause_finding(cause: MatchedCause) -> Finding:
     data = {"runs": cause.runs, "has_the_words": cause.has_the_words, "bug": example.bug.key if example.bug else None}
     summary = f"The cause of {counted(cause.runs, 'run')}: {causes.what(example)}"
     links = causes.run_links([seen.run for seen in example.seen])
-    return Finding("search-cause", summary, data=data, links=(*causes.bug_links(example), *links))
+    unfiled = causes.unfiled(example) if cause.has_the_words else None
+    return Finding("search-cause", summary, data=data, links=(*causes.bug_links(example), *links), unfiled=unfiled)
 
 
 def _bugs(outside: FromCiSearch | None) -> list[Finding]:

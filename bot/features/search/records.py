@@ -48,6 +48,8 @@ class FromIndex(Struct, frozen=True):
     alike: Matches | None = None
     repo: str = ""
     since: float = 0
+    # Whether the words are the cause of none of the runs that were looked at.
+    is_beside: bool = False
     is_name_known: bool = True
 
 

@@ -102,14 +102,7 @@ def _others(causes: Sequence[SharedCause]) -> list[str]:
 
 def _finding(cause: SharedCause, now: float, is_lead: bool) -> Finding:
     """The headline has the leading cause's words, so its finding adds only the links."""
-    data = {
-        "state": cause.state,
-        "since": cause.first.started,
-        "runs": len(cause.sightings),
-        "pulls": sorted(cause.pulls),
-        "jobs": sorted(cause.jobs),
-    }
-    links = words.run_links(cause)
+    data, links = words.data_of(cause), words.run_links(cause)
     if is_lead:
         return Finding("shared-cause", words.what(cause), data=data, links=links, in_headline=True)
     details = tuple(filter(None, [words.spread(cause, now), words.state(cause, now), words.reruns_words(cause.reruns)]))

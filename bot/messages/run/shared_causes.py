@@ -1,6 +1,7 @@
 """Words a cause that several runs share: what it is, how far it has spread, and what an approver needs."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from bot.failures.sentences import cause_words
 from bot.index.records import Reruns
@@ -53,6 +54,17 @@ def reruns_words(reruns: Reruns, are_of_others: bool = False) -> str:
     passed = "once" if reruns.passed == 1 else f"{reruns.passed} times"
     outcome = f"passed {passed} in {reruns.total}" if reruns.passed else f"failed all {reruns.total} times"
     return f"{'On other PRs, reruns' if are_of_others else 'Reruns'} of the same commit {outcome}."
+
+
+def data_of(cause: SharedCause) -> dict[str, Any]:
+    """That of a `shared-cause` finding."""
+    return {
+        "state": cause.state,
+        "since": cause.first.started,
+        "runs": len(cause.sightings),
+        "pulls": sorted(cause.pulls),
+        "jobs": sorted(cause.jobs),
+    }
 
 
 def run_links(cause: SharedCause) -> tuple[Link, ...]:

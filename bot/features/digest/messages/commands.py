@@ -44,6 +44,10 @@ def remove_in_config(states: Sequence[SubscriptionState]) -> str:
     return f"{_titles(states)} is set in the bot's config file; remove it there, or snooze it."
 
 
+def not_indexed(repo: str, command: str) -> str:
+    return f"The index does not follow {repo}, so its digest would be empty. Start with: {command} watch {repo}."
+
+
 def too_many(most: int) -> str:
     return f"A channel can have {most} digests; unsubscribe from one first."
 

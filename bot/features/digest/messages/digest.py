@@ -32,7 +32,9 @@ CHANGES = {
 
 
 def title_of(scope: Scope) -> str:
-    return " · ".join(filter(None, [scope.view or listed(scope.jobs, 1), listed(scope.named_components, 4)]))
+    return " · ".join(
+        filter(None, [scope.view or scope.repo or listed(scope.jobs, 1), listed(scope.named_components, 4)])
+    )
 
 
 def worded(digest: Digest, scope: Scope, caveats: Sequence[Caveat], create_url: str) -> Digest:

@@ -5,10 +5,11 @@ from difflib import get_close_matches
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from bot.config.digests import DAYS, MOST_JOBS, Day, Scope, find_zone, nearest_zones, split_names
 from bot.features.digest.messages import usage
-from bot.formats.links import is_name
+from bot.formats.links import is_name, parse_repository
 from bot.model.errors import BadRequest
 
 ACTIONS = ("subscribe", "list", "now", "snooze", "unsubscribe")
@@ -18,6 +19,7 @@ _TIME = re.compile(r"([0-9]{1,2})(?::([0-9]{2}))?(am|pm)|([0-9]{1,2}):([0-9]{2})
 _LENGTH = re.compile(r"(?:^|\s)(?:for\s)?(?:([0-9]{1,4})\s?(d|days?|w|weeks?)?|off)$", re.IGNORECASE)
 _COMPONENT = re.compile(r"""(?:^|\s)components? ?[=:] ?(?:((?:(?:"[^"]*"|'[^']*')(?:,|$| ))+)|(.*))""", re.IGNORECASE)
 _JOBS = re.compile(r"(?:^|\s)jobs? ?[=:] ?(\S*)", re.IGNORECASE)
+_REPO = re.compile(r"(?:^|\s)repo(?:sitory|s)? ?[=:] ?(\S*)", re.IGNORECASE)
 LONGEST_REQUEST = 2000
 _DAY_NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
@@ -39,10 +41,15 @@ class DigestRequest(Struct, frozen=True):
     components: tuple[str, ...] = ()
     jobs: tuple[str, ...] = ()
     weekly: bool = False
+    repo: str = ""
+
+    @property
+    def names_a_scope(self) -> bool:
+        return bool(self.view or self.jobs or self.repo)
 
     @property
     def scope(self) -> Scope:
-        return Scope(self.view, self.jobs, self.component, self.components)
+        return Scope(self.view, self.jobs, self.component, self.components, self.repo)
 
 
 def parse_digest_request(text: str) -> DigestRequest:
@@ -56,12 +63,8 @@ def parse_digest_request(text: str) -> DigestRequest:
     options: dict[str, Any] = {}
     if action == "snooze" and (length := _LENGTH.search(rest)):
         rest, options["snooze_days"] = rest[: length.start()], _snooze_days(length)
-    jobs = _jobs(rest)
-    components, words = _split_components(_JOBS.sub("", rest))
-    view = words.pop(0) if words and not _option(words[0]) else ""
-    if jobs and (view or components):
-        raise BadRequest(usage.JOBS_ALONE)
-    if action == "subscribe" and not (view or jobs):
+    scope, words = _split_scope(rest)
+    if action == "subscribe" and not (scope.view or scope.jobs or scope.repo):
         raise BadRequest(usage.NO_VIEW)
     if action != "subscribe" and words:
         raise BadRequest(usage.EXTRA_WORD.format(word=words[0]))
@@ -73,7 +76,28 @@ def parse_digest_request(text: str) -> DigestRequest:
         options |= option
     if options.get("weekly") and len(options.setdefault("days", DAYS[:1])) > 1:
         raise BadRequest(usage.ONE_DAY)
-    return DigestRequest(action, view, components=components, jobs=jobs, **options)
+    return DigestRequest(action, **asdict(scope), **options)
+
+
+def _split_scope(text: str) -> tuple[Scope, list[str]]:
+    """What the digest covers, and the other words. An `org/repo` may stand where a view would."""
+    jobs, repo = _jobs(text), _repo(text)
+    components, words = _split_components(_REPO.sub("", _JOBS.sub("", text)))
+    view = words.pop(0) if words and not _option(words[0]) else ""
+    if not repo and (repo := parse_repository(view)):
+        view = ""
+    if repo and (view or components or jobs):
+        raise BadRequest(usage.REPO_ALONE)
+    if jobs and (view or components):
+        raise BadRequest(usage.JOBS_ALONE)
+    return Scope(view, jobs, "", components, repo), words
+
+
+def _repo(text: str) -> str:
+    repos = set(map(parse_repository, _REPO.findall(text)))
+    if len(repos) > 1 or "" in repos:
+        raise BadRequest(usage.NOT_A_REPO)
+    return next(iter(repos), "")
 
 
 def _jobs(text: str) -> tuple[str, ...]:

@@ -8,9 +8,10 @@ from bot.failures.build import quote_of
 from bot.features.known.messages.entries import bug_spans
 from bot.features.known.records import AskedField, BugDraft, Frequency
 from bot.index.known.records import KnownBug, KnownIssue, SeenFailure
-from bot.messages.known import FILE_BUTTON, day
+from bot.messages.known import FILE_BUTTON, day, title_of
 from bot.model.errors import BadRequest, TriageError, Unavailable, Unread
 from bot.model.evidence import MOST_QUOTES
+from bot.model.report import Report
 from bot.render import jira as markup
 from bot.render import markdown
 from bot.render.outline import OutlineLine, Paragraph, Span, bullet, line, link
@@ -22,6 +23,9 @@ CREATE = "Create it"
 CREATE_ACTION = "create_bug"
 # Slack wants the buttons of one block to have different actions.
 TIE_ACTIONS = ("tie_to_bug", "tie_to_bug_2", "tie_to_bug_3")
+
+CAUSE_FIELD = "cause"
+CHOOSE_ONE = "Choose one of the causes."
 
 JIRA_SEARCH = "Jira"
 SIPPY_SEARCH = "Sippy's bugs for the test"
@@ -96,6 +100,13 @@ def it_is(bug: KnownBug) -> str:
 def form(draft: BugDraft, settings: Settings) -> Form:
     intro = f"The bot will create a public {settings.policy.jira.projects[0]} bug: {summary(draft.seen)}"
     return Form(FILE_BUTTON, CREATE, tuple(map(_form_field, draft.fields or ())), intro)
+
+
+def which_cause(report: Report, settings: Settings) -> Form:
+    """For a report that lists causes."""
+    choices = {str(at): title_of(one.unfiled.failure, "") for at, one in enumerate(report.findings) if one.unfiled}
+    field = FormField(CAUSE_FIELD, "Cause", choices=choices, initial=next(iter(choices), ""), required=True)
+    return Form(FILE_BUTTON, "Next", (field,), "The bot looks for a bug first, and then shows the report to file.")
 
 
 def needs_jiras_form(names: Sequence[str]) -> Paragraph:

@@ -1,0 +1,1 @@
+"""The causes that cost the most runs, PRs and machine hours, and a repository's health."""
