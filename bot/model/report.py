@@ -42,6 +42,7 @@ _INTERNAL = (
     "only_in_json",
     "short",
     "label",
+    "component",
     "origins",
     "quotes",
     "explanation",
@@ -115,6 +116,8 @@ class Suggestion(Struct, frozen=True):
     reason: str
     who: str = ""
     label: str = ""
+    # Set where the failure's own evidence, and not only its test, points to the component.
+    component: str = ""
 
     @classmethod
     def to_label(cls, label: str, reason: str) -> "Suggestion":

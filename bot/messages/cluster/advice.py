@@ -69,7 +69,8 @@ def suggestions(conclusion: Conclusion) -> tuple[Suggestion, ...]:
     owner = conclusion.diagnosis.owner
     match conclusion.basis:
         case DuplicateIntervals(failed_a_test=True):
-            return (Suggestion("jira", f"component {owner.component}", "The monitor read the same log lines twice"),)
+            why = "The monitor read the same log lines twice"
+            return (Suggestion("jira", f"component {owner.component}", why, component=owner.component),)
         case OldPod() if owner.side == "test":
             why = "The timing matches a known fault in the test, not in the product"
             return (Suggestion.to_label("test-flake", why),)

@@ -34,3 +34,11 @@ def test_every_labelled_bug_gets_news_or_silence(shared, bot, jira, gcs, sippy):
         found[bug["id"]] = list(faults(bug, bodies(jira, key)))
 
     assert {name: wrong for name, wrong in found.items() if wrong} == {}
+
+
+def test_quoted_intervals_that_show_the_monitor_at_fault_name_its_component(shared, bot, jira):
+    text = (shared / "cases/lease-reelection-issue.txt").read_text()
+    bot.hear(jira.add_issue("OCPBUGS-1", text, components=named("Virtualization")))
+
+    [body] = bodies(jira, "OCPBUGS-1")
+    assert ("{{component Test Framework}}" in body, "rerun" in body.lower()) == (True, False)

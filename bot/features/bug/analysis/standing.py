@@ -55,6 +55,12 @@ def is_trend_news(counted: Counted, subject: BugSubject, mentions: BugMentions) 
     return has_failed or sum(run.results.total for run in others) >= FEWEST_RUNS
 
 
+def may_move(component: str, fields: BugFields) -> bool:
+    """Whether the component is another team's, and no team has accepted the bug yet."""
+    is_new = fields.status.lower() in ("", "new") and not fields.clone_of
+    return is_new and _family(component) not in map(_family, fields.components)
+
+
 def better_home(
     failure: Failure | None, is_quoted: bool, mentions: BugMentions, fields: BugFields
 ) -> BetterHome | None:
@@ -62,10 +68,10 @@ def better_home(
 
     A test's owner is never suggested: the test may only have noticed.
     """
-    if not failure or fields.clone_of or fields.status.lower() not in ("", "new"):
+    if not failure:
         return None
     operator = known_operators().get(failure.operator or root_operator(operators_named(failure.error)))
-    if not operator or _family(operator.component) in map(_family, fields.components):
+    if not operator or not may_move(operator.component, fields):
         return None
     home = BetterHome(operator.component, operator.name)
     if all(_family(component) in _MESSENGERS for component in fields.components):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from bot.failures.sentences import cause_words
-from bot.features.bug.analysis.standing import BetterHome, SupportedLabel
+from bot.features.bug.analysis.standing import BetterHome, SupportedLabel, may_move
 from bot.index.known.records import Recalled
 from bot.messages.bugs import TURNS, clean_runs, fix_sentence, next_step_for, place_of
 from bot.messages.joining import outside_headline
@@ -51,6 +51,7 @@ def bug_report(
     ours = [*(one for one in found.suggestions if one.label), *map(_label, labels)]
     suggestions = [*{one.label: one for one in ours if one.label not in fields.labels}.values()]
     suggestions += [Suggestion("jira", f"component {home.component}", _why_home(home))] if home else []
+    suggestions += [one for one in found.suggestions if one.component and not home and may_move(one.component, fields)]
     report = replace(found, standing=standing, suggestions=tuple(suggestions), unread=(*found.unread, *unread))
     findings = tuple(_findings(standing, trend, other))
     step = _step(found, standing)
