@@ -178,7 +178,7 @@ def _sources(database: Database) -> Sources:
     with tempfile.NamedTemporaryFile("w") as config:
         config.write(f"{busy_ci.CONFIG}keep_days = {max(SIZES) // RUNS_A_DAY + 1}\n")
         config.flush()
-        services = ("GCS_URL", "SIPPY_URL", "GITHUB_API_URL", "RELEASE_CONTROLLER_URL")
+        services = ("GCS_URL", "SIPPY_URL", "GITHUB_API_URL", "RELEASE_CONTROLLER_URL", "CI_SEARCH_URL")
         environment = dict.fromkeys(services, NOWHERE) | {"CI_TRIAGE_CONFIG": config.name}
         return Sources(load_settings(environment), database=database)
 

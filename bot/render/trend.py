@@ -1,9 +1,9 @@
 """Runs over time as bars, with one row for each cause. All rows have one scale, so their sizes can be compared."""
 
+import math
 from collections.abc import Callable
 from datetime import UTC, datetime
 
-from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
@@ -19,6 +19,9 @@ LONGEST_TITLE, LONGEST_LINE = 92, 132
 DAY = 86_400
 # A shorter stretch without data would be thinner than a few pixels.
 THINNEST = 0.01
+MOST_TICKS = 10
+
+_TICK_SECONDS = (3600, 3 * 3600, 6 * 3600, 12 * 3600, DAY, 2 * DAY, 7 * DAY, 14 * DAY)
 
 
 def trend_figure(timeline: Timeline, trend: Trend, drawable: Callable[[str], str]) -> Figure:
@@ -46,11 +49,12 @@ def trend_figure(timeline: Timeline, trend: Trend, drawable: Callable[[str], str
 
 
 def _draw_frame(axes: Axes, timeline: Timeline, most: int, is_tall: bool, is_last: bool) -> None:
-    """The horizontal unit is a day, as in matplotlib's dates."""
+    """The horizontal unit is a day. Ticks fall on midnight, where they give the date."""
     axes.set_xlim(timeline.start / DAY, timeline.end / DAY)
     axes.set_ylim(0, max(1, most) * 1.05)
-    axes.xaxis.set_major_locator(dates.AutoDateLocator(UTC, minticks=4, maxticks=10, interval_multiples=False))  # type: ignore[no-untyped-call]
-    axes.xaxis.set_major_formatter(lambda day, _: _tick(day) if is_last else "")
+    step = next((step for step in _TICK_SECONDS if timeline.end - timeline.start <= step * MOST_TICKS), 91 * DAY)
+    ticks = range(math.ceil(timeline.start / step) * step, int(timeline.end), step)
+    axes.set_xticks([at / DAY for at in ticks], [_tick(at) if is_last else "" for at in ticks])
     if is_tall:
         axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
     else:
@@ -73,6 +77,6 @@ def _draw_row(axes: Axes, row: TrendRow, start: float, step: int, drawable: Call
         axes.text(x, 1.08, text, transform=axes.transAxes, ha=side, va="bottom", size=10.5, color=ink, parse_math=False)
 
 
-def _tick(day: float) -> str:
-    at = datetime.fromtimestamp(round(day * DAY), UTC)
+def _tick(moment: int) -> str:
+    at = datetime.fromtimestamp(moment, UTC)
     return f"{at:%H:%M}" if at.hour or at.minute else f"{at:%-d %b}"
