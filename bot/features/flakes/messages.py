@@ -83,7 +83,7 @@ def health_report(fared: RunsFared) -> Report:
         ),
         subject=Subject("flakes", _title(fared)),
         context=(*lines, _covered(fared)),
-        next_step=f'"status {fared.repo}" says whether a rerun can pass.' if outage else _next_step(fared),
+        next_step=shared_causes.next_step(outage) if outage else _next_step(fared),
         timeline=_picture(fared),
         cause=cause,
         place=place,

@@ -17,9 +17,6 @@ MOST_CAUSES = 10
 MOST_OVERRIDES = 3
 
 _WINDOW = f"the last {duration(RECENT_SECONDS)}"
-_RERUN = "If your run failed with this error, rerun it."
-_WAIT = "If your run failed with this error, it is not your change, and a rerun will probably fail too."
-_ASK_FIRST = "If your run shows this error, give its link to learn whether a rerun can pass."
 _STATES = {
     "failing": "still failing",
     "unclear": "not known to have recovered",
@@ -45,7 +42,7 @@ def status_report(causes: Sequence[SharedCause], repo: str, coverage: Coverage, 
         unread=unread,
         subject=_subject(repo),
         context=(standing, *_others(causes), coverage_words(coverage, repo)),
-        next_step={"retest": _RERUN, "wait": _WAIT}.get(diagnosis.advice.action, _ASK_FIRST),
+        next_step=words.next_step(lead),
         cause=cause,
         place=place,
         diagnosis=diagnosis,
@@ -82,14 +79,12 @@ def _nothing_widespread(repo: str, coverage: Coverage) -> Report:
 def _diagnosis(causes: Sequence[SharedCause]) -> Diagnosis:
     lead = causes[0]
     is_over = lead.state == "recovered"
-    may_pass = is_over or (lead.state == "intermittent" and lead.reruns.usually_pass)
-    is_stuck = lead.stops_everyone and lead.reruns.seldom_pass
     return Diagnosis(
         "recovered" if is_over else "outage",
         Cause(lead.state, lead.failure),
         lead.found.diagnosis.evidence[:1] if lead.found else (),
         "likely",
-        Advice("retest" if may_pass else "wait" if is_stuck else "none", lead.state),
+        Advice(words.advice_on(lead), lead.state),
         lead.found.diagnosis.owner if lead.found else Owner(),
         other_failures=tuple(cause.failure for cause in causes[1:]),
     )
@@ -102,12 +97,12 @@ def _others(causes: Sequence[SharedCause]) -> list[str]:
 
 def _finding(cause: SharedCause, now: float, is_lead: bool) -> Finding:
     """The headline has the leading cause's words, so its finding adds only the links."""
-    data, links = words.data_of(cause), words.run_links(cause)
+    data, links, unfiled = words.data_of(cause), words.run_links(cause), words.unfiled(cause)
     if is_lead:
-        return Finding("shared-cause", words.what(cause), data=data, links=links, in_headline=True)
+        return Finding("shared-cause", words.what(cause), data=data, links=links, in_headline=True, unfiled=unfiled)
     details = tuple(filter(None, [words.spread(cause, now), words.state(cause, now), words.reruns_words(cause.reruns)]))
     evidence = cause.found.diagnosis.evidence[:1] if cause.found else ()
-    return Finding("shared-cause", words.what(cause), evidence, data, details, links)
+    return Finding("shared-cause", words.what(cause), evidence, data, details, links, unfiled=unfiled)
 
 
 def _overrides(causes: Sequence[SharedCause], now: float) -> Iterator[Finding]:

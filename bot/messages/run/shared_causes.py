@@ -9,7 +9,9 @@ from bot.index.standing import SharedCause
 from bot.messages.coverage import moment
 from bot.messages.run import listed_causes
 from bot.messages.run.cause import LONGEST_CAUSE, cause_in_brief
+from bot.model.diagnosis import Action
 from bot.model.evidence import Link
+from bot.model.failure import UnfiledCause
 from bot.model.report import Finding
 from bot.runs.advice import override_command
 from bot.runs.records import RunDiagnosis
@@ -17,6 +19,12 @@ from bot.text.wording import counted, sentence
 
 MOST_LINKS = 5
 FEWEST_RERUNS_SAID = 2
+
+_NEXT_STEPS = {
+    "retest": "If your run failed with this error, rerun it.",
+    "wait": "If your run failed with this error, it is not your change, and a rerun will probably fail too.",
+    "none": "If your run shows this error, give its link to learn whether a rerun can pass.",
+}
 
 
 def what(cause: SharedCause) -> str:
@@ -65,6 +73,24 @@ def data_of(cause: SharedCause) -> dict[str, Any]:
         "pulls": sorted(cause.pulls),
         "jobs": sorted(cause.jobs),
     }
+
+
+def advice_on(cause: SharedCause) -> Action:
+    """For someone whose run has this cause. It is `none` where only their own run can tell."""
+    if cause.state == "recovered" or (cause.state == "intermittent" and cause.reruns.usually_pass):
+        return "retest"
+    return "wait" if cause.stops_everyone and cause.reruns.seldom_pass else "none"
+
+
+def next_step(cause: SharedCause) -> str:
+    return _NEXT_STEPS[advice_on(cause)]
+
+
+def unfiled(cause: SharedCause) -> UnfiledCause | None:
+    """What "File a bug" needs, if the cause has no bug and has not ended."""
+    run, component = cause.last, cause.found.diagnosis.owner.component if cause.found else ""
+    is_wanted = not cause.bug and cause.state != "recovered"
+    return UnfiledCause(cause.failure, run.job, run.pull, run.url, component) if is_wanted else None
 
 
 def run_links(cause: SharedCause) -> tuple[Link, ...]:

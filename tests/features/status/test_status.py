@@ -2,6 +2,9 @@
 
 import pytest
 
+from handlers.demo.standins.slack_requests import CHANNEL
+from handlers.demo.transcript import words_of
+from testbed.slack_requests import click, submission
 from tests.index.ci import DNS_LOG, OTHER_JOB, PASS, REPO, VENDOR_LOG
 
 GADGET = {"repo": "openshift/gadget", "job": "pull-ci-openshift-gadget-main-unit"}
@@ -70,3 +73,14 @@ def test_builds_that_say_only_that_they_failed_share_no_cause(ci):
         ci.run(pull, 5 - pull, "ERROR: Build failed. Not running target\n")
     ci.index()
     assert ci.causes() == []
+
+
+def test_an_outage_with_no_bug_can_be_filed(ci, bot, slack, jira):
+    ci.follow(other="[jira]\ncalls_per_second = 40")
+    for pull in (1, 2, 3):
+        ci.run(pull, 5 - pull, DNS_LOG)
+    bot.at(ci.now)
+    bot.ask("status")
+    bot.send(clicked := click(slack, slack.posted(CHANNEL)[0], "File a bug"))
+    bot.send(submission(slack.views[clicked["trigger_id"]], cause="0"))
+    assert "open the prefilled form" in words_of(slack.messages[-1])
