@@ -64,7 +64,9 @@ def checkup() -> list[CheckResult]:
     missing = [CheckResult("Settings", False, gap) for gap in gaps(settings)] or [
         CheckResult("Settings", True, "complete.")
     ]
-    return missing + [result for result in in_parallel(run, CHECKS) if isinstance(result, CheckResult)]
+    database = run("Database")  # alone, or it would count another check's connection against the bot's room
+    results = in_parallel(lambda name: database if name == database.name else run(name), CHECKS)
+    return missing + [result for result in results if isinstance(result, CheckResult)]
 
 
 def _database(sources: Sources) -> str:
