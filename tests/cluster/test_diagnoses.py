@@ -64,7 +64,7 @@ def test_the_flags_agree_with_the_words(name):
     report = analyze_cluster_text(TEXTS[name])
     headline = " ".join([report.verdict.summary, *report.context])
     assert [finding.in_headline for finding in report.findings] == [f.summary in headline for f in report.findings]
-    assert advises_on_rerun(report.diagnosis) == ("rerun" in report.next_step)
+    assert advises_on_rerun(report.diagnosis) == ("rerun" in report.next_step.lower())
     assert report.diagnosis.confidence == report.verdict.confidence
 
 

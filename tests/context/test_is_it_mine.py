@@ -561,7 +561,7 @@ def test_an_aborted_run_is_not_rerun_when_its_replacement_cannot_be_ruled_out(wo
     [
         ((SAME, "pass", SAME), None, "It keeps coming back"),
         (("pass", "pass", SAME), None, "It is new, since the run before passed"),
-        ((OTHER_WAY, OTHER_WAY, SAME), None, "The job was already failing"),
+        ((OTHER_WAY, OTHER_WAY, SAME), None, "The job was failing already"),
         (("pass", SAME), OTHER_WAY, "The job has failed since with other errors"),
         ((SAME,), None, "the job's next run"),
     ],

@@ -103,7 +103,8 @@ def test_a_stalled_run_does_not_hold_up_another(bot, configure, slack, gcs, run_
 
 
 def test_a_credential_in_a_bug_is_never_stored(bot, jira):
-    bot.hear(jira.add_issue("OCPBUGS-1", f"error: could not log in to frobnicator with password={SECRET}"))
+    error = f"error: could not log in to frobnicator with password={SECRET}"
+    bot.hear(jira.add_issue("OCPBUGS-1", f"It fails in CI:\n{error}"))
 
     assert b"frobnicator with password=[masked]" in everything_stored(bot)
     assert SECRET.encode() not in everything_stored(bot)

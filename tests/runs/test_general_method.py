@@ -171,7 +171,9 @@ def test_thirty_tests_with_one_error_are_one_cause(triage):
 def test_many_different_errors_are_listed_in_the_thread(triage):
     errors = ("nodes lack routes", "wrong flag given", "bad image name", "slow disk writes")
     report = triage(s.failed_tests({f"test {error[0]}": error for error in errors}))
-    assert finding(report, "test-errors")["details"] == [f"test {error[0]}: {error}" for error in errors[1:]]
+    assert [quote.partition(": ")[2] for quote in quotes(report)] == list(errors[:3])
+    listed = finding(report, "test-errors")["details"]
+    assert listed == ["test w: quoted above", "test b: quoted above", "test s: slow disk writes"]
 
 
 GO_TEST = """--- FAIL: TestSync (0.01s)

@@ -61,6 +61,7 @@ def test_the_backlog_is_learned_in_silence_and_then_followed(
     backlog, bot, jira, slack, gcs, cli, configure, database_url
 ):
     configure("[jira]\ncalls_per_second = 40", "backlog_bugs = 100")
+    jira.calls_a_second = 50
     jira.page_size = 4
     bot.at(time.time())
     bot.at(time.time() + DAY)
