@@ -50,7 +50,9 @@ ROUNDS = 7
 # Stands for a cause's own name in a real run's reading.
 MARK = "qqcauseqq"
 # The ranks of the causes whose verdicts are timed.
-CAUSES = {"the commonest cause": 0, "a cause of 20 runs a day": 25, "a rare cause": 2000}
+CAUSES = {"the commonest cause": 0, "the thirtieth": 29, "the thousandth": 999}
+# About one run a day has it.
+RARE_CAUSE = 500
 
 Row = dict[str, Any]
 
@@ -184,17 +186,19 @@ def _sources(database: Database) -> Sources:
 
 
 def verdict(sources: Sources, rank: int) -> Callable[[], object]:
-    """All that a verdict asks of the index, for the newest run on a PR whose cause has this rank or one just after."""
+    """All that a verdict asks of the index, for the newest run on a PR whose cause has this rank in the last day."""
     database = sources.database
     assert database
-    failed = (one for one in runs_of_day(0, time.time())[::-1] if one.run.state == "failed" and one.run.pull)
-    cause = min(one.cause for one in failed if one.cause >= rank)
-    readings = real_readings()
-    key = _key(readings[cause % len(readings)].failures[0]["failure"].replace(MARK, word(cause)))
+    [(key,)] = database.run(
+        """SELECT key FROM (SELECT key FROM triage_run_failures WHERE role = 'lead' AND pull <> '' ORDER BY run DESC
+           LIMIT 5000) AS latest WHERE key NOT LIKE 'test-%'
+           GROUP BY key ORDER BY COUNT(*) DESC, key LIMIT 1 OFFSET :rank""",
+        rank=rank,
+    )
     sql = f"""SELECT {RUN_COLUMNS} FROM triage_run_failures JOIN triage_runs AS r ON id = run
               WHERE key = :key AND role = 'lead' AND r.pull <> '' ORDER BY run DESC LIMIT 1"""
     run: IndexedRun = run_from(database.run(sql, key=key)[0])
-    found, path = Runs(database).diagnosis(run), BusyRun(run, cause).path
+    found, path = Runs(database).diagnosis(run), BusyRun(run, rank).path
     assert found
     pull = Pull(busy_ci.ORG, run.repo.partition("/")[2], int(run.pull.partition("#")[2]), run.sha)
     diagnosed = DiagnosedRun(found, Run(run.job, run.id, "presubmit", pull, started=run.started), path, run.url)
@@ -215,9 +219,19 @@ def report(sources: Sources, kind: str, text: str) -> None:
 
 
 def cases(sources: Sources) -> dict[str, Callable[[], object]]:
+    small = repo_name(20)
     reports = {
         "status": ("status", ""),
         "status of the busiest repository": ("status", repo_name(0)),
+        "search, a rare phrase": ("search", f"{word(RARE_CAUSE)} was rejected"),
+        "search, a phrase in a sixth of failed runs": ("search", "timed out waiting for the condition"),
+        "search, the same in one small repository": ("search", f"timed out waiting for the condition repo={small}"),
+        "search, a word in nearly all": ("search", "failed"),
+        "flakes": ("flakes", ""),
+        "flakes of the busiest repository": ("flakes", repo_name(0)),
+        "flakes of the same, over 30 days": ("flakes", f"{repo_name(0)} 30d"),
+        "flakes of a job in every repository": ("flakes", f"e2e-{word(0)}"),
+        "flakes of a component": ("flakes", "Management Console"),
     }
     return {f"verdict, {name}": verdict(sources, rank) for name, rank in CAUSES.items()} | {
         name: partial(report, sources, *question) for name, question in reports.items()
