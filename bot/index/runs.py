@@ -42,9 +42,9 @@ class Runs:
         """Records runs that the feed found, and queues the failed ones to be read."""
         sql = f"""{_ADD_RUN} ON CONFLICT (id) DO UPDATE SET is_listed = 1, state = :state, finished = :finished,
             repo = :repo, sha = :sha, due_at = :due_at WHERE triage_runs.is_listed = 0"""
-        rows = [_run_row(run, is_listed=True) for run in sorted(runs, key=lambda run: run.number)]
-        for start in range(0, len(rows), BATCH):
-            self._database.together([(sql, rows[start : start + BATCH])])
+        runs = sorted(runs, key=lambda run: run.number)
+        for start in range(0, len(runs), BATCH):
+            self._database.together([(sql, [_run_row(run, is_listed=True) for run in runs[start : start + BATCH]])])
 
     def add_met(self, runs: Iterable[IndexedRun], seen: Iterable[Sighting], found: RunDiagnosis | None = None) -> None:
         """Records runs that were read for a question, where the feed has not. `found` is the first one's diagnosis."""

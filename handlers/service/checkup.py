@@ -154,7 +154,7 @@ def _index(sources: Sources) -> str:
         if not (own := [scope for scope in scopes if scope.needs_deck and prow_of(scope, prows) is prow]):
             continue
         try:
-            runs = counted(len(list_in_deck(prow, own, sources).runs), "finished run")
+            runs = counted(len(list_in_deck(prow, own, set(), sources).runs), "finished run")
             notes.append(f"{prow.deck_url} lists {runs} to index.")
         except TriageError as error:
             instead = "The bucket will be listed instead, which is slower and misses a repository's periodic jobs."

@@ -20,6 +20,8 @@ log = logging.getLogger("handlers.service")
 
 RESTART_SECONDS = 1
 READY = b"ready\n"
+# By default glibc gives threads heaps of their own, and each keeps the room of the largest file that it has held.
+FEW_ARENAS = {"MALLOC_ARENA_MAX": "2"}
 
 
 class Child:
@@ -60,7 +62,7 @@ class Child:
                 if self._stopping.is_set():
                     return
                 self._process = process = subprocess.Popen(
-                    self._command, stdin=self._input.fileno(), stdout=subprocess.PIPE
+                    self._command, stdin=self._input.fileno(), stdout=subprocess.PIPE, env=FEW_ARENAS | os.environ
                 )
             with process:
                 for line in process.stdout or ():

@@ -41,9 +41,13 @@ class ListedRun(NamedTuple):
 
 
 class DeckList(NamedTuple):
-    """`oldest` is when the oldest of all the runs that Deck still lists began."""
+    """`oldest` is when the oldest of all the runs that Deck still lists began.
+
+    Of the runs that were known already, it has only the repositories and jobs, since there may be tens of thousands.
+    """
 
     runs: list[ListedRun]
+    known_jobs: set[tuple[str, BucketJob]]
     oldest: float | None
 
 
@@ -58,10 +62,12 @@ def prow_of(scope: IndexScope, prows: Prows) -> Prow:
     return prows.of_repo(scope.name) if scope.kind == "repo" else prows.pick(job=scope.name)
 
 
-def list_in_deck(prow: Prow, scopes: Sequence[IndexScope], sources: Sources) -> DeckList:
+def list_in_deck(prow: Prow, scopes: Sequence[IndexScope], known: set[int], sources: Sources) -> DeckList:
+    """The scopes' finished runs whose `number` is not `known`."""
     from bot.clients.deck import list_runs
 
     oldest: float | None = None
+    known_jobs: set[tuple[str, BucketJob]] = set()
 
     def keep(job: ProwJob) -> ListedRun | None:
         nonlocal oldest
@@ -74,11 +80,14 @@ def list_in_deck(prow: Prow, scopes: Sequence[IndexScope], sources: Sources) -> 
         if not isinstance(link, RunLink) or not link.path:
             return None
         with suppress(Denied):  # a private bucket, or one that is not this bot's to read
-            return _listed(sources.gcs, sources.gcs.readable(link.bucket), link.path, job)
+            listed = _listed(sources.gcs, sources.gcs.readable(link.bucket), link.path, job)
+            if not listed or listed.run.number not in known:
+                return listed
+            known_jobs.add((listed.run.repo, listed.place))
         return None
 
     runs = list_runs(prow, sources.retry, keep, *_deck_filter(scopes))
-    return DeckList(runs, oldest)
+    return DeckList(runs, known_jobs, oldest)
 
 
 def _deck_filter(scopes: Sequence[IndexScope]) -> tuple[str, str]:

@@ -11,7 +11,7 @@ from bot.config.prow import Prow
 from bot.index.feed.listing import ListedRun, find_jobs, list_in_bucket, list_in_deck, only_public, prow_of
 from bot.index.feed.reading import read_run
 from bot.index.feed.store import Feeds, JobToList, Progress
-from bot.index.records import DAY, HOUR, IndexScope
+from bot.index.records import DAY, HOUR, IndexScope, first_number_at
 from bot.index.runs import Runs
 from bot.model.errors import TriageError
 from bot.text.masking import mask
@@ -131,17 +131,17 @@ class Feed:
 
     def _from_deck(self, prow: Prow, scopes: list[IndexScope], progress: dict[IndexScope, Progress]) -> float:
         """Gives the time since which Deck's list is complete."""
-        listed = self._paid(list_in_deck, prow, scopes)
-        runs = [one for one in listed.runs if one.run.started >= self.feeds.oldest_kept()]
+        recent = self._runs.listed_numbers(first_number_at(time.time() - RECENT_SECONDS))
+        listed = self._paid(list_in_deck, prow, scopes, recent)
+        kept_since = self.feeds.oldest_kept()
+        runs = [one for one in listed.runs if one.run.started >= kept_since]
+        # Some Decks reach further back than the recent runs.
         known = self._runs.listed_numbers(min(one.run.number for one in runs)) if runs else set()
-        public = self._record([one for one in runs if one.run.number not in known])
+        known |= self._record([one for one in runs if one.run.number not in known])
+        jobs = listed.known_jobs | {(one.run.repo, one.place) for one in runs if one.run.number in known}
         for scope in scopes:
-            jobs = {
-                one.place
-                for one in runs
-                if scope.has(one.run.repo, one.run.job) and (one.run.number in public or one.run.number in known)
-            }
-            self.feeds.add_jobs(scope, jobs, progress[scope].since)
+            own = {place for repo, place in jobs if scope.has(repo, place.job)}
+            self.feeds.add_jobs(scope, own, progress[scope].since)
         # Deck drops a run a day after it began, at the earliest.
         return min(listed.oldest or time.time(), time.time() - DAY)
 
