@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 # A merged PR is built within hours. One that so many payloads lack is of a repository that they are not made from.
 MOST_PAYLOADS = 8
 AT_ONCE = 4
+# Sippy lists a PR under the release of the jobs that ran on it, and files all presubmits under this one.
+PRESUBMITS = "Presubmits"
 
 
 class _ListedPull(Struct):
@@ -53,7 +55,7 @@ def _found(stream: str, first: str, tags: list[StreamTag]) -> Landing:
 
 def _first_in_sippy(pull: str, release: str, sippy: "Sippy") -> str:
     shape: Any = list[_ListedPull] | None
-    asked = {"release": release, "filter": where(link=f"https://github.com/{pull.replace('#', '/pull/')}")}
+    asked = {"release": PRESUBMITS, "filter": where(link=f"https://github.com/{pull.replace('#', '/pull/')}")}
     try:
         rows = sippy.get("/pull_requests", shape, asked) or []
     except Unreadable:

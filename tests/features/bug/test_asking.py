@@ -1,5 +1,6 @@
 """Questions about a bug or its fix, in Jira and in Slack."""
 
+import json
 import time
 
 import pytest
@@ -35,6 +36,18 @@ def stream(releases, sippy, gcs, github):
     return tags
 
 
+def pull_requests(first_payloads):
+    """As Sippy's `PullRequestReport`, which has a PR only under the release of its own jobs."""
+
+    def answer(call):
+        [wanted] = json.loads(call.query["filter"])["items"]
+        rows = [{"link": link, "first_nightly_payload": tag} for link, tag in first_payloads.items()]
+        listed = rows if call.query["release"] == "Presubmits" else []
+        return [row for row in listed if row[wanted["columnField"]] == wanted["value"]]
+
+    return answer
+
+
 def test_which_payload_has_a_pr(stream, bot, slack, jira, ask, sippy, cli):
     for text in (f"{REPO}#1", "widget-operator#2?", f"https://github.com/{REPO}/pull/3 in 5.0", f"{REPO}#4"):
         bot.ask(f"which payload has {text}")
@@ -47,7 +60,8 @@ def test_which_payload_has_a_pr(stream, bot, slack, jira, ask, sippy, cli):
 
     jira.add_issue(KEY, "A bug")
     assert stream[1] in ask("which payload has widget-operator#1")
-    sippy.answers["/pull_requests"] = [{"first_nightly_payload": (old := "5.0.0-0.nightly-2020-01-02-030405")}]
+    old = "5.0.0-0.nightly-2020-01-02-030405"
+    sippy.answers["/pull_requests"] = pull_requests({f"https://github.com/{REPO}/pull/3": old})
     assert f"First in {old}" in cli("analyze", f"which payload has {REPO}#3").out
 
 
