@@ -33,7 +33,7 @@ TRIAGE = SlackCommand(
     "",
     "<link, bug key or pasted text>",
     "Why a job failed, why a PR is not merging, or whether a bug is still failing.",
-    (_RUN, "openshift/machine-config-operator#3740", "OCPBUGS-10924"),
+    (_RUN, "openshift/machine-config-operator#3740", "OCPBUGS-10924", "which payload has openshift/origin#28000"),
 )
 
 
