@@ -22,10 +22,14 @@ _PROW_LABELS = ("accepted", "duplicate", "needs-information", "not-reproducible"
 
 
 class Hint(NamedTuple):
-    """`issue` is a key or, from older Data Center comment events, an id. `change` is the same in a redelivery."""
+    """`issue` is a key or, from older Data Center comment events, an id. `change` is the same in a redelivery.
+
+    With `only_status`, nothing that the bug says has changed. A fix's merge comes as such a change, to MODIFIED.
+    """
 
     issue: str
     change: str
+    only_status: bool = False
 
 
 class StateHint(NamedTuple):
@@ -61,12 +65,15 @@ def parse_event(payload: Mapping[str, Any]) -> Hint | None:
     if event == "jira:issue_created":
         return Hint(issue, "created")
     items = changelog.get("items")
-    if isinstance(items, list) and any(isinstance(i, dict) and i.get("field") in WATCHED_FIELDS for i in items):
-        return Hint(issue, f"change {changelog.get('id') or payload.get('timestamp')}")
-    if comment:
-        wanted = asked(clean(plain_text(comment.get("body")))) is not None
-        return Hint(issue, f"comment {comment.get('id')} {comment.get('updated')}") if wanted else None
-    return None if changelog else Hint(issue, f"update {payload.get('timestamp')}")
+    fields = [item.get("field") for item in items if isinstance(item, dict)] if isinstance(items, list) else []
+    change = f"change {changelog.get('id') or payload.get('timestamp')}"
+    if any(field in WATCHED_FIELDS for field in fields):
+        return Hint(issue, change)
+    if comment and asked(clean(plain_text(comment.get("body")))) is not None:
+        return Hint(issue, f"comment {comment.get('id')} {comment.get('updated')}")
+    if "status" in fields:
+        return Hint(issue, change, only_status=True)
+    return None if changelog or comment else Hint(issue, f"update {payload.get('timestamp')}")
 
 
 def parse_state_change(payload: Mapping[str, Any]) -> StateHint:

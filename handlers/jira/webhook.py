@@ -14,6 +14,7 @@ from bot.engine.inbox import Inbox
 from bot.features.bug.comment import COMMENT, IssueCheck, submit_check
 from bot.features.known.checking import recheck_bugs
 from bot.formats.jira_events import parse_event, parse_state_change
+from bot.store.bugs import Bugs
 from handlers.admission import Admission
 from handlers.logs import request_id
 
@@ -38,10 +39,13 @@ def receive(request: Request, settings: Settings, inbox: Inbox, admission: Admis
         recheck_bugs(parse_state_change(payload), inbox)
         if not (hint and (hint.issue.isdecimal() or hint.issue.rpartition("-")[0] in settings.policy.jira.projects)):
             return "Ignored.", 200
+        if hint.only_status and hint.issue not in Bugs(inbox.database).followed(time.time()):
+            return "Ignored.", 200
         if refusal := admission.refusal(COMMENT.queue):
             return refusal, 503
         # An Automation request has no id. Each gets a look, which does nothing if the issue has not changed.
-        request_id.set(submit_check(inbox, IssueCheck(hint.issue), hint.change or time.time()))
+        check = IssueCheck(hint.issue, daily=hint.only_status)
+        request_id.set(submit_check(inbox, check, hint.change or time.time()))
     except SQLAlchemyError:
         log.exception("Could not save a webhook")
         return "The request could not be saved.", 503

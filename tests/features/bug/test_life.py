@@ -102,6 +102,20 @@ def test_a_fix_is_not_judged_while_another_of_its_prs_is_open(releases, bot, jir
     assert rf"{REPO}\#2 is still open" in body
 
 
+def test_a_change_of_status_has_a_followed_bug_checked_at_once(releases, bot, jira, gcs, github):
+    job = Nightly(gcs)
+    job.cut(releases)
+    bot.hear(jira.add_issue(KEY, text := f"The job fails: {job.run('xxxx')}", **FIELDS))
+    jira.add_issue(DUPLICATE, text)
+    job.merge(github, jira, KEY, 1)
+    for key in (KEY, DUPLICATE):
+        bot.hear(jira.edit(key, status={"name": "MODIFIED"}))
+
+    [body] = bodies(jira, KEY)
+    assert "is in no payload yet" in body
+    assert bodies(jira, DUPLICATE) == []
+
+
 def test_an_outage_of_github_turns_nothing(releases, bot, jira, gcs, github, next_day):
     job = Nightly(gcs)
     job.cut(releases)
