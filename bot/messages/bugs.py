@@ -35,7 +35,7 @@ def place_of(trend: FailureTrend) -> str:
 def clean_runs(trend: FailureTrend, is_since_fix: bool) -> str:
     runs = f"{counted(trend.clean, 'clean run')} since{' the fix' * is_since_fix}"
     if trend.clean >= trend.needed:
-        return f"{runs}, where {trend.needed:,} prove it"
+        return f"{runs}, and {trend.needed:,} would rule out luck"
     return f"{runs}, of the {trend.needed:,} that would prove it"
 
 
@@ -56,13 +56,13 @@ def turn_facts(standing: BugStanding) -> Sequence[Span | str]:
     if trend.stopped_at:
         return [f"It has not run since {day(trend.stopped_at)}, so nothing shows whether it is fixed. {fix}".rstrip()]
     if standing.state in ("failing", "failing-after-fix"):
-        when = "since" if standing.fix and standing.fix.live_at else "in the last week"
+        when = "after that" if standing.fix and standing.fix.live_at else "in the last week"
         how = "with a different error" if trend.is_other_error else "with the same error" * (trend.basis == "error")
         runs = f"{trend.recent_failed:,} of {counted(trend.recent_total, 'run')} {when} failed {how}".strip()
         return [f"{fix} {runs}, last on ".lstrip(), Span(day(trend.last_at), url=trend.last_url or None), "."]
     if standing.fix and standing.fix.live_at:
         if standing.state == "fixed" and trend.clean < trend.needed:
-            usual = f"{trend.recent_failed:,} of {counted(trend.recent_total, 'run')} since failed"
+            usual = f"{trend.recent_failed:,} of {counted(trend.recent_total, 'run')} after that failed"
             return [f"{fix} {usual}, which is its usual rate."]
         return [f"{fix} {sentence(clean_runs(trend, is_since_fix=False))}"]
     if standing.state == "quiet" and trend.clean >= trend.needed and not fix:

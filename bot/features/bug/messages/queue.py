@@ -20,16 +20,18 @@ def queue_report(components: Sequence[str], queue: Queue, unread: Sequence[Unrea
     subject, total = Subject("bugs", listed(components, 2)), sum(map(len, queue.values()))
     if not total:
         return Report(Verdict("passed", "No open, public bug here is about CI.", (), "proven"), subject=subject)
-    counts = [f"{len(bugs):,} {_title(group).lower()}" for group, bugs in queue.items()]
+    counts = [
+        f"{len(bugs):,} {'with ' * (group == 'untraced')}{_title(group).lower()}" for group, bugs in queue.items()
+    ]
     summary = f"{counted(total, 'open CI bug')}: {', '.join(counts)}."
     failing, ready = queue.get("failing", ()), [one.bug.key for one in queue.get("verify", ())]
-    steps = [f"Start with {failing[0].bug.key}."] if failing else []
+    steps = [f"Start with {failing[0].bug.key}."] if len(failing) == 1 else []
     return Report(
         Verdict("bugs" if failing else "recovered", summary, (), "likely"),
         findings=tuple(_group(group, bugs) for group, bugs in queue.items()),
         unread=tuple(unread),
         subject=subject,
-        context=tuple(f"The costliest is {_entry(one)}" for one in failing[:1] if failing[1:]),
+        context=tuple(f"Start with the costliest, {_entry(one)}" for one in failing[:1] if failing[1:]),
         next_step=" ".join([*steps, *([f"Verify {listed(ready)}."] if ready else [])]),
     )
 

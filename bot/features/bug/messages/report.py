@@ -102,9 +102,9 @@ def _other_bug(other: Recalled, standing: BugStanding) -> str:
     if not standing.duplicate_of:
         fixed = day(bug.fixed_at or 0)
         return f"{with_status(bug)} had the same error and was fixed on {fixed}, so that fix may not have held."
-    why = "It is older and has the same error" if other.issue.is_guess else "This error is a known issue of that bug"
-    why += f": {clip(bug.summary, 120)}" if bug.summary else ""
-    return f"Probably a duplicate of {with_status(bug)}. {sentence(why)}"
+    that = f'That bug, "{clip(bug.summary, 120)}",' if bug.summary else "That bug"
+    why = "is older and has the same error" if other.issue.is_guess else "has this error as a known issue"
+    return f"Probably a duplicate of {with_status(bug)}. {that} {why}."
 
 
 def _lead(standing: BugStanding, trend: FailureTrend) -> str:
