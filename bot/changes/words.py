@@ -53,10 +53,11 @@ def is_rare(text: str) -> bool:
 
 
 def _is_uncommon(word: str) -> bool:
-    return _is_subject(word) and word not in _common_words("cluster")
+    return is_subject(word) and word not in _common_words("cluster")
 
 
-def _is_subject(word: str) -> bool:
+def is_subject(word: str) -> bool:
+    """Whether it names a thing, as plain English and the words of any program do not."""
     return len(word) > 2 and word not in _common_words("general")
 
 
@@ -162,7 +163,7 @@ def _phrases(text: str) -> list[str]:
     lines = [words_of(line) for line in text.splitlines()]
     pairs = (pair for words in lines for pair in pairwise(words) if min(map(len, pair)) > 2)
     phrases = [word for words in lines for word in words if _is_uncommon(word)]
-    phrases += (" ".join(pair) for pair in pairs if any(map(_is_uncommon, pair)) or all(map(_is_subject, pair)))
+    phrases += (" ".join(pair) for pair in pairs if any(map(_is_uncommon, pair)) or all(map(is_subject, pair)))
     return list(dict.fromkeys(phrases))[:MOST_PHRASES]
 
 

@@ -41,6 +41,11 @@ If it is a CI failure:
         ("The picture is at blob:https://console.example.com/1234", False),
         ("Version: 4.22.0-0.nightly-2026-02-11-101500. The button is blue.", False),
         ("See ci-operator/jobs/periodic-ci-openshift-release-main.yaml", False),
+        ("The customer's nightly export stops. The periodic job worked on 4.19.", False),
+        ("A partner runs the suite, and [sig-storage] volumes should resize fails for them", False),
+        ("--- FAIL: TestResize\nIt is not seen in CI.", False),
+        (f"{NETWORK_FORM}\nThe e2e job fails, and a customer could hit it too.", True),
+        (f"Our customers see it, and so does {JOB}", True),
         (f"{JOB} is red", True),
         ("The TestRouter test is flaky", True),
         ("See https://search.dptools.openshift.org/?search=widget", True),
@@ -108,12 +113,42 @@ def test_an_expired_run_still_names_its_job(bot, jira, gcs):
 
 @pytest.mark.parametrize(
     "text",
-    ["The router drops keepalive packets after a haproxy reload, as the metrics in {} show.", "{}\n" + QUOTED],
+    [
+        "The router drops keepalive packets after a haproxy reload, as the metrics in {} show.",
+        "{}\n" + QUOTED,
+        "While debugging why the job fails in {} I saw that the status has no version.",
+    ],
 )
 def test_a_run_that_failed_for_something_else_is_background(bot, jira, run_link, text):
     bot.hear(jira.add_issue(KEY, text.replace("{}", run_link)))
 
     assert jira.writes == []
+
+
+@pytest.mark.parametrize(
+    ("summary", "is_subject"),
+    [
+        ("Nightly is broken", True),
+        ("Out of leases", True),
+        ("The vsphere lane went red around Thanksgiving", True),
+        ("The etcd operator should log less", False),
+        ("A pod with a long hostname fails to start", False),
+    ],
+)
+def test_a_short_bugs_run_is_its_subject_only_if_it_fits_the_title(bot, jira, run_link, summary, is_subject):
+    bot.hear(jira.add_issue(KEY, f"It has been like this for a while, as in [this one|{run_link}].", summary=summary))
+
+    assert ["failed to acquire lease" in body for body in bodies(jira, KEY)] == [True] * is_subject
+
+
+def test_a_test_that_is_mentioned_and_not_said_to_fail_is_not_looked_up(bot, jira, sippy):
+    World(sippy).add(runs("x..x" * 7))
+    text = f"Once the option is there, we can extend {{{{{TEST}}}}} to cover it."
+    bot.hear(jira.add_issue(KEY, text, summary="Add a search domain option", versions=named("4.22")))
+    assert jira.writes == []
+
+    bot.hear(jira.edit(KEY, summary="DNS is flaky with no search domain"))
+    assert "14 of 28 runs failed" in bodies(jira, KEY)[0]
 
 
 def test_the_authors_own_error_is_not_news_even_from_their_run(bot, jira, gcs):

@@ -6,12 +6,12 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from bot.changes.words import is_rare, words_of
+from bot.changes.words import is_rare, is_subject, words_of
 from bot.failures.build import failure_from_line
 from bot.failures.key import failure_key, same_failure
 from bot.failures.names import short_test_name
 from bot.features.bug.parsers.mentions import BugMentions
-from bot.features.bug.parsers.signs import is_catch_all
+from bot.features.bug.parsers.signs import SIGNS, is_catch_all
 from bot.features.bug.records import BugSubject, LinkedRun
 from bot.formats.links import JobLink, RunLink
 from bot.index.known.matching import holds_words, release_in, search_words
@@ -24,6 +24,8 @@ SHORTEST_TEST = 12
 # With fewer uncommon words than this, a bug says little more than "see this run".
 WORDS_OF_A_SUBJECT = 3
 SHARED_WORDS = 2
+
+_IN_ANY_TITLE = {"job", "lane", "test", "nightly", "periodic", "presubmit", "prow", "openshift", "cluster"}
 
 
 def names_test(text: str, test: str) -> bool:
@@ -52,10 +54,11 @@ def failure_meant(
             return failure
     if named := next((one for one in failures if any(names_test(mentions.text, test) for test in one.tests)), None):
         return named
-    if not failures or failure_key(quoted) or not all(map(is_catch_all, mentions.tests)):
+    if not failures or mentions.is_background or failure_key(quoted) or not all(map(is_catch_all, mentions.tests)):
         return None
     lead, own = failures[0], _uncommon_words(mentions.prose) - _uncommon_words(failures[0].place.job)
-    if mentions.says_job_fails or len(own) < WORDS_OF_A_SUBJECT:
+    is_bare = len(own) < WORDS_OF_A_SUBJECT and (not mentions.is_described or _fits_title(lead, mentions.title))
+    if mentions.says_job_fails or is_bare:
         return lead
     return lead if len(own & _uncommon_words(" ".join([lead.error, *lead.tests[:1]]))) >= SHARED_WORDS else None
 
@@ -113,6 +116,21 @@ def _in_own_release(subject: BugSubject) -> BugSubject:
     linked = tuple(run for run in subject.linked if is_in_release(run.job, subject))
     ours = tuple(link for link in jobs if is_in_release(link.job, subject))
     return replace(subject, jobs=ours, whole_jobs=(), linked=linked)
+
+
+def _fits_title(failure: Failure, title: str) -> bool:
+    """Whether the failure or its job has most of the things that the title names, if it names any.
+
+    The job's repository is left out, since every bug of that team names it.
+    """
+    named = _things(title) - _IN_ANY_TITLE
+    variant = failure.place.job.partition("-e2e-")[2]
+    found = _things(" ".join([failure.error, *failure.tests[:1], failure.place.step, variant]))
+    return not named or 2 * len(named & found) > len(named)
+
+
+def _things(text: str) -> set[str]:
+    return {word.removesuffix("s") for word in words_of(text) if is_subject(word) and not SIGNS.has("fails", word)}
 
 
 def _uncommon_words(text: str) -> set[str]:

@@ -43,14 +43,16 @@ _AFTER_NAME = re.compile(r"(?:\s*(?:expand_less|expand_more|open_in_new|\(?(?:\d
 class BugMentions(Struct, frozen=True):
     """`output` is what the author quotes from tools, and `prose` what they wrote, without the form's own lines.
 
-    `says_job_fails`: the subject is a failing job, whatever it fails for. `histories` are the jobs whose page is
-    linked, and `jobs` those and any that are named. `payloads` are linked, since a bare tag is the version in use.
+    `says_job_fails`: the subject is a failing job, whatever it fails for. `is_background`: the author says that
+    the runs are not the subject. `histories` are the jobs whose page is linked, and `jobs` those and any that are
+    named. `payloads` are linked, since a bare tag is the version in use.
     """
 
     text: str
     output: str = ""
     prose: str = ""
     says_job_fails: bool = False
+    is_background: bool = False
     tests: tuple[str, ...] = ()
     regressions: tuple[int, ...] = ()
     runs: tuple[RunLink, ...] = ()
@@ -60,6 +62,15 @@ class BugMentions(Struct, frozen=True):
     bugs: tuple[str, ...] = ()
     search: CiSearchQuery | None = None
 
+    @property
+    def title(self) -> str:
+        return _title(self.text)
+
+    @property
+    def is_described(self) -> bool:
+        """Whether the author wrote a sentence besides the title."""
+        return any(_is_sentence(sentence) and sentence not in self.title for sentence in self.prose.splitlines())
+
 
 def read_mentions(text: str, prows: Prows) -> BugMentions:
     text = text[:LONGEST_TEXT]
@@ -68,11 +79,13 @@ def read_mentions(text: str, prows: Prows) -> BugMentions:
     named = [JobLink(job) for job in jobs_named(text, prows) if all(link.job != job for link in histories)]
     prose = list(sentences("\n".join(line for line, is_output in lines if not is_output)))
     numbers = (int(number) for found in _REGRESSION_IDS.findall(text) for number in re.findall(r"\d+", found))
+    signs = {name for sentence in prose for name in SIGNS.names(sentence)}
     return BugMentions(
         text,
         output="\n".join(line for line, is_output in lines if is_output),
         prose="\n".join(prose),
-        says_job_fails=any(SIGNS.has("job-fails", sentence) for sentence in prose),
+        says_job_fails="job-fails" in signs and "background" not in signs,
+        is_background="background" in signs,
         tests=tuple(dict.fromkeys(_tests(text)))[:MOST_TESTS],
         regressions=tuple(dict.fromkeys(numbers))[:MOST_REGRESSIONS],
         runs=tuple({link.id: link for link in links if isinstance(link, RunLink)}.values()),
@@ -101,10 +114,17 @@ def _is_output(line: str, in_block: bool) -> bool:
     is_remark = SIGNS.names(words) & _SAID_BY_PEOPLE and not (in_block and _has_tools_form(words))
     if not words or heading_of(line) or is_remark or find_links(line):
         return False
-    is_long = len(words.split()) >= FEWEST_WORDS_OF_A_SENTENCE
-    if is_long and words[0].isupper() and words.endswith((".", "!", ":")) and not _has_tools_form(words):
+    if _is_sentence(words) and words[0].isupper() and words.endswith((".", "!", ":")) and not _has_tools_form(words):
         return False
     return not is_prose(line) or (in_block and "conversation" not in read.roles)
+
+
+def _title(text: str) -> str:
+    return URL.sub("", text.partition("\n")[0][:LONGEST_TEST])
+
+
+def _is_sentence(text: str) -> bool:
+    return len(text.split()) >= FEWEST_WORDS_OF_A_SENTENCE
 
 
 def _has_tools_form(sentence: str) -> bool:
@@ -115,8 +135,11 @@ def _has_tools_form(sentence: str) -> bool:
 
 
 def _tests(text: str) -> Iterator[str]:
-    """Names with a tag such as `[sig-apps]`, and whatever stands under a label such as "Test name"."""
-    is_labelled = False
+    """Names with a tag such as `[sig-apps]`, and whatever stands under a label such as "Test name".
+
+    A test that a sentence only mentions is left out, unless that line or the bug's title says that something fails.
+    """
+    is_labelled, title = False, _title(text)
     for row in _ESCAPE.sub(r"\1", URL.sub("", _BLOCK_MARK.sub("\n", text))).splitlines():
         row = LINE_START.sub("", row[: 2 * LONGEST_TEST]).strip()
         if label := _TEST_LABEL.match(row):
@@ -124,8 +147,10 @@ def _tests(text: str) -> Iterator[str]:
         if not row:
             continue
         if name := _tagged_name(row) or (MARKUP.sub("", row).strip("\"'`*") if is_labelled else ""):
-            name = " ".join(_AFTER_NAME.sub("", name).split())
-            yield from [name] * (len(re.sub(r"\[[^\]]*\]", "", name).split()) > 1 and len(name) <= LONGEST_TEST)
+            around, name = row.replace(name, ""), " ".join(_AFTER_NAME.sub("", name).split())
+            is_aside = _is_sentence(around) and not SIGNS.has("fails", f"{title} {around}")
+            if len(re.sub(r"\[[^\]]*\]", "", name).split()) > 1 and len(name) <= LONGEST_TEST and not is_aside:
+                yield name
         is_labelled = False
 
 

@@ -28,11 +28,15 @@ _FILE = re.compile(r"\.(?:ya?ml|json|txt|log|xml|sh|go|py|md|gz)$")
 def is_about_ci(text: str, labels: Sequence[str], prows: Prows) -> bool:
     """The letters CI are no sign: forms ask about it, and clusters made for any purpose have `ci-op` in their names."""
     text = text[:LONGEST_TEXT]
-    if not CI_LABELS.isdisjoint(labels) or TEST_TAG.search(text) or _RUNNERS_OWN.search(text):
+    if not CI_LABELS.isdisjoint(labels):
         return True
     if any(map(_is_of_ci, find_links(text))) or any(map(parse_search_link, find_urls(text))) or jobs_named(text, prows):
         return True
-    return any("about-ci" in said or {"job-fails", "ci-word"} <= said for said in map(SIGNS.names, sentences(text)))
+    signs = [SIGNS.names(sentence) for sentence in sentences(text)]
+    if any("outside-ci" in said for said in signs):  # customers and partners run the same suites
+        return False
+    has_test = bool(TEST_TAG.search(text) or _RUNNERS_OWN.search(text))
+    return has_test or any("about-ci" in said or {"job-fails", "ci-word"} <= said for said in signs)
 
 
 def is_catch_all(test: str) -> bool:
