@@ -116,6 +116,7 @@ def test_an_expired_run_still_names_its_job(bot, jira, gcs):
     [
         "The router drops keepalive packets after a haproxy reload, as the metrics in {} show.",
         "{}\n" + QUOTED,
+        "The Job that copies the manifests failed, so the subscription hangs. The cluster came from {}",
         "While debugging why the job fails in {} I saw that the status has no version.",
     ],
 )

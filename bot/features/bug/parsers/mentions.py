@@ -84,7 +84,7 @@ def read_mentions(text: str, prows: Prows) -> BugMentions:
         text,
         output="\n".join(line for line, is_output in lines if is_output),
         prose="\n".join(prose),
-        says_job_fails="job-fails" in signs and "background" not in signs,
+        says_job_fails="job-fails" in signs and signs.isdisjoint({"background", "kubernetes-job"}),
         is_background="background" in signs,
         tests=tuple(dict.fromkeys(_tests(text)))[:MOST_TESTS],
         regressions=tuple(dict.fromkeys(numbers))[:MOST_REGRESSIONS],
