@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal
 
 from bot.features.pull.analysis.jobs import MOST_RUNS, FailedJob, RunGap, UnreadRun
 from bot.features.pull.analysis.reruns import JobCommand, RerunPlan, RerunReason
@@ -15,8 +16,11 @@ from bot.text.wording import clip, counted, listed, sentence
 
 # The reports of the runs that were read.
 RunReports = Mapping[RunLink | None, Report]
+# How much the headline has said of a group of jobs.
+Told = Literal["", "cause", "whole"]
 
 MOST_CAUSES = 3
+LONGEST_CAUSE = 160
 MOST_LINKS = 8
 MOST_NAMES = 20
 
@@ -77,12 +81,11 @@ def cause_lines(groups: Sequence[Sequence[FailedJob]], runs: RunReports) -> list
         report = runs.get(first.status.run)
         jobs = f"{job_name(first)}{f' and {len(others)} more' if others else ''}"
         need = f" ({_ADVICE[first.action][0]})" if report or first.lost_pod else ""
-        lines.append(f"{jobs}{need}: {clip(report.cause if report and report.cause else job_cause(first, runs), 160)}")
+        lines.append(f"{jobs}{need}: {clip(_bare_cause(first, runs), LONGEST_CAUSE)}")
     return [*lines, f"And {counted(len(groups) - MOST_CAUSES, 'more cause')}."] if groups[MOST_CAUSES:] else lines
 
 
-def group_finding(group: Sequence[FailedJob], runs: RunReports, in_headline: bool = False) -> Finding:
-    """`in_headline` says that the headline has the cause in full."""
+def group_finding(group: Sequence[FailedJob], runs: RunReports, told: Told = "") -> Finding:
     first, report = group[0], runs.get(group[0].status.run)
     needs = Counter(_REQUIRED[job.required] for job in group)
     notes = [f"{number} {need}" if len(needs) > 1 else need for need, number in needs.items()]
@@ -91,7 +94,7 @@ def group_finding(group: Sequence[FailedJob], runs: RunReports, in_headline: boo
     links, details = _named(group, runs)
     # An optional job gets one line, and a job worth rerunning gets no reason beyond what other runs show.
     if report and first.blocks:
-        details += [] if in_headline else report.context[:1]
+        details += [] if told == "whole" else report.context[:1]
         details += [] if first.action == "retest" else [sentence(report.retest.reason or report.next_step)]
     data = {
         "jobs": [{"context": job.status.context, "required": job.required, "run_id": job.run_id} for job in group],
@@ -100,8 +103,10 @@ def group_finding(group: Sequence[FailedJob], runs: RunReports, in_headline: boo
     }
     evidence = first.diagnosis.evidence[:1] if first.diagnosis and first.blocks else ()
     summary = f"{head}: {sentence(job_cause(first, runs))}"
+    short = f"{head}: {report.place}" if told == "cause" and report and report.place else head
+    short = summary if told == "cause" and len(_bare_cause(first, runs)) > LONGEST_CAUSE else short
     shown = tuple(filter(None, details))
-    return Finding("failed-job", summary, evidence, data, shown, links, in_headline, "failed-job", short=head)
+    return Finding("failed-job", summary, evidence, data, shown, links, bool(told), "failed-job", short=short)
 
 
 def plan_step(plan: RerunPlan, branch: str, runs: RunReports) -> str:
@@ -141,6 +146,12 @@ def unread_of(jobs: Sequence[FailedJob], runs: RunReports) -> Iterator[Unread]:
     for (reason, outage), pairs in hit.items():
         sources, names = (list(dict.fromkeys(column)) for column in zip(*pairs, strict=True))
         yield Unread(f"{listed(sources, 1)}, for {listed(names, 2)}", reason, outage)
+
+
+def _bare_cause(job: FailedJob, runs: RunReports) -> str:
+    """Without where it happened."""
+    report = runs.get(job.status.run)
+    return report.cause if report and report.cause else job_cause(job, runs)
 
 
 def _why_unread(unread: UnreadRun) -> str:

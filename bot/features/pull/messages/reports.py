@@ -12,7 +12,9 @@ from bot.features.pull.messages.blockers import blocker_text
 from bot.features.pull.messages.bugs import unblocking_bug_finding
 from bot.features.pull.messages.commands import ignored_finding
 from bot.features.pull.messages.jobs import (
+    MOST_CAUSES,
     RunReports,
+    Told,
     advice_summary,
     cause_lines,
     group_finding,
@@ -77,18 +79,17 @@ def merge_report(found: PullAssessment, runs: RunReports) -> Report:
     after = [text for blocker, text in texts.items() if blocker.kind not in _BEFORE_JOBS]
     blocking = [job for job in found.jobs if job.blocks]
     causes = _causes(blocking, runs)
-    is_told = len(by_cause(blocking)) == 1
     ignored = [ignored_finding(command) for command in found.ignored]
     if ignored:
         ignored[-1] = replace(ignored[-1], in_headline=True)
     said = (
         *causes,
-        *(runs[blocking[0].status.run].context[:1] if is_told and blocking[0].diagnosis else ()),
+        *_elsewhere(blocking, runs),
         *(finding.summary for finding in ignored[-1:]),
     )
     findings = (
         *(finding for text in before for finding in text.findings),
-        *(group_finding(group, runs, is_told and group[0].blocks) for group in by_cause(found.jobs)),
+        *_job_findings(found.jobs, blocking, runs),
         *(unblocking_bug_finding(bug, state) for bug in found.bugs if bug.valid is not None and not state.jira_label),
         *(finding for text in after for finding in text.findings),
         *ignored,
@@ -125,10 +126,14 @@ def rerun_report(found: PullAssessment, runs: RunReports) -> Report:
     conflict = "No rerun can pass, because it has a merge conflict."
     summary = conflict if found.state.conflicted else advice_summary(found.jobs, "failed jobs", runs)
     step = plan_step(found.plan, found.state.pull.base.ref, runs)
-    findings = [group_finding(group, runs) for group in by_cause(found.jobs)]
+    told = found.jobs if found.jobs[1:] and not found.state.conflicted else ()
+    findings = _job_findings(found.jobs, told, runs)
     report = _report(found, runs, summary, step, found.plan.command, findings)
-    causes = _causes(found.jobs, runs) if found.jobs[1:] and not found.state.conflicted else []
-    return replace(report, context=tuple(causes), suggestions=tuple(plan_suggestions(found.plan, runs)))
+    return replace(
+        report,
+        context=(*_causes(told, runs), *_elsewhere(told, runs)),
+        suggestions=tuple(plan_suggestions(found.plan, runs)),
+    )
 
 
 def progress_report(found: PullAssessment) -> Report:
@@ -152,8 +157,24 @@ def _causes(blocking: Sequence[FailedJob], runs: RunReports) -> list[str]:
     groups = by_cause(blocking)
     if len(groups) != 1:
         return cause_lines(groups, runs)
-    cause = job_cause(blocking[0], runs)
+    report = runs.get(blocking[0].status.run)
+    # The verdict's quote stands just above, and may be the cause word for word.
+    cause = (
+        report.place if report and report.quotes == "repeats-cause" and report.place else job_cause(blocking[0], runs)
+    )
     return [f"One cause: {cause}" if len(blocking) > 1 and blocking[0].diagnosis else cause]
+
+
+def _elsewhere(jobs: Sequence[FailedJob], runs: RunReports) -> Sequence[str]:
+    """What other runs or the change say of the cause, if there is only one."""
+    return runs[jobs[0].status.run].context[:1] if len(by_cause(jobs)) == 1 and jobs[0].diagnosis else ()
+
+
+def _job_findings(jobs: Sequence[FailedJob], told: Sequence[FailedJob], runs: RunReports) -> list[Finding]:
+    """`told` are the jobs whose causes the headline gives, as far as it has room."""
+    leaders = [group[0] for group in by_cause(told)]
+    how: Told = "whole" if len(leaders) == 1 else "cause"
+    return [group_finding(group, runs, how if group[0] in leaders[:MOST_CAUSES] else "") for group in by_cause(jobs)]
 
 
 def _other_jobs(found: PullAssessment) -> list[str]:
