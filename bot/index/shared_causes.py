@@ -17,7 +17,7 @@ from bot.index.feed.store import Feeds
 from bot.index.known.recall import known_issues_of
 from bot.index.outcomes import reruns_of
 from bot.index.records import BY_TEST, DAY, IndexedRun, Sighting, first_number_at, start_of
-from bot.index.runs import Runs, placeholders
+from bot.index.runs import MOST_SIGHTINGS, Runs, placeholders
 from bot.index.sightings import shown
 from bot.index.standing import LOOK_BACK_SECONDS, MANY, RECENT_SECONDS, SEVERAL, SharedCause, widespread
 from bot.model.errors import Missing, Unreadable
@@ -27,7 +27,8 @@ from bot.runs.records import RunDiagnosis
 if TYPE_CHECKING:
     from bot.store.database import Database
 
-MOST_CANDIDATES = 60
+# The widest causes are weighed, and the widest that are new, so that old flakes cannot crowd out a small outage.
+MOST_WIDEST, MOST_NEW = 50, 15
 MOST_JOBS = 20
 MOST_LATER_RUNS = 3000
 # For the jobs that the feed does not follow, the bucket is asked while somebody waits.
@@ -64,6 +65,7 @@ class SharedCauses:
     def _of_each(self, keys: Sequence[str]) -> list[SharedCause]:
         """With their reruns, how common they were before, and their open bugs."""
         by_key = {key: self._runs.sightings(key, self._since, repo=self._repo) for key in keys}
+        cut = {key for key, seen in by_key.items() if len(seen) == MOST_SIGHTINGS}
         visible = {one.run.url for one in shown(chain.from_iterable(by_key.values()), self._sources)}
         by_key = {key: [s for s in seen if s.role != "beside" and s.run.url in visible] for key, seen in by_key.items()}
         causes = list(self._among_each(by_key))
@@ -74,6 +76,7 @@ class SharedCauses:
                 cause,
                 found=self._diagnosis(cause),
                 reruns=reruns_of(self._database, cause.key, since=first_number_at(self._since)),
+                is_cut=cause.key in cut,
                 week_before=before.get(cause.key, 0),
                 bug=issue.bug if (issue := issues.get(cause.failure)) and issue.bug.is_open else None,
             )
@@ -87,7 +90,7 @@ class SharedCauses:
         last_passes = self._runs.last_passes(sorted(known))
         for key, own in jobs.items():
             checked = sorted(known.intersection(own))
-            cause = SharedCause(key, tuple(by_key[key]), frozenset(checked))
+            cause = SharedCause(key, tuple(by_key[key]), frozenset(checked), is_cut=len(by_key[key]) == MOST_SIGHTINGS)
             first, last = cause.latest_hits[-1].number, cause.last.number
             runs = self._runs.of_jobs(checked, start_of(last), most=MOST_LATER_RUNS)
             if self._asked:  # the feed's own runs are all public
@@ -120,15 +123,17 @@ class SharedCauses:
         source = "CASE WHEN pull = '' THEN job ELSE pull END"
         lately = f"COUNT(DISTINCT CASE WHEN run >= :recent THEN {source} END)"
         rows = self._database.run(
-            f"""SELECT key || '' FROM triage_run_failures WHERE run >= :lowest AND role <> 'beside'
+            f"""SELECT key || '' AS key, MIN(run) >= :recent AS is_new FROM triage_run_failures
+                WHERE run >= :lowest AND role <> 'beside'
                 AND key NOT LIKE '{BY_TEST}%' {"AND repo = :repo" if self._repo else ""} GROUP BY key || ''
                 HAVING {lately} >= {SEVERAL} OR COUNT(DISTINCT {source}) >= {MANY}
-                ORDER BY {lately} DESC, COUNT(*) DESC LIMIT {MOST_CANDIDATES}""",
+                ORDER BY {lately} DESC, COUNT(*) DESC""",
             lowest=first_number_at(self._since),
             recent=first_number_at(self._now - RECENT_SECONDS),
             repo=self._repo,
         )
-        return [row[0] for row in rows]
+        new = [row.key for row in rows[MOST_WIDEST:] if row.is_new]
+        return [*(row.key for row in rows[:MOST_WIDEST]), *new[:MOST_NEW]]
 
     def _with_later_runs(self, cause: SharedCause) -> SharedCause:
         jobs = set(_latest_jobs(cause.sightings)) - cause.checked_jobs

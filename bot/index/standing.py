@@ -44,6 +44,8 @@ class SharedCause(Struct, frozen=True):
     reruns: Reruns = Reruns()
     week_before: int = 0
     bug: KnownBug | None = None
+    # Whether it has more runs than the newest, which `sightings` holds.
+    is_cut: bool = False
 
     @property
     def failure(self) -> Failure:

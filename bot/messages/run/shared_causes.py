@@ -34,7 +34,8 @@ def what(cause: SharedCause) -> str:
 def spread(cause: SharedCause, now: float) -> str:
     pulls = f" on {counted(len(cause.pulls), 'PR')}" if cause.pulls else ""
     runs = f"{counted(len(cause.sightings), 'run')} of {counted(len(cause.jobs), 'job')}{pulls}"
-    return f"{runs}, since {moment(cause.first.started, now)}."
+    since = moment(cause.first.started, now)
+    return f"{runs} and more, since {since} or earlier." if cause.is_cut else f"{runs}, since {since}."
 
 
 def state(cause: SharedCause, now: float) -> str:

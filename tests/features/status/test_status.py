@@ -84,3 +84,16 @@ def test_an_outage_with_no_bug_can_be_filed(ci, bot, slack, jira):
     bot.send(clicked := click(slack, slack.posted(CHANNEL)[0], "File a bug"))
     bot.send(submission(slack.views[clicked["trigger_id"]], cause="0"))
     assert "open the prefilled form" in words_of(slack.messages[-1])
+
+
+def test_wider_flakes_do_not_crowd_out_a_new_outage_and_a_cut_count_says_so(ci, monkeypatch):
+    monkeypatch.setattr("bot.index.shared_causes.MOST_WIDEST", 1)
+    for module in ("shared_causes", "runs"):
+        monkeypatch.setattr(f"bot.index.{module}.MOST_SIGHTINGS", 3)
+    for pull, ago in enumerate((30, 9, 7, 5), 1):
+        ci.run(pull, ago, DNS_LOG, OTHER_JOB)
+    for pull in (8, 9):
+        ci.run(pull, 10 - pull)
+    ci.index()
+    assert [cause["runs"] for cause in ci.causes()] == [3, 2]
+    assert ci.words("status").count("or earlier") == 1
