@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from bot.failures.failed_test import offered_by_test
-from bot.failures.quotes import shortened
+from bot.failures.quotes import SourceLine, as_printed, shortened
 from bot.model.evidence import QUOTE_LIMIT, Evidence, quote
 from bot.model.failure import Failure, Place
 from bot.text.masking import mask
@@ -24,4 +24,5 @@ def failure_in(text: str, tests: Iterable[str] = (), place: Place = NOWHERE) -> 
 
 def quote_of(failure: Failure, source: str, url: str | None = None) -> Evidence | None:
     """The failure's error, cut to a quote's length around the words that matter."""
-    return quote(shortened(failure.error, QUOTE_LIMIT), source, url) if failure.error else None
+    line, *_ = as_printed(SourceLine(failure.error, source))
+    return quote(shortened(line.text, QUOTE_LIMIT), source, url) if failure.error else None

@@ -22,7 +22,8 @@ _BULK = (
     (re.compile(r"(?<![\w./:@…-])((?:\w+://)?+[\w.:\[\]-]*+/)[\w./:@%-]{30,}(/[\w.@:…-]+)"), r"\1…\2"),
 )
 # ci-operator's openings for a pod's failure and for its events, whose time and count it often lacks.
-WRAPPER = re.compile(r"^(?:failed: )?(?:could not watch pod: )?(?:\* \S+Z \d+x \S*: )?")
+_EVENT = r"\* \S+Z \d+x \S*: "
+WRAPPER = re.compile(rf"^(?:failed: )?(?:could not watch pod: )?(?:{_EVENT})?")
 _POLLED = re.compile(r"\w+\.go:\d+: Failed to (?!wait )\w+ \w+")
 
 
@@ -36,12 +37,21 @@ class SourceLine(NamedTuple):
 
 def distinct_quotes(lines: Iterable[SourceLine], most: int = MOST_QUOTES) -> tuple[Evidence, ...]:
     chosen: dict[str, SourceLine] = {}
-    for line in lines:
+    for line in (part for whole in lines for part in as_printed(whole)):
         if not any(line.text in kept.text for kept in chosen.values()):
             chosen.setdefault(_gist(line.text), line)
         if len(chosen) == most:
             break
     return tuple(quote(shortened(line.text, QUOTE_LIMIT, line.focus), line.source) for line in chosen.values())
+
+
+def as_printed(line: SourceLine) -> list[SourceLine]:
+    """A pod's failure is ranked together with its events. It is quoted as the decisive event, and then the opening."""
+    opening, *events = re.split(f" {_EVENT}", line.text)
+    decisive = events and (line.focus[-40:] or innermost(line.text).phrase)
+    if not decisive or not (event := next((one for one in events if decisive in one), "")):
+        return [line]
+    return [line._replace(text=event), SourceLine(opening, line.source)]
 
 
 def shortened(line: str, limit: int, focus: str = "") -> str:

@@ -131,6 +131,19 @@ def test_check_quote(agent, quote, states):
     assert checked["complete"]
 
 
+def test_the_quotes_of_a_pod_that_was_never_scheduled_are_found(agent):
+    full = "0/6 nodes are available: 3 node(s) had untolerated taint(s), 3 Insufficient cpu."
+    said = ["gate: Successfully gated", "gate: Set the supported architectures", *[f": {full}"] * 3]
+    events = "\n".join(f"* 2026-07-13T05:28:46Z 1x {event}" for event in said)
+    opening = "pod pending for more than 1h0m0s: pod has not been scheduled in 1h0m0.1s:"
+    log = f'ERRO[2026-07-13T06:28:46Z]\n  * could not run steps: step unit failed: test "unit" failed: {opening}\n'
+    link = agent.gcs.put_run(s.pull_path(9), s.failed_with(f"{log}Found 5 events for Pod unit:\n{events}\n"))
+
+    quotes = [quote["text"] for quote in agent.ask("triage", target=link)["verdict"]["evidence"]]
+    assert (quotes[0], opening in quotes[1]) == (full, True)
+    assert agent.ask("check_quote", run=link, quote="\n".join(quotes))["found"]
+
+
 def test_compare_history_and_regression(agent):
     agent.gcs.put_run(s.pull_path(3, -1), s.records("success", 3) | {s.E2E_JUNIT: s.suite(s.case(TEST))})
 
