@@ -80,3 +80,11 @@ def test_logs_are_read_of_a_few_runs_and_of_none_for_the_digest(job, gcs, make_s
 def test_a_tables_record_is_its_overall_rows(cli, rows, record):
     found = json.loads(cli("history", "-", "--json", stdin=grid(rows)).out)
     assert (found["passed_runs"], found["failed_runs"]) == record
+
+
+def test_a_broken_job_is_given_the_command_that_compares_its_first_bad_run(job, make_sources):
+    job("....cccc")
+    _, bad, good, _ = (
+        triage_history(s.PERIODIC, make_sources()).next_step.partition('"compare')[2].replace('"', " ").split(" ")
+    )
+    assert (bad.rpartition("/")[2], good.rpartition("/")[2]) == (s.run_id(24), s.run_id(18))

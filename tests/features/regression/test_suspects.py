@@ -59,7 +59,8 @@ def test_unrelated_prs_are_counted_and_not_listed(world, broken, ask):
     found = finding(report, "regression-suspects")
     assert found.summary.endswith("Nothing ties one to this failure, which does not clear them.")
     assert found.details == ()
-    assert "suspect" not in report.next_step
+    onset = finding(report, "regression-onset").data
+    assert report.next_step.endswith(f'"compare {onset["first_bad_run"]} {onset["last_good_run"]}".')
 
 
 def test_when_github_cannot_be_read_the_reply_says_so(world, broken, ask, github):

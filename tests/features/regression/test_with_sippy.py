@@ -173,7 +173,7 @@ def test_failures_only_in_mass_failures_lower_the_verdict(world, ask, error, is_
     for run in world.add(runs(CLEAN + BROKEN.replace("x", "M"))).runs:
         run.error = error
     report = ask(world.link())
-    assert report.next_step.startswith("Triage one of the failed runs as a whole") == is_bystander
+    assert ("as a whole: what broke" in report.next_step) == is_bystander
     assert report.verdict.summary.startswith("It fails more, but only in runs where many other tests fail too.")
     assert (report.verdict.category, report.verdict.confidence) == ("regression", "likely")
 

@@ -27,7 +27,7 @@ def history_report(history: JobHistory, causes: JobCauses, diagnosis: Diagnosis,
         findings=(*_cause_findings(history, causes, deck_url), *tests_findings(history, deck_url)),
         subject=Subject("history", history.job),
         context=tuple(context),
-        next_step=_next_step(history, causes, diagnosis.advice.reason),
+        next_step=_next_step(history, causes, diagnosis.advice.reason, deck_url),
         diagnosis=diagnosis,
     )
 
@@ -86,11 +86,15 @@ def _last_good(history: JobHistory) -> RunColumn | None:
     return next((outcome.run for outcome in reversed(history.outcomes) if outcome.passed), None)
 
 
-def _next_step(history: JobHistory, causes: JobCauses, reason: str) -> str:
+def _next_step(history: JobHistory, causes: JobCauses, reason: str, deck_url: str) -> str:
     match reason:
         case "find-the-change" if causes.breakage:
-            if not _last_good(history):
-                return "A rerun will not help. The break may be older than the runs read, so start from the error."
+            if not (good := _last_good(history)):
+                newest = causes.groups[0][0].run.id
+                return f"A rerun will not help. The break may be older than the runs read, so triage run {newest}."
+            # A bare id is found only through Sippy, which lacks many jobs.
+            if len(ends := links_to({"bad": causes.breakage.since, "good": good}, deck_url)) == 2:
+                return f'A rerun will not help. See what changed: "compare {ends[0].url} {ends[1].url}".'
             return f"A rerun will not help. Look for what changed just before run {causes.breakage.since.id}."
         case "wait-for-runs":
             return "Ask again after more runs, or triage one run by its link."

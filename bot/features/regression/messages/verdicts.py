@@ -3,6 +3,8 @@
 from bot.features.regression.analysis.codes import RegressionKind as Kind
 from bot.features.regression.analysis.codes import RegressionStep as Step
 from bot.features.regression.analysis.diagnosis import Investigation, RegressionResults
+from bot.features.regression.analysis.failed_runs import error_groups
+from bot.features.regression.analysis.onset import last_good
 from bot.features.regression.messages.counts import comparison, margin
 from bot.features.regression.messages.numbers import failed_of
 from bot.features.regression.messages.suspects import pull_name
@@ -50,13 +52,13 @@ STEPS: dict[str, str] = {
     Step.COMPARE_BEFORE_FILING: "Compare with {bug} before filing a new bug.",
     Step.ASK_JOB_OWNERS: "Take the quoted error to the owners of the CI job before looking at the product.",
     Step.TRIAGE_WHOLE_RUN: (
-        "Triage one of the failed runs as a whole: what broke there is more likely the cause than this test."
+        "Triage {failed_run} as a whole: what broke there is more likely the cause than this test."
     ),
     Step.COMPARE_JOBS: "Look at what sets {job} apart from the jobs that pass.",
     Step.CHECK_SUSPECTS: "Check the suspect PRs against the error, and try a revert of the likeliest in a payload job.",
     Step.TRY_REVERT: "Try a revert of {pull} in a payload job.",
-    Step.COMPARE_RUNS: "Compare the first bad run with the last good one.",
-    Step.READ_ERROR: "Start from the quoted error.",
+    Step.COMPARE_RUNS: 'See what changed from the last good run to the first bad one: "compare {ends}".',
+    Step.READ_ERROR: 'Read the whole failure behind the quoted error: "brief {quoted_run}".',
     Step.FILE_NEW_BUG: "File a new bug: a different error points to a new cause.",
     Step.COMPARE_WITH_BEFORE: "Compare the errors before reopening: a different one points to a new cause.",
     Step.REOPEN_BUG: "Check that the failed runs' payloads hold the fix; if they do, reopen the bug.",
@@ -82,7 +84,12 @@ def verdict_summary(diagnosis: Diagnosis, results: RegressionResults) -> str:
 
 def next_step(diagnosis: Diagnosis, results: RegressionResults, found: Investigation) -> str:
     recent, jobs, rate = results.recent, results.robustness.jobs, results.assessment.now.rate
+    ends = (found.onset.first_bad, last_good(found.onset, found.changes)) if found.onset and found.onset.good else ()
+    quoted = next((group[0].run_id or group[0].url for group in error_groups(found.failures)), "")
     return STEPS[diagnosis.advice.reason].format(
+        ends=" ".join(run.id for run in ends),
+        quoted_run=quoted or "<a failed run>",
+        failed_run=f"run {quoted}" if quoted else "one of the failed runs",
         needed=clean_runs_needed(rate) if rate else 0,
         bug=found.open_duplicate and found.open_duplicate.triage.key,
         pull=found.suspects and found.suspects.blamed and pull_name(found.suspects.blamed),
