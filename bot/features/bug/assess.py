@@ -146,7 +146,8 @@ def conclude(case: BugCase, found: Report, sources: Sources) -> Report:
         is_recognizable=is_sure and not is_incidental and not fields.restricted,
     )
     labels = list(supported_labels(runs.counted, runs.reruns)) if runs.counted else []
-    return bug_report(found, standing, fields, other, home, labels, [*case.unread, *runs.unread])
+    linked = [one.failure is not None for one in case.linked]
+    return bug_report(found, standing, fields, other, home, labels, [*case.unread, *runs.unread], linked)
 
 
 def _subject(case: BugCase, found: Report, tied: SeenFailure | None) -> BugSubject:

@@ -20,10 +20,10 @@ from bot.features.bug.analysis.comment import BugTriage, CommentOccasion, plan_c
 from bot.features.bug.answer import bug_triage
 from bot.features.bug.messages import comment as messages
 from bot.features.bug.messages.report import without_reruns
-from bot.features.bug.tasks import HELP, MAIN, Task, plan
+from bot.features.bug.tasks import DIG, HELP, MAIN, Task, plan
 from bot.features.bug.waiting import WaitingChecks
 from bot.features.followup.answer import reply_to
-from bot.features.followup.messages.notices import jira_help
+from bot.features.followup.messages.notices import DIG_IN_SLACK, jira_help
 from bot.features.known.in_jira import obey_known
 from bot.formats.jira_events import SIGNATURE
 from bot.formats.jira_issue import VERIFIED_STATUSES
@@ -144,6 +144,8 @@ def _reply(task_id: str, task: Task) -> Paragraph:
     """The answer to a remark in a comment."""
     if task.remark == HELP:
         return jira_help()
+    if task.remark == DIG:
+        return [line(DIG_IN_SLACK)]
     sources = speaking_to(task.audience, runtime().sources)
     if task.editor:
         by, store = Editor(task_id, task.editor, "", runtime().clock()), KnownIssues(runtime().database)
@@ -186,6 +188,8 @@ def _refresh_main(task: Task, answer_id: str, answer: Answer, record: BugRecord)
         _put_verdict(task, answer_id, answer)
         record = replace(record, labelled=_apply_labels(task, report, record.labelled))
     elif planned.action == "announce":
+        if record.gist and triage.standing.news:  # or the main comment would contradict the new one
+            _put_answer(task, answer)
         is_verified = fields.status.lower() in VERIFIED_STATUSES
         _put(task, short_hash(triage.turn), messages.turn_comment(triage.standing, is_verified), edit=False)
         Verdicts(runtime().database).add(jira_place(task.issue_id), answer_id)

@@ -12,7 +12,7 @@ from bot.engine.verdicts import question_of
 from bot.features.bug.answer import bug_question, bug_text, readable_files, text_of_original
 from bot.features.bug.parsers.signs import is_about_ci
 from bot.features.bug.records import PayloadQuestion
-from bot.features.followup.analysis.intents import Intent, intent_of, plain_words
+from bot.features.followup.analysis.intents import Intent, intent_of, is_digging, plain_words
 from bot.formats.jira_events import asked
 from bot.formats.jira_issue import JiraComment, JiraIssue
 from bot.formats.links import BugLink, JobLink, PullLink, RunLink, find_urls, parse_link
@@ -24,6 +24,8 @@ from bot.store.verdicts import GivenVerdict, Verdicts, jira_place
 
 MAIN = "main"
 HELP = "help"
+# Stands for any request to dig into a run.
+DIG = "grep"
 # One comment serves every question that is not understood.
 UNCLEAR = "unclear"
 MOST_ASKS = 3
@@ -126,6 +128,8 @@ def _answer_to(comment: JiraComment, main: Task, record: BugRecord) -> Task | No
         return replace(task, question=question, slot=short_hash(question.text, visibility))
 
     given = Verdicts(runtime().database).latest(jira_place(main.issue_id), jira_place(main.issue_id, visibility))
+    if is_digging(remark):
+        return replace(task, slot=task.ask, remark=DIG)
     if intent is Intent.KNOWN or (words.split()[:1] == ["known"] and not remark.endswith("?")):
         return replace(task, slot=task.ask, remark=remark, about=given, editor=f"Jira user {comment.author}")
     if isinstance(runtime().routes.find_target(remark, runtime().settings.policy.prows), PayloadQuestion):

@@ -323,3 +323,14 @@ def test_a_burst_of_200_bulk_edits_stays_inside_the_rate_limit(bot, jira, config
     bot.hear(*(jira.edit(key, summary="Renamed in bulk") for key in keys))
     assert jira.throttled == 0
     assert [len(bodies(jira, key)) for key in keys] == [int(key.endswith("0")) for key in keys]
+
+
+def test_a_bug_that_links_an_unrelated_run_is_not_asked_for_a_link(bot, jira, run_link):
+    said = "A monitor found that the widget-console-plugin pod uses the default service account."
+    jira.add_issue(
+        KEY, f"{{code:none}}\n{said}\n{run_link}\n{{code}}", summary="widget-console-plugin lacks an account"
+    )
+    bot.hear(jira.comment(KEY, "/triage"))
+
+    [body] = bodies(jira)
+    assert ("No linked run was found to show this failure" in body, "Add the link" in body) == (True, False)

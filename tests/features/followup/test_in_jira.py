@@ -70,3 +70,13 @@ def test_a_short_name_is_answered_unless_its_repository_is_private(bot, jira, gi
     [refusal] = ask("/triage secret#1")
     assert ("openshift/secret is private" in refusal["body"], "embargoed" in refusal["body"]) == (True, False)
     assert "/pull/7" in ask("/triage why is origin#7 stuck?")[0]["body"]
+
+
+@pytest.mark.parametrize("has_verdict", [True, False])
+def test_digging_is_sent_to_slack_in_one_line(bot, jira, ask, run_link, has_verdict):
+    bot.hear(jira.add_issue(KEY, f"The e2e job fails: {run_link}" if has_verdict else "The button is the wrong color."))
+
+    for text in ("grep lease", f"grep {run_link} lease", f"compare {run_link}", "Brief"):
+        [reply] = ask(f"/triage {text}")
+        answer, _footer = reply["body"].split("\n\n")
+        assert ("work in Slack" in answer, "\n" in answer) == (True, False), text

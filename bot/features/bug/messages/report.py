@@ -18,6 +18,7 @@ from bot.text.wording import clip, counted, sentence
 
 LONGEST_ERROR = 140
 GIVE_A_RUN = "Add the link of a run with this failure, or its test's name, and the bot can say how often it happens."
+NAME_THE_TEST = "No linked run was found to show this failure. Name its test, and the bot can say how often it happens."
 
 _LEADS = {"failing": "Still failing.", "quiet": "No recent failure.", **TURNS}
 _SOURCES = {
@@ -41,8 +42,12 @@ def bug_report(
     home: BetterHome | None,
     labels: Sequence[SupportedLabel],
     unread: Sequence[Unread],
+    linked: Sequence[bool],
 ) -> Report:
-    """`found` is the report on the bug's regression, run, payload or text. It leads if it is news, or if nothing is."""
+    """`found` is the report on the bug's regression, run, payload or text. It leads if it is news, or if nothing is.
+
+    `linked` says, for each run that the bug links to, whether it shows the bug's failure.
+    """
     news, trend = standing.news, standing.trend if "trend" in standing.news else None
     other_bug = [_other_bug(other, standing)] if other else []
     counts = [f"{_lead(standing, trend)} {_counts(standing, trend)}"] if trend else []
@@ -54,7 +59,7 @@ def bug_report(
     suggestions += [one for one in found.suggestions if one.component and not home and may_move(one.component, fields)]
     report = replace(found, standing=standing, suggestions=tuple(suggestions), unread=(*found.unread, *unread))
     findings = tuple(_findings(standing, trend, other))
-    step = _step(found, standing)
+    step = _step(found, standing, linked)
     if not news or "regression" in news or ("cause" in news and not (trend and standing.state in TURNS)):
         kept = _without_neighbours(found) if trend and found.subject.kind == "run" else found
         context = (*other_bug, *kept.context, *counts, *fix)
@@ -86,7 +91,7 @@ def _without_neighbours(run: Report) -> Report:
     return replace(run, context=(), findings=outside_headline(kept))
 
 
-def _step(found: Report, standing: BugStanding) -> str:
+def _step(found: Report, standing: BugStanding, linked: Sequence[bool]) -> str:
     """A run's or a log's own step is about rerunning it. A regression's, and a revert, are about the fault."""
     has_culprit = found.payload and any(one.blamed for cause in found.payload.causes for one in cause.suspects)
     is_own = found.regression_state or (has_culprit and "cause" in standing.news)
@@ -94,7 +99,9 @@ def _step(found: Report, standing: BugStanding) -> str:
         return next_step_for(standing) or (found.next_step if found.regression_state else "")
     if is_own:
         return found.next_step
-    return "" if standing.news or standing.trend else GIVE_A_RUN
+    if standing.news or standing.trend or any(linked):
+        return ""
+    return NAME_THE_TEST if linked else GIVE_A_RUN
 
 
 def _other_bug(other: Recalled, standing: BugStanding) -> str:

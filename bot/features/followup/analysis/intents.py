@@ -48,6 +48,11 @@ def intent_of(remark: str) -> Intent | None:
     return None if term.name in (Intent.THANKS, Intent.KNOWN) and remark.endswith("?") else Intent(term.name)
 
 
+def is_digging(remark: str) -> bool:
+    """Whether it is one of the commands that look further into a run."""
+    return remark.lower().split()[:1] in (["grep"], ["files"], ["compare"], ["brief"])
+
+
 def plain_words(remark: str) -> str:
     """The form in which the table's phrases meet a remark."""
     text = " ".join("bugkey" if isinstance(parse_target(word), BugLink) else word for word in remark.lower().split())

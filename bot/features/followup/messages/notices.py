@@ -9,6 +9,7 @@ ONLY_IN_SLACK = ("grep <words>", "compare", "brief", "file a bug", "known <bug>"
 NO_VERDICT = "There is no verdict in this thread yet. Mention the bot with the run's link first."
 NOTHING_HERE = "That message names no failure to ask about. Mention the bot with a link or an error."
 SAY_WHAT_IS_WRONG = [line("Say what it should have been, and later verdicts on this failure will show it.")]
+DIG_IN_SLACK = "grep, files, compare and brief work in Slack and on the command line, but not in Jira."
 USE_SLACK = "That is done in Slack, in the thread of a verdict on this bug or its run."
 
 
