@@ -65,7 +65,10 @@ def headline(report: Report) -> Paragraph:
     files = (_quoted(quote, report).spans[1] for quote in _already_said(report))
     where = [Span(subject.title, url=subject.url), Span(report.place.removesuffix(".")), Span(note, "faint"), *files]
     links = [bullet(link(target)) for target in report.headline_links]
-    return [item for item in (line(answer), _joined(where), *links, *proof_and_next_step(report)) if item.spans]
+    # One word is no line of its own.
+    is_bare = [span.text for span in where if span.text] == [verdict.confidence]
+    opening = [_joined([answer, *where])] if is_bare else [line(answer), _joined(where)]
+    return [item for item in (*opening, *links, *proof_and_next_step(report)) if item.spans]
 
 
 def proof_and_next_step(report: Report) -> Paragraph:

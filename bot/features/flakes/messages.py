@@ -237,6 +237,7 @@ def _cost_finding(cost: CauseCost, fared: RunsFared, is_said: bool = False) -> F
         () if is_said else details,
         (*causes.bug_links(example), *causes.run_links([seen.run for seen in example.seen])),
         in_headline=is_said,
+        short="The costliest cause",
         topic="onset" if change == "rising" or not cost.runs_before else "",
         unfiled=causes.unfiled(example),
     )

@@ -201,7 +201,15 @@ def _finding(found: _Totals, request: SearchRequest, own: FromIndex, page: str, 
     links += (Link("open in ci-search", page),) if page else ()
     source = "the index" if found.source == "index" else found.source
     summary = f"In {source}: {_spread(found).replace('At least', 'at least')}" if found.runs else f"None in {source}"
-    return Finding("search", summary, data=data, details=tuple(details), links=links, in_headline=is_lead)
+    return Finding(
+        "search",
+        summary,
+        data=data,
+        details=tuple(details),
+        links=links,
+        in_headline=is_lead,
+        short=f"In {source}" if found.runs else "",
+    )
 
 
 def _cause_finding(cause: MatchedCause) -> Finding:

@@ -99,7 +99,15 @@ def _finding(cause: SharedCause, now: float, is_lead: bool) -> Finding:
     """The headline has the leading cause's words, so its finding adds only the links."""
     data, links, unfiled = words.data_of(cause), words.run_links(cause), words.unfiled(cause)
     if is_lead:
-        return Finding("shared-cause", words.what(cause), data=data, links=links, in_headline=True, unfiled=unfiled)
+        return Finding(
+            "shared-cause",
+            words.what(cause),
+            data=data,
+            links=links,
+            in_headline=True,
+            unfiled=unfiled,
+            short="Where it happened",
+        )
     details = tuple(filter(None, [words.spread(cause, now), words.state(cause, now), words.reruns_words(cause.reruns)]))
     evidence = cause.found.diagnosis.evidence[:1] if cause.found else ()
     return Finding("shared-cause", words.what(cause), evidence, data, details, links, unfiled=unfiled)

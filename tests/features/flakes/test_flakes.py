@@ -38,6 +38,15 @@ def a_week(ci):
     ci.run(10, 2, PASS, OTHER_JOB), ci.run(11, 9 * DAY, DNS_LOG)
 
 
+@pytest.mark.parametrize(("command", "label"), [("flakes", "The costliest cause ·"), ("status", "Where it happened ·")])
+def test_the_leading_causes_links_get_a_label_and_not_its_words_again(ci, command, label):
+    for pull in (1, 2, 3):
+        ci.run(pull, 5 - pull, DNS_LOG)
+    ci.index()
+
+    assert label in ci.words(command, REPO).replace("\n", " ")
+
+
 def test_causes_are_ranked_by_cost_for_a_repository_a_job_or_a_component(ci, database_url, tmp_path):
     a_week(ci)
     ci.index()
