@@ -95,16 +95,19 @@ def test_a_check_dated_by_a_fast_clock_does_not_put_off_the_next(bot, jira, verd
     assert BUG not in words_of(verdict(ERROR))
 
 
-def test_adding_entries_during_a_check_reads_no_bug_twice(bot, slack, jira):
+def test_adding_entries_during_a_check_reads_no_bug_twice(database_url, bot, slack, jira):
     def error(number):
         return f"error: the widget{'abcdefgh'[number % 8]}{'abcdefgh'[number // 8]} controller rejected its manifest"
 
     bot.now = time.time()
-    store = KnownIssues(bot.stage.worker.runtime.database)
     for number in range(1, 44):
         jira.add_issue(f"OCPBUGS-{number}")
-    for number in range(1, 41):
-        store.tie(SeenFailure(Failure(error(number)), "A title"), f"OCPBUGS-{number}", "someone", time.time())
+    # Before the worker starts, or its one check of this quarter of an hour may begin with only some of the entries.
+    with closing(Database(database_url)) as database:
+        database.prepare()
+        store = KnownIssues(database)
+        for number in range(1, 41):
+            store.tie(SeenFailure(Failure(error(number)), "A title"), f"OCPBUGS-{number}", "someone", time.time())
     for number in range(41, 44):
         bot.stage.worker.submit_due()
         bot.stage.slack(command(slack, f"known add {error(number)} OCPBUGS-{number}"))
