@@ -73,6 +73,8 @@ class FailedTests(Struct, frozen=True):
     child_failures: int = 0
     flaky: int = 0
     informing: int = 0
+    # Of an aggregated job's failed tests, those that failed only because too few child runs reported them.
+    unjudged: int = 0
 
     @property
     def names_say_something(self) -> bool:

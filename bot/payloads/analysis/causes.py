@@ -11,6 +11,8 @@ from bot.formats.releases import Payload
 from bot.payloads.records import Basis, JobRun, PayloadCause
 from bot.runs.records import RunCause, RunDiagnosis
 
+FEW_TESTS = 10
+
 
 def basis_of(run: JobRun) -> Basis:
     if not (found := run.found) or not found.has_failed:
@@ -63,16 +65,37 @@ def find_causes(payload: Payload, runs: Sequence[JobRun]) -> tuple[PayloadCause,
     """
     by_basis = {basis: [run for run in runs if basis_of(run) == basis] for basis in Basis}
     own = [*by_basis[Basis.ERROR], *by_basis[Basis.COUNTS]]
-    groups = group_by_cause(own, lambda run: run.found.failure if run.found else None, _ties(own))
-    ordered = [_clearest_first(group.members) for group in groups]
-    causes = [PayloadCause(basis_of(members[0]), members) for members in ordered]
-    causes.sort(key=lambda cause: (-len(cause.runs), cause.basis != Basis.ERROR, not cause.key))
-    starver = next((cause for cause in causes if _starves(cause, payload)), None)
-    if starver:
-        starved = tuple(by_basis.pop(Basis.NO_RESULT))
+    causes = _grouped(own)
+    if any(_starves(cause, payload) for cause in causes):
+        # The few tests that an aggregate could still judge failed in the child runs that were stopped.
+        cut_short = [run for run in by_basis[Basis.COUNTS] if _is_mostly_unjudged(run)]
+        causes = _grouped([run for run in own if all(run is not other for other in cut_short)])
+        starver = next(cause for cause in causes if _starves(cause, payload))
+        starved = (*cut_short, *by_basis.pop(Basis.NO_RESULT))
         causes = [replace(starver, starved=starved), *(cause for cause in causes if cause is not starver)]
     rest = (basis for basis in (Basis.NO_RESULT, Basis.UNREAD) if by_basis.get(basis))
     return (*causes, *(PayloadCause(basis, tuple(by_basis[basis])) for basis in rest))
+
+
+def _grouped(runs: Sequence[JobRun]) -> list[PayloadCause]:
+    ties = [*_ties(runs), *_ties_by_test(runs)]
+    groups = group_by_cause(runs, lambda run: run.found.failure if run.found else None, ties)
+    ordered = [_clearest_first(group.members) for group in groups]
+    causes = [PayloadCause(basis_of(members[0]), members) for members in ordered]
+    return sorted(causes, key=lambda cause: (-len(cause.runs), cause.basis != Basis.ERROR, not cause.key))
+
+
+def _is_mostly_unjudged(run: JobRun) -> bool:
+    return bool(run.found and 2 * run.found.tests.unjudged > len(run.found.tests.names))
+
+
+def _ties_by_test(runs: Sequence[JobRun]) -> Iterator[Tie]:
+    """Aggregates show only counts, so one joins another whose leading test is among its own few."""
+    failed = {at: run.found.tests.names for at, run in enumerate(runs) if run.found and basis_of(run) == Basis.COUNTS}
+    leading = {names[0]: at for at, names in reversed(failed.items()) if names}
+    for at, names in failed.items():
+        if len(names) <= FEW_TESTS:
+            yield from (Tie(leading[name], at, "test") for name in names if name in leading)
 
 
 def _ties(runs: Sequence[JobRun]) -> Iterator[Tie]:

@@ -110,7 +110,9 @@ def summary_of(groups: Sequence[TestGroup], tests: Sequence[FailedTest]) -> Fail
     """The record of a step's failed tests. One test of each error is named first."""
     ordered = [*(group.tests[0] for group in groups), *(test for group in groups for test in group.tests), *tests]
     errors = tuple(SharedError(group.tests[0].name, len(group.tests), group.failure.error) for group in groups)
-    return FailedTests(tuple(dict.fromkeys(test.name for test in ordered)), errors, sum(one.count for one in errors))
+    names, examined = tuple(dict.fromkeys(test.name for test in ordered)), sum(one.count for one in errors)
+    unjudged = sum(bool(_NEVER_FAILED.search(test.case.failure, 0, 300)) for test in tests)
+    return FailedTests(names, errors, examined, unjudged=unjudged)
 
 
 def _offered(test: FailedTest, catalog: Catalog) -> list[Candidate]:

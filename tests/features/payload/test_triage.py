@@ -301,3 +301,26 @@ def test_an_aggregate_is_blamed_through_its_children_and_tested_as_they_need(str
     assert "widget-tests-ext.gz" in report["verdict"]["summary"]
     assert blamed(report) == [CULPRIT]
     assert report["retest"]["command"] == command.format("periodic-ci-sample-org-nightly-5.0-e2e-aws-upgrade")
+
+
+def aggregate(stream, name, failed, unjudged=0):
+    cases = [case(test, "Failed: Passed 2 times, failed 8 times.") for test in failed]
+    cases += [case(f"[sig-z] {n}", "Failed: Passed 2 times, failed 0 times.") for n in range(unjudged)]
+    files = failed_step("bye", "aggregator") | {"artifacts/e2e/aggregator/junit-aggregated.xml": suite(*cases)}
+    return {f"aggregated-{name}": stream.failed(name, files)}
+
+
+def test_aggregates_that_share_a_leading_test_are_one_cause(stream, analyze):
+    jobs = aggregate(stream, "aws", ["[sig-a] rolls out"]) | aggregate(stream, "gcp", ["[sig-c] scales"])
+    jobs |= aggregate(stream, "azure", ["[sig-b] stays up", "[sig-a] rolls out"])
+    causes = analyze(stream.add(jobs=jobs))["payload"]["causes"]
+    assert [sorted(cause["jobs"]) for cause in causes] == [["aggregated-aws", "aggregated-azure"], ["aggregated-gcp"]]
+
+
+def test_an_aggregate_that_could_judge_few_tests_goes_with_what_stopped_the_installs(stream, analyze):
+    jobs = stream.all_failed(NO_INSTALL)
+    jobs |= aggregate(stream, "starved", ["[sig-a] rolls out"], unjudged=5) | aggregate(
+        stream, "own", ["[sig-c] scales"]
+    )
+    causes = analyze(stream.add(jobs=jobs))["payload"]["causes"]
+    assert [set(cause["jobs"]) for cause in causes] == [{"aggregated-starved", *JOBS}, {"aggregated-own"}]
