@@ -11,7 +11,7 @@ from bot.index.listed_causes import CauseExample
 from bot.index.matches import MatchedRun
 from bot.index.records import IndexedRun, Sighting
 from bot.index.runs import RUN_COLUMNS, Runs, run_from
-from bot.index.sightings import shown
+from bot.index.sightings import shown, visible_runs
 from bot.model.failure import Failure
 
 if TYPE_CHECKING:
@@ -49,4 +49,4 @@ def shown_runs(database: "Database", numbers: Sequence[int], sources: Sources) -
     """Those of the runs with these numbers that the audience may see, newest first."""
     listed = ", ".join(str(int(number)) for number in numbers) or "0"
     rows = database.run(f"SELECT {RUN_COLUMNS} FROM triage_runs AS r WHERE id IN ({listed}) ORDER BY id DESC")
-    return [seen.run for seen in shown((Sighting(Failure(), run_from(row)) for row in rows), sources)]
+    return visible_runs(map(run_from, rows), sources)

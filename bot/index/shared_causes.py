@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from bot.clients.access import run_origin, showable
 from bot.clients.artifacts import in_parallel
 from bot.clients.sources import Sources
 from bot.failures.key import failure_key
@@ -18,7 +17,7 @@ from bot.index.known.recall import known_issues_of
 from bot.index.outcomes import reruns_of
 from bot.index.records import BY_TEST, DAY, IndexedRun, Sighting, first_number_at, start_of
 from bot.index.runs import MOST_SIGHTINGS, Runs, placeholders
-from bot.index.sightings import shown
+from bot.index.sightings import shown, visible_runs
 from bot.index.standing import LOOK_BACK_SECONDS, MANY, RECENT_SECONDS, SEVERAL, SharedCause, widespread
 from bot.model.errors import Missing, Unreadable
 from bot.runs.diagnose import diagnose_run, diagnose_run_deeply
@@ -94,7 +93,7 @@ class SharedCauses:
             first, last = cause.latest_hits[-1].number, cause.last.number
             runs = self._runs.of_jobs(checked, start_of(last), most=MOST_LATER_RUNS)
             if self._asked:  # the feed's own runs are all public
-                runs = showable(runs, lambda run: [run_origin(run.job, run.pull, self._sources.policy)], self._sources)
+                runs = visible_runs(runs, self._sources)
             yield replace(
                 cause,
                 later=tuple(run for run in runs if run.number > last),

@@ -6,7 +6,7 @@ from bot.clients.access import run_origin, showable
 from bot.clients.sources import Sources
 from bot.failures.key import failure_key
 from bot.index.opening import stored
-from bot.index.records import Sighting
+from bot.index.records import IndexedRun, Sighting
 from bot.index.runs import Runs
 from bot.model.failure import Failure
 
@@ -20,3 +20,7 @@ def sightings_of(failure: Failure, sources: Sources, since: float = 0) -> list[S
 
 def shown(sightings: Iterable[Sighting], sources: Sources) -> list[Sighting]:
     return showable(sightings, lambda seen: [run_origin(seen.run.job, seen.run.pull, sources.policy)], sources)
+
+
+def visible_runs(runs: Iterable[IndexedRun], sources: Sources) -> list[IndexedRun]:
+    return showable(runs, lambda run: [run_origin(run.job, run.pull, sources.policy)], sources)

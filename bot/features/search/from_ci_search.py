@@ -4,7 +4,6 @@ import re
 import time
 from urllib.parse import urlencode, urlsplit
 
-from bot.clients.access import run_origin, showable
 from bot.clients.ci_search import SERVICE, ask_ci_search
 from bot.clients.sources import Sources
 from bot.config.policy import Policy
@@ -17,6 +16,7 @@ from bot.formats.links import BugLink, RunLink, created_at, parse_link
 from bot.index.feed.store import named_scopes
 from bot.index.matches import MOST_WORDS, words_of
 from bot.index.records import Coverage, IndexedRun
+from bot.index.sightings import visible_runs
 from bot.model.errors import Unread, Unreadable
 from bot.model.evidence import QUOTE_LIMIT, Evidence, Link, quote
 from bot.text.masking import MASK
@@ -53,7 +53,7 @@ def from_ci_search(request: SearchRequest, prow: Prow, sources: Sources) -> From
     except Unreadable as error:
         return FromCiSearch(prow.name, page, since, unread=Unread.because(SERVICE, error))
     urls = {run: url for url in answer if (run := _run(url, sources.policy.prows)) and _is_wanted(run, request)}
-    runs = showable(urls, lambda run: [run_origin(run.job, run.pull, sources.policy)], sources)
+    runs = visible_runs(urls, sources)
     runs = sorted({run.url: run for run in runs}.values(), key=lambda run: -run.started)
     bugs = [Link(link.key, url) for url in answer if isinstance(link := parse_link(url), BugLink)]
     bugs = [bug for bug in bugs if bug.label.rpartition("-")[0] in sources.policy.jira.projects]
